@@ -1,0 +1,22 @@
+# Designated initializers leave members at their defaults on purpose. GCC 12 reports an
+# impossible overlap inside std::string's operator+ (GCC bug 105329).
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers
+                    $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>
+                    $<$<BOOL:${CULVERT_WERROR}>:-Werror>)
+
+# culvert_library(NAME SOURCES file... [PUBLIC library...] [PRIVATE library...])
+function(culvert_library name)
+  cmake_parse_arguments(ARG "" "" "SOURCES;PUBLIC;PRIVATE" ${ARGN})
+  add_library(culvert_${name} STATIC ${ARG_SOURCES})
+  add_library(culvert::${name} ALIAS culvert_${name})
+  set_target_properties(culvert_${name} PROPERTIES EXPORT_NAME ${name})
+  target_include_directories(culvert_${name} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
+  target_link_libraries(culvert_${name} PUBLIC ${ARG_PUBLIC} PRIVATE ${ARG_PRIVATE})
+endfunction()
+
+# culvert_program(NAME MAIN_FILE library...)
+function(culvert_program name main)
+  add_executable(${name} ${main})
+  target_link_libraries(${name} PRIVATE ${ARGN})
+  install(TARGETS ${name})
+endfunction()

@@ -1,0 +1,3 @@
+culvert_library(sdk
+  SOURCES config.cpp connector.cpp emitter.cpp message_reader.cpp
+  PUBLIC culvert::protocol culvert::support)

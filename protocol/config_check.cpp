@@ -1,0 +1,165 @@
+#include "protocol/config_check.hpp"
+
+#include <algorithm>
+
+#include "protocol/decimal.hpp"
+#include "protocol/error.hpp"
+#include "protocol/extensions.hpp"
+#include "protocol/text.hpp"
+
+namespace culvert {
+namespace {
+
+std::string child_path(const std::string& path, const std::string& key) {
+  return path.empty() ? key : path + "." + key;
+}
+
+bool has_type(const Json& value, const std::string& type) {
+  switch (value.kind()) {
+    case JsonKind::null: return type == "null";
+    case JsonKind::boolean: return type == "boolean";
+    case JsonKind::number:
+      return type == "number" || (type == "integer" && Json(value.integer()) == value);
+    case JsonKind::string: return type == "string";
+    case JsonKind::array: return type == "array";
+    case JsonKind::object: return type == "object";
+  }
+  return false;
+}
+
+/// The same scalar, spelt as a string or without quotes.
+Json respelt(const Json& value) {
+  if (value.is_number() || value.is_boolean()) return value.text();
+  if (value.text() == "true" || value.text() == "false") return value.text() == "true";
+  return is_json_number(value.text()) ? Json::number(value.text()) : value;
+}
+
+class Checker {
+ public:
+  explicit Checker(bool refuse_unknown) : refuse_unknown_(refuse_unknown) {}
+
+  void check(Json& value, const Json& schema, const std::string& path) const {
+    check_type(value, schema, path);
+    check_choices(value, schema, path);
+    if (value.is_object()) check_members(value, schema, path);
+    for (Json& item : value.items()) check(item, schema["items"], path + "[]");
+    for (const char* keyword : {"oneOf", "anyOf"}) check_branches(value, schema[keyword], path);
+  }
+
+ private:
+  static void check_type(Json& value, const Json& schema, const std::string& path) {
+    std::vector<std::string> types = schema["type"].texts();
+    if (schema["type"].is_string()) types = {schema["type"].text()};
+    const auto fits = [&](const Json& candidate) {
+      return std::ranges::any_of(types,
+                                 [&](const auto& type) { return has_type(candidate, type); });
+    };
+    if (types.empty() || fits(value)) return;
+    if (!fits(respelt(value))) {
+      throw Error(ErrorKind::configuration, "{} must be of type {}",
+                  path.empty() ? "the config" : "the setting '" + path + "'", join(types, " or "));
+    }
+    value = respelt(value);
+  }
+
+  static void check_choices(const Json& value, const Json& schema, const std::string& path) {
+    std::vector<Json> choices = schema["enum"].items();
+    if (schema.contains("const")) choices = {schema["const"]};
+    if (choices.empty() || std::ranges::count(choices, value) > 0) return;
+    std::vector<std::string> names;
+    for (const Json& choice : choices) names.push_back(choice.dump());
+    throw Error(ErrorKind::configuration, "the setting '{}' must be {}", path, join(names, " or "));
+  }
+
+  void check_members(Json& value, const Json& schema, const std::string& path) const {
+    const Json& properties = schema["properties"];
+    for (auto& [key, member] : value.members()) {
+      if (!properties.contains(key) && refuse_unknown_ && schema["additionalProperties"] == false) {
+        std::vector<std::string> known;
+        for (const auto& property : properties.members()) known.push_back(property.first);
+        throw Error(ErrorKind::configuration, "there is no setting '{}'.{}", child_path(path, key),
+                    did_you_mean(key, known));
+      }
+      if (member.is_null()) continue;
+      check(member, properties.contains(key) ? properties[key] : schema["additionalProperties"],
+            child_path(path, key));
+    }
+    for (const std::string& key : schema["required"].texts()) {
+      if (!value[key].is_null()) continue;
+      // Airbyte's own forms fill in defaults, so connectors count on a required one being there.
+      if (properties[key]["default"].is_null()) {
+        throw Error(ErrorKind::configuration, "the setting '{}' is required",
+                    child_path(path, key));
+      }
+      value.set(key, properties[key]["default"]);
+    }
+  }
+
+  void check_branches(Json& value, const Json& branches, const std::string& path) const {
+    std::vector<std::string> faults;
+    for (const Json& branch : branches.items()) {
+      if (!is_ruled_out(value, branch) && try_branch(value, branch, path, faults)) return;
+    }
+    if (faults.empty()) {
+      for (const Json& branch : branches.items()) {
+        if (try_branch(value, branch, path, faults)) return;
+      }
+    }
+    if (!faults.empty()) throw Error(ErrorKind::configuration, "{}", join(faults, "; or "));
+  }
+
+  /// Whether a constant such as "auth_type" shows that the user meant another branch.
+  static bool is_ruled_out(const Json& value, const Json& branch) {
+    return std::ranges::any_of(branch["properties"].members(), [&](const Json::Member& property) {
+      return property.second.contains("const") && value.contains(property.first) &&
+             value[property.first] != property.second["const"];
+    });
+  }
+
+  bool try_branch(Json& value, const Json& branch, const std::string& path,
+                  std::vector<std::string>& faults) const {
+    try {
+      Json candidate = value;
+      check(candidate, branch, path);
+      value = std::move(candidate);
+      return true;
+    } catch (const Error& error) {
+      if (std::ranges::count(faults, error.what()) == 0) faults.emplace_back(error.what());
+      return false;
+    }
+  }
+
+  bool refuse_unknown_;
+};
+
+void collect_secrets(const Json& value, const Json& schema, bool secret,
+                     std::vector<std::string>& found) {
+  // "secret" and "writeOnly" are the marks of Singer's SDK.
+  secret = secret || schema["airbyte_secret"].boolean() || schema["secret"].boolean() ||
+           schema["writeOnly"].boolean();
+  if (secret && (value.is_string() || value.is_number())) found.push_back(value.text());
+  for (const auto& [key, member] : value.members()) {
+    collect_secrets(member, schema["properties"][key], secret, found);
+  }
+  for (const Json& item : value.items()) collect_secrets(item, schema["items"], secret, found);
+  for (const char* keyword : {"oneOf", "anyOf", "allOf"}) {
+    for (const Json& branch : schema[keyword].items()) collect_secrets(value, branch, false, found);
+  }
+}
+
+}  // namespace
+
+Json checked_config(Json config, const Json& spec) {
+  // Many older connectors forbid additional properties and yet read some, so only a spec written
+  // with Culvert in mind is taken at its word.
+  Checker(spec.contains(extension_key)).check(config, spec["connectionSpecification"], "");
+  return config;
+}
+
+std::vector<std::string> secrets_in(const Json& config, const Json& spec) {
+  std::vector<std::string> found;
+  collect_secrets(config, spec["connectionSpecification"], false, found);
+  return found;
+}
+
+}  // namespace culvert

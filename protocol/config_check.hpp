@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "protocol/json.hpp"
+
+namespace culvert {
+
+/// Checks a config against a SPEC payload for required keys, types and enums, and throws a
+/// configuration Error that names the setting but never its value. Returns the config with scalars
+/// converted to the declared type where nothing is lost, because YAML and environment variables
+/// blur "5432" and 5432.
+Json checked_config(Json config, const Json& spec);
+
+/// The values in `config` that the spec marks as secret, at any depth.
+std::vector<std::string> secrets_in(const Json& config, const Json& spec);
+
+}  // namespace culvert

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "protocol/json_scanner.hpp"
+#include "protocol/stream_id.hpp"
+
+namespace culvert {
+
+enum class MessageType {
+  record,
+  state,
+  log,
+  trace,
+  control,
+  spec,
+  catalog,
+  connection_status,
+  unknown,  ///< A JSON object of another type, or of none.
+  text,     ///< Not a JSON object.
+};
+
+/// A RECORD, as slices of its line.
+struct RecordView {
+  std::string_view stream;
+  std::string_view space;
+  JsonSlice data;
+  std::vector<JsonMember> fields;  ///< The members of `data`.
+  std::optional<std::int64_t> emitted_at_millis;
+  JsonSlice meta;
+
+  bool belongs_to(const StreamId& id) const { return stream == id.name && space == id.space; }
+  StreamId stream_id() const { return {std::string(stream), std::string(space)}; }
+};
+
+/// Tells what a line is, in one pass that also checks its syntax. Keys may come in any order.
+class EnvelopeScanner {
+ public:
+  /// Throws a protocol Error for a broken RECORD or STATE, which must never pass for a log line:
+  /// the next STATE would skip it for ever.
+  MessageType scan(std::string_view line);
+
+  /// After a scan that returned `record`. Valid while the line is, and until the next scan.
+  const RecordView& record() const { return record_; }
+
+ private:
+  MessageType scan_object(std::string_view line);
+  void scan_record(JsonScanner& scanner);
+  void scan_data(JsonScanner& scanner);
+
+  RecordView record_;
+  std::string key_;
+  std::string stream_;
+  std::string space_;
+};
+
+/// " of stream 'x'" if the start of a broken message names one, otherwise "".
+std::string describe_stream_of(std::string_view line);
+
+}  // namespace culvert

@@ -1,0 +1,207 @@
+#include "protocol/extensions.hpp"
+
+#include <algorithm>
+
+#include "protocol/enum_names.hpp"
+#include "protocol/messages.hpp"
+
+namespace culvert {
+namespace {
+
+constexpr EnumNames<TableSet, 3> table_sets{{"both", "typed", "raw"}};
+constexpr EnumNames<RunAction, 3> run_actions{{"sync", "reset", "set_state"}};
+
+/// Our own messages travel as ANALYTICS traces, which every Airbyte tool accepts and ignores.
+Json extension_message(const std::string& name, Json payload) {
+  Json message = trace_message("ANALYTICS", "analytics",
+                               Json::object({{"type", "culvert_" + name}, {"value", ""}}));
+  message.at("trace").at(extension_key).set(name, std::move(payload));
+  return message;
+}
+
+const Json& payload_of(const Json& message, std::string_view name) {
+  return message["trace"][extension_key][name];
+}
+
+template <typename Enum, std::size_t Count>
+Enum read_choice(const Json& json, const char* key, const EnumNames<Enum, Count>& names) {
+  if (json[key].is_null()) return Enum{};
+  if (const auto value = names.find(json[key].text())) return *value;
+  throw Error(ErrorKind::configuration,
+              "this connector does not know the {} '{}'. Upgrade it to match culvert", key,
+              json[key].text());
+}
+
+Json without_nulls(Json json) {
+  std::erase_if(json.members(), [](const Json::Member& member) { return member.second.is_null(); });
+  return json;
+}
+
+Json unless_empty(const std::string& text) { return text.empty() ? Json() : Json(text); }
+
+}  // namespace
+
+Capabilities Capabilities::from_spec(const Json& spec) {
+  const std::vector<std::string> names = spec[extension_key]["capabilities"].texts();
+  const auto has = [&](const char* name) { return std::ranges::count(names, name) > 0; };
+  return {has("history"), has("state"), has("reset")};
+}
+
+void Capabilities::add_to(Json& spec) const {
+  Json& names = spec.at(extension_key).at("capabilities") = Json::array();
+  if (history) names.push_back("history");
+  if (state) names.push_back("state");
+  if (reset) names.push_back("reset");
+}
+
+StreamHints StreamHints::from_json(const Json& json) {
+  return {json["named_only"].boolean(), json["problem"].text(), json["incremental_problem"].text()};
+}
+
+Json StreamHints::to_json() const {
+  return without_nulls(Json::object({{"named_only", named_only ? Json(true) : Json()},
+                                     {"problem", unless_empty(problem)},
+                                     {"incremental_problem", unless_empty(incremental_problem)}}));
+}
+
+const Json& native_type(const Json& schema) { return schema[extension_key]["native"]; }
+
+void set_native_type(Json& schema, std::string_view system, std::string_view type) {
+  schema.at(extension_key).at("native").set(system, type);
+}
+
+std::string_view to_string(TableSet tables) { return table_sets[tables]; }
+
+std::optional<TableSet> parse_table_set(std::string_view name) { return table_sets.find(name); }
+
+StreamOptions StreamOptions::from_json(const Json& json) {
+  const auto nesting = json["nesting"].integer();
+  return {.history = json["history"].boolean(true),
+          .tables = read_choice(json, "tables", table_sets),
+          .table = json["table"].text(),
+          .nesting = nesting ? std::optional(static_cast<int>(*nesting)) : std::nullopt,
+          .allow_empty = json["allow_empty"].boolean(true),
+          .lookback = json["lookback"].text(),
+          .withheld = paths_from_json(json["withheld"]),
+          .hashed = paths_from_json(json["hashed"]),
+          .hash_key_id = json["hash_key_id"].text(),
+          .state_version = json["state_version"].integer()};
+}
+
+Json StreamOptions::to_json() const {
+  return without_nulls(Json::object({{"history", history},
+                                     {"tables", to_string(tables)},
+                                     {"table", unless_empty(table)},
+                                     {"nesting", nesting},
+                                     {"allow_empty", allow_empty},
+                                     {"lookback", unless_empty(lookback)},
+                                     {"withheld", paths_to_json(withheld)},
+                                     {"hashed", paths_to_json(hashed)},
+                                     {"hash_key_id", unless_empty(hash_key_id)},
+                                     {"state_version", state_version}}));
+}
+
+RunOptions RunOptions::from_json(const Json& json) {
+  return {.connection = json["connection"].optional_text().value_or(RunOptions().connection),
+          .run_id = json["run_id"].text(),
+          .action = read_choice(json, "action", run_actions),
+          .continue_on_error = json["continue_on_error"].boolean(),
+          .ignore_state = json["ignore_state"].boolean(),
+          .shared_state_version = json["shared_state_version"].integer()};
+}
+
+Json RunOptions::to_json() const {
+  return without_nulls(Json::object({{"connection", connection},
+                                     {"run_id", unless_empty(run_id)},
+                                     {"action", run_actions[action]},
+                                     {"continue_on_error", continue_on_error},
+                                     {"ignore_state", ignore_state},
+                                     {"shared_state_version", shared_state_version}}));
+}
+
+bool asks_for_commit(const Json& state) { return state[extension_key]["commit"].boolean(); }
+
+void ask_for_commit(Json& state) { state.at(extension_key).set("commit", true); }
+
+Json ready_message() { return extension_message("ready", true); }
+
+bool is_ready_message(const Json& message) { return payload_of(message, "ready").boolean(); }
+
+std::optional<Inspection> Inspection::from_message(const Json& message) {
+  const Json& json = payload_of(message, "inspection");
+  if (!json.is_object()) return std::nullopt;
+  Inspection inspection{.state = SavedState::from_json(json["state"]),
+                        .shared_state_version = json["shared_state_version"].integer().value_or(0)};
+  for (const Json& stream : json["streams"].items()) {
+    inspection.streams.push_back({StreamId::from_json(stream),
+                                  stream["state_version"].integer().value_or(0),
+                                  stream["run_id"].text(), stream["tables"]});
+  }
+  return inspection;
+}
+
+Json Inspection::to_message() const {
+  Json json = Json::object({{"state", Json::array()},
+                            {"shared_state_version", shared_state_version},
+                            {"streams", Json::array()}});
+  for (const Checkpoint& checkpoint : state.checkpoints()) {
+    json.at("state").push_back(checkpoint.to_json());
+  }
+  for (const Stream& stream : streams) {
+    json.at("streams").push_back(stream.id.to_json()
+                                     .set("state_version", stream.state_version)
+                                     .set("run_id", stream.run_id)
+                                     .set("tables", stream.tables));
+  }
+  return extension_message("inspection", std::move(json));
+}
+
+std::optional<StreamResult> StreamResult::from_message(const Json& message) {
+  const Json& json = payload_of(message, "result");
+  if (!json.is_object()) return std::nullopt;
+  const auto count = [&](const char* key) { return json[key].integer().value_or(0); };
+  StreamResult result{StreamId::from_json(json), count("inserted"),       count("updated"),
+                      count("deleted"),          count("changed_values"), json["tables"].texts()};
+  if (const Json& error = json["error"]; error.is_object()) {
+    result.error = Error(parse_error_kind(error["kind"].text()).value_or(ErrorKind::system), "{}",
+                         error["message"].text());
+  }
+  return result;
+}
+
+Json StreamResult::to_message() const {
+  Json json = id.to_json();
+  json.merge(Json::object({{"inserted", inserted},
+                           {"updated", updated},
+                           {"deleted", deleted},
+                           {"changed_values", changed_values},
+                           {"tables", tables}}));
+  if (error) json.at("error").set("kind", to_string(error->kind())).set("message", error->what());
+  return extension_message("result", std::move(json));
+}
+
+std::optional<Truncation> Truncation::from_message(const Json& message) {
+  const Json& json = payload_of(message, "truncate");
+  if (!json.is_object()) return std::nullopt;
+  return Truncation{StreamId::from_json(json), json["data"]};
+}
+
+Json Truncation::to_message() const {
+  return extension_message("truncate", stream.to_json().set("data", data));
+}
+
+Json paths_to_json(const std::vector<FieldPath>& paths) {
+  Json json = Json::array();
+  for (const FieldPath& path : paths) json.push_back(path);
+  return json;
+}
+
+std::vector<FieldPath> paths_from_json(const Json& json) {
+  std::vector<FieldPath> paths;
+  for (const Json& path : json.items()) {
+    paths.push_back(path.is_string() ? FieldPath{path.text()} : path.texts());
+  }
+  return paths;
+}
+
+}  // namespace culvert

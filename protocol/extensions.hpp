@@ -1,0 +1,142 @@
+#pragma once
+
+// Everything that Culvert adds to the Airbyte protocol. Each addition sits under an optional key
+// named "culvert", which other tools ignore. docs/protocol.md specifies them.
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "protocol/error.hpp"
+#include "protocol/json.hpp"
+#include "protocol/schema.hpp"
+#include "protocol/state.hpp"
+#include "protocol/stream_id.hpp"
+
+namespace culvert {
+
+inline constexpr std::string_view extension_key = "culvert";
+
+/// In a destination's spec.
+struct Capabilities {
+  bool history = false;  ///< Keeps every version of a key.
+  /// Commits state with the rows, and only after COMPLETE; has `inspect`; reports results.
+  bool state = false;
+  bool reset = false;
+
+  static Capabilities from_spec(const Json& spec);
+  void add_to(Json& spec) const;
+};
+
+/// In a discovered stream.
+struct StreamHints {
+  bool named_only = false;          ///< Globs pass over it.
+  std::string problem;              ///< Why it cannot be read, with the remedy.
+  std::string incremental_problem;  ///< The same, for incremental reads only.
+
+  static StreamHints from_json(const Json& json);
+  Json to_json() const;
+};
+
+/// In a field's schema: {"culvert": {"native": {"postgres": "numeric(10,2)"}}}. A destination of
+/// the same system may use that type. Returns the inner object, or null.
+const Json& native_type(const Json& schema);
+void set_native_type(Json& schema, std::string_view system, std::string_view type);
+
+enum class TableSet { both, typed, raw };
+
+std::string_view to_string(TableSet tables);
+std::optional<TableSet> parse_table_set(std::string_view name);
+
+/// In a configured stream.
+struct StreamOptions {
+  bool history = true;  ///< Whether `append_dedup` keeps earlier versions.
+  TableSet tables = TableSet::both;
+  std::string table;  ///< Empty: the stream's name.
+  std::optional<int> nesting;
+  bool allow_empty = true;
+  std::string lookback;  ///< A duration, or a number for a numeric cursor.
+  /// Names only: they let a destination notice that a stored field is now withheld or hashed.
+  std::vector<FieldPath> withheld;
+  std::vector<FieldPath> hashed;
+  std::string hash_key_id;  ///< Changes when the secret does.
+  /// The version that `inspect` reported. The write is refused if it has moved since.
+  std::optional<std::int64_t> state_version;
+
+  static StreamOptions from_json(const Json& json);
+  Json to_json() const;
+};
+
+enum class RunAction {
+  sync,
+  reset,      ///< Empty the streams' tables and clear their state.
+  set_state,  ///< Replace the streams' state with the STATE messages sent, if any.
+};
+
+/// In a configured catalog.
+struct RunOptions {
+  std::string connection = "default";
+  std::string run_id;
+  RunAction action = RunAction::sync;
+  bool continue_on_error = false;  ///< Finalize the streams that completed, even if others did not.
+  bool ignore_state = false;       ///< The source starts from the beginning.
+  std::optional<std::int64_t> shared_state_version;
+
+  static RunOptions from_json(const Json& json);
+  Json to_json() const;
+};
+
+/// In a STATE: asks the destination to commit what the state covers now.
+bool asks_for_commit(const Json& state);
+void ask_for_commit(Json& state);
+
+/// From a destination with the `state` capability: it holds the streams, and the source may start.
+Json ready_message();
+bool is_ready_message(const Json& message);
+
+/// The answer to `inspect`.
+struct Inspection {
+  struct Stream {
+    StreamId id;
+    std::int64_t state_version = 0;
+    std::string run_id;  ///< Of the last commit.
+    Json tables;         ///< [{"schema", "name", "role", "exists", "columns": [...]}]
+  };
+
+  SavedState state;
+  std::int64_t shared_state_version = 0;
+  std::vector<Stream> streams;
+
+  static std::optional<Inspection> from_message(const Json& message);
+  Json to_message() const;
+};
+
+/// What one commit did to one stream, or why the stream failed.
+struct StreamResult {
+  StreamId id;
+  std::int64_t inserted = 0;
+  std::int64_t updated = 0;
+  std::int64_t deleted = 0;
+  std::int64_t changed_values = 0;
+  std::vector<std::string> tables;
+  std::optional<Error> error;
+
+  static std::optional<StreamResult> from_message(const Json& message);
+  Json to_message() const;
+};
+
+/// From a source that reads a log: every key older than this position is gone.
+struct Truncation {
+  StreamId stream;
+  Json data;  ///< The position and cursor fields, as a record would have them.
+
+  static std::optional<Truncation> from_message(const Json& message);
+  Json to_message() const;
+};
+
+Json paths_to_json(const std::vector<FieldPath>& paths);
+std::vector<FieldPath> paths_from_json(const Json& json);
+
+}  // namespace culvert

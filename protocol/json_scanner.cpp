@@ -1,0 +1,170 @@
+#include "protocol/json_scanner.hpp"
+
+#include "protocol/decimal.hpp"
+#include "protocol/json_string.hpp"
+#include "protocol/limits.hpp"
+#include "protocol/text.hpp"
+
+namespace culvert {
+
+std::string_view JsonSlice::unescape(std::string& scratch) const {
+  scratch.clear();
+  append_unescaped(scratch, text.substr(1, text.size() - 2));
+  return scratch;
+}
+
+bool JsonScanner::enter(char open, char close) {
+  if (peek() != open) fail(open == '{' ? "expected an object" : "expected an array");
+  ++next_;
+  if (peek() == close) {
+    ++next_;
+    return false;
+  }
+  if (++depth_ > max_json_depth) throw too_deep_error();
+  return true;
+}
+
+JsonSlice JsonScanner::key() {
+  if (peek() != '"') fail("expected a name in double quotes");
+  JsonSlice slice;
+  const char* const start = next_;
+  scan_string(slice);
+  slice.text = {start, next_};
+  if (peek() != ':') fail("expected a colon");
+  ++next_;
+  return slice;
+}
+
+JsonSlice JsonScanner::value() {
+  JsonSlice slice;
+  const char first = peek();
+  const char* const start = next_;
+  if (first == '"') {
+    scan_string(slice);
+  } else if (first == '{') {
+    slice.kind = JsonKind::object;
+    for (bool more = enter_object(); more; more = next_member()) {
+      slice.irregular |= key().irregular;
+      slice.irregular |= value().irregular;
+    }
+  } else if (first == '[') {
+    slice.kind = JsonKind::array;
+    for (bool more = enter_array(); more; more = next_item()) slice.irregular |= value().irregular;
+  } else if (first == 't' || first == 'f') {
+    if (!consume("true") && !consume("false")) fail("expected a value");
+    slice.kind = JsonKind::boolean;
+  } else if (first != 'n' || !consume("null")) {
+    scan_number(slice);
+  }
+  slice.text = {start, next_};
+  return slice;
+}
+
+void JsonScanner::finish() {
+  peek();
+  if (next_ != end_) fail("text follows the value");
+}
+
+void JsonScanner::scan_string(JsonSlice& slice) {
+  slice.kind = JsonKind::string;
+  ++next_;
+  while (true) {
+    next_ = find_special_character(next_, end_);
+    if (next_ == end_) fail("a string is not closed");
+    if (*next_ == '"') break;
+    if (*next_ == '\\') {
+      scan_escape(slice);
+      continue;
+    }
+    const std::size_t size = utf8_character_size({next_, end_});
+    if (size == 1) fail("a control character in a string must be escaped");
+    slice.irregular |= size == 0;
+    next_ += size == 0 ? 1 : size;
+  }
+  ++next_;
+}
+
+void JsonScanner::scan_escape(JsonSlice& slice) {
+  slice.escaped = true;
+  const int unit = unicode_escape_value({next_, end_});
+  if (unit < 0) {
+    constexpr std::string_view allowed = "\"\\/bfnrt";
+    if (end_ - next_ < 2 || allowed.find(next_[1]) == std::string_view::npos) fail("a bad escape");
+    next_ += 2;
+    return;
+  }
+  next_ += 6;
+  if (is_high_surrogate(unit) && is_low_surrogate(unicode_escape_value({next_, end_}))) {
+    next_ += 6;
+  } else if (unit == 0 || is_high_surrogate(unit) || is_low_surrogate(unit)) {
+    slice.irregular = true;
+  }
+}
+
+void JsonScanner::scan_number(JsonSlice& slice) {
+  slice.kind = JsonKind::number;
+  const NumberParts number = split_number({next_, end_});
+  if (number.size > 0) {
+    next_ += number.size;
+    slice.irregular = !number.in_range();
+  } else if (consume("NaN") || consume("Infinity") || consume("-Infinity")) {
+    slice.irregular = true;
+  } else {
+    fail("expected a value");
+  }
+}
+
+bool JsonScanner::consume(std::string_view word) {
+  if (!std::string_view(next_, end_).starts_with(word)) return false;
+  next_ += word.size();
+  return true;
+}
+
+void JsonScanner::fail(std::string_view reason) const {
+  throw Error(ErrorKind::protocol, "invalid JSON at byte {}: {}", next_ - begin_ + 1,
+              next_ == end_ ? "the text ends too early" : reason);
+}
+
+JsonSlice scan_json(std::string_view text) {
+  JsonScanner scanner(text);
+  const JsonSlice slice = scanner.value();
+  scanner.finish();
+  return slice;
+}
+
+void append_repaired_json(std::string& out, const JsonSlice& value) {
+  JsonScanner scanner(value.text);
+  const char* separator = "";
+  if (value.kind == JsonKind::object) {
+    out += '{';
+    for (bool more = scanner.enter_object(); more; more = scanner.next_member()) {
+      out += std::exchange(separator, ",");
+      append_repaired_json(out, scanner.key());
+      out += ':';
+      append_repaired_json(out, scanner.value());
+    }
+    out += '}';
+  } else if (value.kind == JsonKind::array) {
+    out += '[';
+    for (bool more = scanner.enter_array(); more; more = scanner.next_item()) {
+      out += std::exchange(separator, ",");
+      append_repaired_json(out, scanner.value());
+    }
+    out += ']';
+  } else if (value.irregular) {
+    std::string scratch;
+    std::string storable;
+    append_storable_text(storable, value.value(scratch));
+    append_json_string(out, storable);
+  } else {
+    out += value.text;
+  }
+}
+
+Error too_deep_error() {
+  return {ErrorKind::protocol,
+          "JSON is nested deeper than the limit of {} levels. Flatten it in the source",
+          max_json_depth};
+}
+
+}  // namespace culvert

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "protocol/json.hpp"
+
+namespace culvert {
+
+/// The types that JSON Schemas are read as.
+enum class ValueType : std::uint8_t {
+  boolean,
+  integer,
+  number,
+  text,
+  date,
+  time,
+  time_tz,
+  timestamp,
+  timestamp_tz,
+  json,  ///< Objects, arrays, mixed unions, and fields of no stated type.
+};
+
+std::string_view to_string(ValueType type);
+std::optional<ValueType> parse_value_type(std::string_view name);
+
+/// The narrowest type that holds the values of both.
+ValueType widen(ValueType left, ValueType right);
+
+/// The JSON Schema of a nullable value of this type.
+Json schema_of(ValueType type);
+
+/// Names from the top of a record down to one field. Arrays take no step.
+using FieldPath = std::vector<std::string>;
+
+/// What a JSON Schema declares of one field, or of a whole record.
+struct Field {
+  std::string name;
+  ValueType type = ValueType::json;
+  bool container = false;  ///< Declared as nothing but an object or an array.
+  bool repeated = false;   ///< The objects that `children` describe are inside arrays.
+  std::vector<Field> children;
+  Json native;  ///< The source's own type, if it names one: see native_type().
+
+  const Field* child(std::string_view child_name) const;
+  const Field* find(const FieldPath& path) const;
+  /// Every field below this one, parents first.
+  std::vector<FieldPath> paths() const;
+};
+
+/// Reads a stream's schema. It follows local `$ref`s, and never fails: what it does not understand
+/// is JSON.
+Field parse_schema(const Json& schema);
+
+}  // namespace culvert

@@ -1,0 +1,43 @@
+#pragma once
+
+// Dates and times as the protocol spells them: RFC 3339, with an optional " BC" at the end.
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace culvert {
+
+inline constexpr std::int64_t nanos_per_second = 1'000'000'000;
+inline constexpr std::int64_t nanos_per_day = 86'400 * nanos_per_second;
+
+/// A date, a time of day, or both.
+struct Temporal {
+  std::optional<std::int64_t> days;   ///< Since 1970-01-01, in the proleptic Gregorian calendar.
+  std::optional<std::int64_t> nanos;  ///< Since midnight.
+  std::optional<int> offset_seconds;  ///< East of UTC.
+
+  /// For a date: the same instant at offset zero. A missing time or offset counts as zero.
+  Temporal in_utc() const;
+};
+
+/// Also accepts a space for the "T", missing seconds, offsets such as "+02", "+0200" and " UTC",
+/// and years of more than four digits. Refuses days that do not exist and leap seconds.
+std::optional<Temporal> parse_temporal(std::string_view text);
+
+/// Appends the parts that `value` has, in the one spelling that Culvert stores and hashes:
+/// "2024-01-31T09:30:00.25+00:00". Text order is time order, from year 1 to 9999, at one offset.
+void append_temporal(std::string& out, const Temporal& value);
+std::string to_string(const Temporal& value);
+
+/// `year` is astronomical: 0 is 1 BC. Empty if there is no such day.
+std::optional<std::int64_t> days_from_date(std::int64_t year, int month, int day);
+
+Temporal from_epoch_millis(std::int64_t millis);
+std::int64_t epoch_millis_now();
+
+/// "250ms", "30s", "10m", "3h" or "2d", in milliseconds.
+std::optional<std::int64_t> parse_duration_millis(std::string_view text);
+
+}  // namespace culvert

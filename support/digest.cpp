@@ -1,0 +1,95 @@
+#include "support/digest.hpp"
+
+// OpenSSL 3's replacement for MD5_Init allocates on every call, and we hash every row.
+#define OPENSSL_API_COMPAT 0x10101000L
+
+#include <sys/random.h>
+
+#include <array>
+
+#include <openssl/evp.h>
+#include <openssl/hmac.h>
+#include <openssl/md5.h>
+
+#include "protocol/error.hpp"
+#include "protocol/text.hpp"
+
+namespace culvert {
+namespace {
+
+const unsigned char* unsigned_data(std::string_view bytes) {
+  return reinterpret_cast<const unsigned char*>(bytes.data());
+}
+
+unsigned char* unsigned_buffer(char* bytes) { return reinterpret_cast<unsigned char*>(bytes); }
+
+std::array<char, MD5_DIGEST_LENGTH> md5(std::string_view bytes) {
+  std::array<char, MD5_DIGEST_LENGTH> digest;
+  MD5_CTX context;
+  MD5_Init(&context);
+  MD5_Update(&context, bytes.data(), bytes.size());
+  MD5_Final(unsigned_buffer(digest.data()), &context);
+  return digest;
+}
+
+std::string hex(std::string_view bytes) {
+  std::string text;
+  append_hex(text, bytes);
+  return text;
+}
+
+}  // namespace
+
+void append_md5_hex(std::string& out, std::string_view bytes) {
+  const auto digest = md5(bytes);
+  append_hex(out, {digest.data(), digest.size()});
+}
+
+std::string md5_hex(std::string_view bytes) {
+  std::string text;
+  append_md5_hex(text, bytes);
+  return text;
+}
+
+std::uint64_t stable_hash(std::string_view bytes) {
+  const auto digest = md5(bytes);
+  std::uint64_t value = 0;
+  for (std::size_t i = 0; i < 8; ++i) value = value << 8 | static_cast<unsigned char>(digest[i]);
+  return value;
+}
+
+std::string hmac_sha256_hex(std::string_view key, std::string_view bytes) {
+  std::array<char, 32> digest;
+  if (HMAC(EVP_sha256(), key.data(), static_cast<int>(key.size()), unsigned_data(bytes),
+           bytes.size(), unsigned_buffer(digest.data()), nullptr) == nullptr) {
+    throw Error(ErrorKind::system, "OpenSSL could not compute an HMAC-SHA-256");
+  }
+  return hex({digest.data(), digest.size()});
+}
+
+std::string random_bytes(std::size_t count) {
+  std::string bytes(count, '\0');
+  if (::getentropy(bytes.data(), count) != 0) throw errno_error("cannot get random bytes");
+  return bytes;
+}
+
+std::string random_hex(std::size_t byte_count) { return hex(random_bytes(byte_count)); }
+
+std::string encode_base64(std::string_view bytes) {
+  std::string text((bytes.size() + 2) / 3 * 4, '\0');
+  EVP_EncodeBlock(unsigned_buffer(text.data()), unsigned_data(bytes),
+                  static_cast<int>(bytes.size()));
+  return text;
+}
+
+std::string decode_base64(std::string_view text) {
+  std::string bytes(text.size() / 4 * 3, '\0');
+  if (text.size() % 4 != 0 || EVP_DecodeBlock(unsigned_buffer(bytes.data()), unsigned_data(text),
+                                              static_cast<int>(text.size())) != std::ssize(bytes)) {
+    throw Error(ErrorKind::data, "a binary value is not valid base64");
+  }
+  bytes.resize(bytes.size() - (text.ends_with("==") ? 2 : text.ends_with('=') ? 1 : 0));
+  return bytes;
+}
+
+}  // namespace culvert

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "protocol/text.hpp"
+
+namespace culvert {
+
+/// A value as text, or NULL.
+using SqlValue = std::optional<std::string>;
+/// A row of a result, or the parameters $1, $2, ... of a statement.
+using SqlRow = std::vector<SqlValue>;
+
+/// The only way that a name enters SQL.
+inline std::string quote_identifier(std::string_view name) {
+  return '"' + replace_all(name, "\"", "\"\"") + '"';
+}
+
+}  // namespace culvert

@@ -1,0 +1,80 @@
+#pragma once
+
+// The one wrapper of SQLite's C interface. Every failure throws an Error that names the file.
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "support/sql.hpp"
+
+struct sqlite3;
+struct sqlite3_stmt;
+
+namespace culvert {
+
+class SqliteDatabase;
+
+/// A prepared statement. Parameters count from 1, columns from 0.
+class SqliteStatement {
+ public:
+  enum class Storage { integer = 1, real, text, blob, null };
+
+  SqliteStatement(SqliteDatabase& database, std::string_view sql);
+
+  void bind_null(int index);
+  void bind_integer(int index, std::int64_t value);
+  void bind_real(int index, double value);
+  /// Not copied: the bytes must outlive the next step().
+  void bind_text(int index, std::string_view text);
+  /// Binds $1, $2, ... as text, which must outlive the last step().
+  void bind_all(const SqlRow& parameters);
+
+  /// Returns whether there is a row. After the last one the statement is ready to run again.
+  bool step();
+
+  int column_count() const;
+  Storage storage(int column) const;
+  std::int64_t integer(int column) const;
+  double real(int column) const;
+  /// Valid until the next step().
+  std::string_view text(int column) const;
+  std::string_view blob(int column) const;
+
+ private:
+  struct Finalize {
+    void operator()(sqlite3_stmt* statement) const;
+  };
+
+  SqliteDatabase* database_;
+  std::unique_ptr<sqlite3_stmt, Finalize> statement_;
+};
+
+/// One connection, for one thread at a time. It waits for other connections' locks.
+class SqliteDatabase {
+ public:
+  enum class Access { read_only, create };
+
+  SqliteDatabase(std::string path, Access access);
+
+  /// Runs one statement, and returns the number of rows that it changed.
+  std::int64_t execute(std::string_view sql, const SqlRow& parameters = {});
+  std::vector<SqlRow> query(std::string_view sql, const SqlRow& parameters = {});
+  bool in_transaction() const;
+
+ private:
+  friend class SqliteStatement;
+
+  struct Close {
+    void operator()(sqlite3* handle) const;
+  };
+
+  void check(int result) const;
+
+  std::string path_;
+  std::unique_ptr<sqlite3, Close> handle_;
+};
+
+}  // namespace culvert

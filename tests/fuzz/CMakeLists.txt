@@ -1,0 +1,11 @@
+# NAME/TARGET.cpp fuzzes part of the library NAME. Lines of NAME/TARGET.seeds start its corpus.
+file(GLOB targets CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*.cpp)
+add_custom_target(fuzzers)
+foreach(file IN LISTS targets)
+  cmake_path(GET file PARENT_PATH library)
+  cmake_path(GET file STEM name)
+  add_executable(fuzz_${name} ${file})
+  target_link_libraries(fuzz_${name} PRIVATE culvert::${library})
+  target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+  add_dependencies(fuzzers fuzz_${name})
+endforeach()
