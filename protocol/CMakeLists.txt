@@ -20,3 +20,5 @@ culvert_library(protocol
     text.cpp
   PUBLIC fmt::fmt)
 target_include_directories(culvert_protocol SYSTEM PRIVATE ${RAPIDJSON_INCLUDE_DIR})
+
+add_subdirectory(singer)

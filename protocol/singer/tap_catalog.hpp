@@ -1,0 +1,49 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "protocol/catalog.hpp"
+#include "protocol/json.hpp"
+
+namespace culvert::singer {
+
+/// What a tap offers: its discovery document, and whatever its SCHEMA messages have added.
+class TapCatalog {
+ public:
+  TapCatalog() = default;
+  /// Throws a protocol Error if this is not what `--discover` prints.
+  explicit TapCatalog(const Json& discovery);
+
+  Catalog catalog() const;
+
+  /// The `--catalog` file. Every stream and field is selected or deselected in so many words,
+  /// because taps disagree about defaults.
+  Json selection(const ConfiguredCatalog& chosen) const;
+
+  /// The `--state` file. Streams that are read in full lose their bookmarks: a tap would resume
+  /// from one, and the fragment would replace the table.
+  Json starting_state(Json saved, const ConfiguredCatalog& chosen) const;
+
+  /// The stream that messages and bookmarks call `name`.
+  std::optional<StreamId> find(std::string_view name) const;
+
+  /// Takes in a SCHEMA message. Returns whether it has a stream, a field or a wider type that
+  /// catalog() lacked.
+  bool learn(const Json& schema_message);
+
+ private:
+  struct Entry {
+    StreamId id;
+    Json json;    ///< As discovered.
+    Json schema;  ///< In Airbyte's terms, with what was learned.
+  };
+
+  void add(const Json& json);
+
+  std::vector<Entry> entries_;
+};
+
+}  // namespace culvert::singer

@@ -1,0 +1,210 @@
+#include "protocol/singer/tap_decoder.hpp"
+
+#include <charconv>
+
+#include "protocol/decimal.hpp"
+#include "protocol/envelope.hpp"
+#include "protocol/messages.hpp"
+#include "protocol/singer/deletes.hpp"
+#include "protocol/state.hpp"
+#include "protocol/temporal.hpp"
+#include "protocol/text.hpp"
+
+namespace culvert::singer {
+namespace {
+
+/// The members of a line that tell its type and make up a RECORD.
+struct Envelope {
+  std::string type;  ///< In lower case: Singer lets taps choose.
+  JsonSlice stream;
+  JsonSlice record;
+  std::optional<std::int64_t> version;
+};
+
+Envelope scan_envelope(std::string_view line) {
+  Envelope envelope;
+  std::string scratch;
+  JsonScanner scanner(line);
+  for (bool more = scanner.enter_object(); more; more = scanner.next_member()) {
+    const std::string_view key = scanner.key().value(scratch);
+    const JsonSlice value = scanner.value();
+    if (key == "stream") {
+      envelope.stream = value;
+    } else if (key == "record") {
+      envelope.record = value;
+    } else if (key == "version") {
+      envelope.version = parse_integer(value.text);
+    } else if (key == "type") {
+      envelope.type = ascii_lower(value.value(scratch));
+    }
+  }
+  scanner.finish();
+  return envelope;
+}
+
+/// Whether a line that is not JSON was meant to be a message, perhaps with a log line run into it.
+bool resembles_message(std::string_view line) {
+  const std::string compact = replace_all(ascii_lower(line), " ", "");
+  for (const char* type : {"record", "state", "schema", "batch", "activate_version"}) {
+    if (compact.find(fmt::format(R"("type":"{}")", type)) != std::string::npos) return true;
+  }
+  return compact.starts_with('{') && compact.find(R"("record":{)") != std::string::npos;
+}
+
+std::string percent_decoded(std::string_view text) {
+  std::string decoded;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    unsigned char byte = 0;
+    const char* digits = text.data() + i + 1;
+    const bool escape = text[i] == '%' && i + 2 < text.size() &&
+                        std::from_chars(digits, digits + 2, byte, 16).ptr == digits + 2;
+    decoded += escape ? static_cast<char>(byte) : text[i];
+    if (escape) i += 2;
+  }
+  return decoded;
+}
+
+Batch read_batch(const Json& message) {
+  Batch batch{.stream = message["stream"].text()};
+  const std::string& format = message["encoding"]["format"].text();
+  const std::string& compression = message["encoding"]["compression"].text();
+  if (format != "jsonl" ||
+      !(compression.empty() || compression == "none" || compression == "gzip")) {
+    throw Error(ErrorKind::configuration,
+                "a BATCH of stream '{}' is encoded as {}. Set the tap's batch_config to the format "
+                "jsonl, with gzip or no compression, or remove it",
+                batch.stream, message["encoding"].dump());
+  }
+  if (!message["manifest"].is_array()) {
+    throw Error(ErrorKind::protocol, "a BATCH of stream '{}' is broken: it needs a \"manifest\"",
+                batch.stream);
+  }
+  constexpr std::string_view scheme = "file://";
+  for (const std::string& url : message["manifest"].texts()) {
+    if (url.starts_with(scheme)) {
+      batch.paths.push_back(percent_decoded(url.substr(scheme.size())));
+    } else if (const std::size_t end = url.find("://"); end == std::string::npos) {
+      batch.paths.push_back(url);
+    } else {
+      throw Error(ErrorKind::configuration,
+                  "a BATCH of stream '{}' is stored on {}. Set the tap's batch_config to a file:// "
+                  "root, or remove it",
+                  batch.stream, url.substr(0, end));
+    }
+  }
+  return batch;
+}
+
+void append_message(std::string& out, const Json& message) { (out += message.dump()) += '\n'; }
+
+}  // namespace
+
+TapDecoder::TapDecoder(TapCatalog& catalog, ConfiguredCatalog chosen, Json state)
+    : catalog_(catalog), chosen_(std::move(chosen)), state_(std::move(state)) {}
+
+std::optional<Batch> TapDecoder::decode(std::string_view line, std::string& out) {
+  Envelope envelope;
+  try {
+    envelope = scan_envelope(line);
+  } catch (const Error& error) {
+    if (resembles_message(line)) {
+      throw error.within("a message" + describe_stream_of(line) + " is broken");
+    }
+  }
+
+  if (envelope.type == "record" || envelope.record.kind == JsonKind::object) {
+    if (envelope.type != "record" || envelope.stream.kind != JsonKind::string ||
+        envelope.record.kind != JsonKind::object) {
+      throw Error(ErrorKind::protocol,
+                  R"(a RECORD{} is broken: it needs "type", a "stream" name and a "record" object)",
+                  describe_stream_of(line));
+    }
+    decode_record(route_of(envelope.stream.value(scratch_)), envelope.record, envelope.version,
+                  out);
+  } else if (envelope.type == "state") {
+    const Json message = Json::parse(line);
+    if (!message.contains("value")) {
+      throw Error(ErrorKind::protocol, R"(a STATE is broken: it needs a "value")");
+    }
+    const Checkpoint checkpoint{.kind = StateKind::legacy, .shared = message["value"]};
+    append_message(out, make_message("STATE", "state", checkpoint.to_json()));
+  } else if (envelope.type == "schema") {
+    Json message = Json::parse(line);
+    if (catalog_.learn(message)) new_schemas_.push_back(std::move(message));
+  } else if (envelope.type == "activate_version") {
+    activate_version(Json::parse(line), out);
+  } else if (envelope.type == "batch") {
+    Batch batch = read_batch(Json::parse(line));
+    if (route_of(batch.stream).id) return batch;
+  } else {
+    (out += line) += '\n';
+  }
+  return std::nullopt;
+}
+
+void TapDecoder::decode_batch_line(const Batch& batch, std::string_view line, std::string& out) {
+  if (trim(line).empty()) return;
+  const JsonSlice data = scan_json(line);
+  if (data.kind != JsonKind::object) throw Error(ErrorKind::protocol, "expected a JSON object");
+  decode_record(route_of(batch.stream), data, std::nullopt, out);
+}
+
+TapDecoder::Route& TapDecoder::route_of(std::string_view name) {
+  if (const auto found = routes_.find(name); found != routes_.end()) return found->second;
+  const auto id = catalog_.find(name);
+  if (!id) {
+    throw Error(
+        ErrorKind::protocol,
+        "a message came for stream '{}', which is in neither the tap's catalog nor a SCHEMA",
+        abbreviated(name));
+  }
+  Route route;
+  if (const ConfiguredStream* stream = chosen_.find(*id)) {
+    route = {.id = id,
+             .incremental = stream->incremental(),
+             .carries_deletes = stream->stream.json_schema["properties"].contains(cdc_deleted_at)};
+    for (const auto& [key, bookmark] : state_["bookmarks"].members()) {
+      if (catalog_.find(key) == id) route.oldest_version = bookmark["version"].integer();
+    }
+  }
+  return routes_.emplace(name, std::move(route)).first->second;
+}
+
+void TapDecoder::decode_record(Route& route, const JsonSlice& data,
+                               std::optional<std::int64_t> version, std::string& out) {
+  if (!route.id || (version && version < route.active_version)) return;
+  if (version && (!route.oldest_version || version < route.oldest_version)) {
+    route.oldest_version = version;
+  }
+  out += record_prefix(*route.id, epoch_millis_now());
+  if (route.carries_deletes) {
+    append_with_copied_field(out, data.text, sdc_deleted_at, cdc_deleted_at);
+  } else {
+    out += data.text;
+  }
+  out += record_suffix;
+}
+
+// The message says that rows of earlier versions are gone. A full refresh drops those of earlier
+// runs by itself, so only other cases need a word. It never means COMPLETE: many taps send it
+// first.
+void TapDecoder::activate_version(const Json& message, std::string& out) {
+  Route& route = route_of(message["stream"].text());
+  route.active_version = message["version"].integer();
+  if (!route.active_version) {
+    throw Error(ErrorKind::protocol,
+                "an ACTIVATE_VERSION of stream '{}' is broken: it needs an integer \"version\"",
+                message["stream"].text());
+  }
+  if (!route.id || !route.oldest_version || route.oldest_version >= route.active_version) return;
+  route.oldest_version = route.active_version;
+  const LogMessage warning{
+      LogLevel::warning,
+      fmt::format("the tap replaced stream '{}' with a new version. Rows that only the old version "
+                  "had stay in the table until {}",
+                  route.id->label(),
+                  route.incremental ? "`culvert reset`" : "the next full refresh")};
+  append_message(out, warning.to_message());
+}
+
+}  // namespace culvert::singer

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "protocol/catalog.hpp"
+#include "protocol/json_scanner.hpp"
+#include "protocol/singer/tap_catalog.hpp"
+
+namespace culvert::singer {
+
+/// A BATCH message: files of bare records, one to a line, gzipped or not.
+struct Batch {
+  std::string stream;  ///< As the tap calls it.
+  std::vector<std::string> paths;
+};
+
+/// Turns a tap's output into Airbyte messages. Its state becomes LEGACY state.
+class TapDecoder {
+ public:
+  /// `catalog` learns from the SCHEMA messages, and must outlive the decoder. `state` is what the
+  /// tap starts from.
+  TapDecoder(TapCatalog& catalog, ConfiguredCatalog chosen, Json state);
+
+  /// Appends the lines that `line` stands for; a line that is no message stays as it is. The caller
+  /// passes a returned batch's lines to decode_batch_line() before it goes on. Throws a protocol
+  /// Error for a broken message.
+  std::optional<Batch> decode(std::string_view line, std::string& out);
+  void decode_batch_line(const Batch& batch, std::string_view line, std::string& out);
+
+  /// The SCHEMA messages that said more than the catalog did.
+  const std::vector<Json>& new_schemas() const { return new_schemas_; }
+
+ private:
+  struct Route {
+    std::optional<StreamId> id;  ///< Empty if the stream was not chosen.
+    bool incremental = false;
+    bool carries_deletes = false;
+    std::optional<std::int64_t> active_version;
+    std::optional<std::int64_t> oldest_version;  ///< Among the rows sent so far, in any run.
+  };
+
+  Route& route_of(std::string_view name);
+  void decode_record(Route& route, const JsonSlice& data, std::optional<std::int64_t> version,
+                     std::string& out);
+  void activate_version(const Json& message, std::string& out);
+
+  TapCatalog& catalog_;
+  ConfiguredCatalog chosen_;
+  Json state_;
+  std::map<std::string, Route, std::less<>> routes_;
+  std::vector<Json> new_schemas_;
+  std::string scratch_;
+};
+
+}  // namespace culvert::singer
