@@ -75,10 +75,16 @@ std::string random_bytes(std::size_t count) {
 
 std::string random_hex(std::size_t byte_count) { return hex(random_bytes(byte_count)); }
 
-std::string encode_base64(std::string_view bytes) {
-  std::string text((bytes.size() + 2) / 3 * 4, '\0');
-  EVP_EncodeBlock(unsigned_buffer(text.data()), unsigned_data(bytes),
+void append_base64(std::string& out, std::string_view bytes) {
+  const std::size_t start = out.size();
+  out.resize(start + (bytes.size() + 2) / 3 * 4);
+  EVP_EncodeBlock(unsigned_buffer(out.data() + start), unsigned_data(bytes),
                   static_cast<int>(bytes.size()));
+}
+
+std::string encode_base64(std::string_view bytes) {
+  std::string text;
+  append_base64(text, bytes);
   return text;
 }
 

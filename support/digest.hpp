@@ -18,6 +18,7 @@ std::string hmac_sha256_hex(std::string_view key, std::string_view bytes);
 std::string random_bytes(std::size_t count);
 std::string random_hex(std::size_t byte_count);
 
+void append_base64(std::string& out, std::string_view bytes);
 std::string encode_base64(std::string_view bytes);
 /// Throws a data Error if `text` is not padded base64.
 std::string decode_base64(std::string_view text);

@@ -27,6 +27,16 @@ std::pair<ErrorKind, std::string_view> classify(int result) {
   }
 }
 
+void call_text_function(sqlite3_context* context, int /*count*/, sqlite3_value** values) noexcept {
+  if (sqlite3_value_type(values[0]) != SQLITE_TEXT) return;
+  const auto function = reinterpret_cast<SqliteDatabase::TextFunction>(sqlite3_user_data(context));
+  const auto* text = reinterpret_cast<const char*>(sqlite3_value_text(values[0]));
+  const auto size = static_cast<std::size_t>(sqlite3_value_bytes(values[0]));
+  if (const SqlValue result = function({text, size})) {
+    sqlite3_result_text64(context, result->data(), result->size(), SQLITE_TRANSIENT, SQLITE_UTF8);
+  }
+}
+
 }  // namespace
 
 void SqliteStatement::Finalize::operator()(sqlite3_stmt* statement) const {
@@ -138,6 +148,12 @@ std::vector<SqlRow> SqliteDatabase::query(std::string_view sql, const SqlRow& pa
 }
 
 bool SqliteDatabase::in_transaction() const { return sqlite3_get_autocommit(handle_.get()) == 0; }
+
+void SqliteDatabase::define_function(const char* name, TextFunction function) {
+  check(sqlite3_create_function(handle_.get(), name, 1, SQLITE_UTF8 | SQLITE_DETERMINISTIC,
+                                reinterpret_cast<void*>(function), call_text_function, nullptr,
+                                nullptr));
+}
 
 void SqliteDatabase::check(int result) const {
   if (result == SQLITE_OK) return;

@@ -64,6 +64,10 @@ class SqliteDatabase {
   std::vector<SqlRow> query(std::string_view sql, const SqlRow& parameters = {});
   bool in_transaction() const;
 
+  /// Lets SQL call a pure function of one text. An argument that is not text gives NULL.
+  using TextFunction = SqlValue (*)(std::string_view);
+  void define_function(const char* name, TextFunction function);
+
  private:
   friend class SqliteStatement;
 
