@@ -1,0 +1,47 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "connectors/extract/table.hpp"
+#include "connectors/extract/ties.hpp"
+#include "support/sql.hpp"
+
+namespace culvert::extract {
+
+/// How far a stream has been read.
+struct CursorPosition {
+  SqlValue value;  ///< NULL comes before every value.
+  Ties ties;
+};
+
+/// A stream's cursor column and its lookback. Pure. Whatever is wrong with the settings or the
+/// saved state is a configuration Error.
+class Cursor {
+ public:
+  Cursor(const ConfiguredStream& stream, const Table& table);
+
+  const Column& column() const { return column_; }
+
+  /// Empty if nothing has been read.
+  std::optional<CursorPosition> load(const Json& state) const;
+  Json save(const CursorPosition& position) const;
+
+  /// Where to start reading again; empty without a lookback.
+  std::optional<std::string> look_back_from(const std::string& value) const;
+
+  /// Sets `out` to a spelling of `value` that equal values share. Throws a data Error for a value
+  /// that no later one could exceed.
+  void spell(std::string& out, std::string_view value) const;
+
+ private:
+  /// "time", "number" or "text": values compare only within one of them.
+  std::string_view family() const;
+  void check_lookback(const ConfiguredStream& stream) const;
+
+  Column column_;
+  std::string lookback_;
+};
+
+}  // namespace culvert::extract

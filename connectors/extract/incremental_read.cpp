@@ -1,0 +1,138 @@
+#include "connectors/extract/incremental_read.hpp"
+
+#include "connectors/extract/cursor.hpp"
+#include "connectors/extract/read.hpp"
+
+namespace culvert::extract {
+namespace {
+
+/// Often enough for `commit_every`, and seldom enough to cost nothing.
+constexpr std::int64_t rows_between_checkpoints = 10'000;
+
+class IncrementalRead {
+ public:
+  IncrementalRead(Database& database, const ConfiguredStream& stream, const Table& table,
+                  Emitter& out)
+      : database_(database),
+        table_(table),
+        out_(out),
+        keyed_(is_keyed(stream.load_mode())),
+        cursor_(stream, table),
+        writer_(out, table.id),
+        position_{.ties = Ties::none(table, database.horizon(table))} {}
+
+  void run(const Json& state) {
+    const CursorPosition saved = cursor_.load(state).value_or(CursorPosition());
+    position_.value = saved.value;
+    if (saved.value) {
+      warn_of_null_cursors();
+      read_lookback();
+    } else {
+      send_estimate(table_, out_);
+    }
+    if (saved.value || cursor_.column().nullable) read_ties(saved.ties);
+    read_later_rows();
+    checkpoint();
+  }
+
+ private:
+  std::unique_ptr<Rows> scan(CursorRange::Kind kind, std::string lower = {}) {
+    const CursorRange range{cursor_.column(), kind, position_.value, std::move(lower)};
+    return database_.scan(table_, &range);
+  }
+
+  void warn_of_null_cursors() {
+    if (!cursor_.column().nullable) return;
+    const std::int64_t count = database_.count_nulls(table_, cursor_.column());
+    if (count == 0) return;
+    warn(
+        fmt::format("the cursor '{}' is NULL in {} {}. Only the first read loads such rows; give "
+                    "them a value so that later reads see them",
+                    cursor_.column().name, count, count == 1 ? "row" : "rows"));
+  }
+
+  void read_lookback() {
+    if (auto lower = cursor_.look_back_from(*position_.value)) {
+      write_rows(*scan(CursorRange::Kind::behind, std::move(*lower)), writer_);
+    }
+  }
+
+  void visit_ties(const TieFilter::Visitor& visit) {
+    std::string record;
+    for (const auto rows = scan(CursorRange::Kind::at); rows->next(); record.clear()) {
+      rows->append_record(record);
+      visit(record, rows->arrival());
+    }
+  }
+
+  void read_ties(const Ties& saved) {
+    TieFilter filter(saved, position_.ties, [&](const auto& visit) { visit_ties(visit); });
+    // A keyed destination ignores a row that it already has.
+    const bool send_all = keyed_ && filter.accuracy() != TieFilter::Accuracy::exact;
+    if (!keyed_) require_accuracy(filter.accuracy());
+    visit_ties([&](std::string_view record, std::int64_t arrival) {
+      position_.ties.add(record, arrival);
+      if (!send_all && !filter.is_new(record, arrival)) return;
+      writer_.begin() += record;
+      writer_.end();
+    });
+  }
+
+  void require_accuracy(TieFilter::Accuracy accuracy) {
+    const std::string value = abbreviated(position_.value.value_or("NULL"));
+    if (accuracy == TieFilter::Accuracy::columns_changed) {
+      warn(
+          fmt::format("a column was removed or changed its type, so rows whose cursor is {} "
+                      "cannot be compared with those already sent. Check them in the destination",
+                      value));
+    } else if (accuracy == TieFilter::Accuracy::unknown) {
+      throw Error(ErrorKind::data,
+                  "too many of the rows whose cursor is {} have changed to tell which are new. To "
+                  "append them all again, remove \"ties\" from the state with `culvert state set`. "
+                  "A finer cursor or a keyed write mode avoids this",
+                  value);
+    }
+  }
+
+  void read_later_rows() {
+    std::string value;
+    std::int64_t uncovered = 0;
+    for (const auto rows = scan(CursorRange::Kind::after); rows->next(); ++uncovered) {
+      cursor_.spell(value, rows->cursor());
+      if (value != position_.value) {
+        // Only here are all the rows at the previous value behind us.
+        if (uncovered >= rows_between_checkpoints) {
+          checkpoint();
+          uncovered = 0;
+        }
+        position_.value = value;
+        position_.ties.clear();
+      }
+      std::string& line = writer_.begin();
+      const std::size_t start = line.size();
+      rows->append_record(line);
+      position_.ties.add(std::string_view(line).substr(start), rows->arrival());
+      writer_.end();
+    }
+  }
+
+  void checkpoint() { out_.checkpoint(table_.id, cursor_.save(position_)); }
+  void warn(std::string_view text) { warn_about(table_.id, text, out_); }
+
+  Database& database_;
+  const Table& table_;
+  Emitter& out_;
+  bool keyed_;
+  Cursor cursor_;
+  RecordWriter writer_;
+  CursorPosition position_;
+};
+
+}  // namespace
+
+void read_incrementally(Database& database, const ConfiguredStream& stream, const Table& table,
+                        const Json& state, Emitter& out) {
+  IncrementalRead(database, stream, table, out).run(state);
+}
+
+}  // namespace culvert::extract

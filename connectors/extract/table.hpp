@@ -1,0 +1,57 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "protocol/catalog.hpp"
+
+namespace culvert::extract {
+
+struct Column {
+  std::string name;
+  std::string sql_type;  ///< For messages.
+  ValueType type = ValueType::text;
+  Json schema;
+  bool nullable = true;
+  bool usable_as_cursor = false;
+};
+
+/// A table or view, which is one stream.
+struct Table {
+  StreamId id;
+  std::vector<Column> columns;
+  std::vector<std::string> key;
+  StreamHints hints;
+  std::optional<std::int64_t> estimated_rows;
+
+  const Column* column(std::string_view name) const;
+  std::vector<std::string> column_names() const;
+  Stream to_stream() const;
+
+  /// Drops the columns that the stream's schema does not declare. Throws a configuration Error if
+  /// the table cannot be read that way.
+  void narrow_to(const ConfiguredStream& stream);
+};
+
+/// Whether this is a destination's own table, which globs pass over.
+inline bool is_bookkeeping_table(std::string_view name) { return name.starts_with("_airbyte_"); }
+
+/// The schema of bytes, which travel as base64.
+Json binary_schema();
+
+/// `"name":`, with a comma before it.
+std::string member_prefix(std::string_view name);
+
+/// Makes an object of the members appended to `out` since `start`, each after its member_prefix().
+inline void close_object(std::string& out, std::size_t start) {
+  if (out.size() == start) out += ',';
+  out[start] = '{';
+  out += '}';
+}
+
+Error missing_table_error();
+
+}  // namespace culvert::extract

@@ -1,0 +1,91 @@
+#include "connectors/extract/read.hpp"
+#include "connectors/postgres/source/snapshot.hpp"
+#include "connectors/sdk/config.hpp"
+#include "connectors/sdk/connector.hpp"
+
+namespace culvert::postgres_source {
+namespace {
+
+void require_schema(postgres::Connection& connection, const std::string& schema) {
+  if (schema.empty()) return;
+  std::vector<std::string> names;
+  for (const SqlRow& row : connection.query("SELECT nspname FROM pg_namespace")) {
+    if (row[0] == schema) return;
+    names.push_back(*row[0]);
+  }
+  throw Error(ErrorKind::configuration, "the source has no schema '{}'.{}", schema,
+              did_you_mean(schema, names));
+}
+
+/// Keeps globs from the tables that the user may not read, and says what is left out.
+void pass_over_denied(Relations& relations, Emitter& out) {
+  std::vector<std::string> denied;
+  for (auto& [id, relation] : relations) {
+    StreamHints& hints = relation.table.hints;
+    if (hints.named_only) continue;
+    if (!hints.problem.empty()) {
+      hints.named_only = true;
+      denied.push_back(id.label());
+    } else if (!relation.denied_columns.empty()) {
+      extract::warn_about(
+          id, "left out for lack of permission: " + join(relation.denied_columns, ", "), out);
+    }
+  }
+  if (denied.empty()) return;
+  constexpr std::size_t max_list_bytes = 400;
+  out.log(LogLevel::warning, "tables left out for lack of permission: " +
+                                 abbreviated(join(denied, ", "), max_list_bytes));
+}
+
+class PostgresSource : public Source {
+ public:
+  Json spec() const override {
+    return make_spec(R"({
+      "title": "PostgreSQL source",
+      "required": ["url"],
+      "properties": {
+        "url": {
+          "type": "string", "airbyte_secret": true,
+          "description": "A libpq URL or connection string. PG* variables and .pgpass apply."
+        },
+        "schema": {"type": "string", "description": "Offer only this schema's tables."}
+      }
+    })");
+  }
+
+  void check(const Json& config, Emitter& /*out*/) override {
+    postgres::Connection connection(config["url"].text(), "check");
+    begin_reading(connection);
+    require_schema(connection, config["schema"].text());
+  }
+
+  Catalog discover(const Json& config, Emitter& out) override {
+    postgres::Connection connection(config["url"].text(), "discover");
+    begin_reading(connection);
+    require_schema(connection, config["schema"].text());
+    TypeCatalog types(connection);
+    Relations relations = find_relations(connection, types, config["schema"].text());
+    pass_over_denied(relations, out);
+    Catalog catalog;
+    for (const auto& [id, relation] : relations) {
+      catalog.streams.push_back(relation.table.to_stream());
+    }
+    return catalog;
+  }
+
+  void read(const Json& config, const ConfiguredCatalog& catalog, const SavedState& state,
+            Emitter& out) override {
+    postgres::Connection connection(config["url"].text(), "read");
+    Snapshot snapshot(connection, stream_ids(catalog));
+    extract::read_catalog(snapshot, catalog, state, out);
+    connection.execute("ROLLBACK");
+  }
+};
+
+}  // namespace
+}  // namespace culvert::postgres_source
+
+int main(int argc, char** argv) {
+  culvert::postgres_source::PostgresSource source;
+  return culvert::run_connector(source, argc, argv);
+}

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "connectors/extract/database.hpp"
+#include "connectors/postgres/connection.hpp"
+#include "connectors/postgres/source/relation.hpp"
+
+namespace culvert::postgres_source {
+
+/// Starts a read-only transaction that sees one moment: now, or that of an exported snapshot.
+void begin_reading(postgres::Connection& connection, const std::string& exported_snapshot = {});
+
+/// Some relations as of one moment, in one transaction on `connection`. It sets nothing that
+/// outlasts the transaction, so it works through a transaction pooler.
+class Snapshot : public extract::Database {
+ public:
+  Snapshot(postgres::Connection& connection, const std::vector<StreamId>& streams,
+           const std::string& exported_snapshot = {});
+
+  /// Throws extract::missing_table_error() if there is none.
+  const Relation& relation(const StreamId& stream) const;
+
+  extract::Table describe(const ConfiguredStream& stream) override;
+  std::unique_ptr<extract::Rows> scan(const extract::Table& table,
+                                      const extract::CursorRange* range) override;
+  std::int64_t count_nulls(const extract::Table& table, const extract::Column& column) override;
+  std::optional<extract::Horizon> horizon(const extract::Table& table) override;
+
+ private:
+  void lock_relations();
+  bool sees_current_storage();
+  void recover();
+
+  postgres::Connection& connection_;
+  Relations relations_;
+  std::int64_t oldest_running_transaction_ = 0;
+  std::int64_t next_transaction_ = 0;
+};
+
+std::vector<StreamId> stream_ids(const ConfiguredCatalog& catalog);
+
+}  // namespace culvert::postgres_source

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+
+#include "connectors/postgres/connection.hpp"
+#include "connectors/postgres/source/values.hpp"
+#include "protocol/schema.hpp"
+
+namespace culvert::postgres_source {
+
+/// The identifier of a row in one of PostgreSQL's catalogs.
+using Oid = std::uint32_t;
+
+Oid to_oid(const SqlValue& text);
+
+/// How the values of one type travel. A domain is its base type.
+struct Type {
+  Encoding encoding;
+  ValueType value_type = ValueType::text;
+  bool usable_as_cursor = false;
+  bool built_in = false;
+  /// The built-in type that holds these values on any server, if there is one.
+  std::string native;
+
+  /// `declared` is the column's type with its modifiers, such as "numeric(10,2)".
+  Json schema(const std::string& declared) const;
+};
+
+/// Looks each type up once.
+class TypeCatalog {
+ public:
+  explicit TypeCatalog(postgres::Connection& connection) : connection_(connection) {}
+
+  /// A type that no longer exists is text.
+  const Type& find(Oid oid);
+
+ private:
+  Type load(Oid oid);
+
+  postgres::Connection& connection_;
+  std::map<Oid, Type> types_;
+};
+
+}  // namespace culvert::postgres_source

@@ -1,0 +1,58 @@
+#pragma once
+
+// From PostgreSQL's text to JSON, for COPY and for the log alike. Pure.
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace culvert::postgres_source {
+
+/// The statements that make the server write the text that this file reads. `command` is "SET" or
+/// "SET LOCAL".
+std::string output_settings(std::string_view command);
+
+struct Encoding {
+  enum class Kind : std::uint8_t {
+    text,
+    boolean,
+    number,
+    money,
+    timestamp,
+    timestamp_tz,
+    time_tz,
+    bytea,
+    json,
+  };
+
+  Kind kind = Kind::text;
+  char array_delimiter = '\0';  ///< Set for an array, whose elements are of `kind`.
+};
+
+/// Holds buffers, so that encoding a value allocates nothing.
+class ValueEncoder {
+ public:
+  void append(std::string& out, Encoding encoding, std::string_view text);
+
+  /// A record's member, after its extract::member_prefix().
+  void append_member(std::string& out, std::string_view prefix, Encoding encoding,
+                     std::string_view text) {
+    append(out += prefix, encoding, text);
+  }
+  /// A JSON column's NULL is left out, because null is one of its values.
+  static void append_null_member(std::string& out, std::string_view prefix, Encoding encoding) {
+    if (encoding.kind == Encoding::Kind::json && encoding.array_delimiter == '\0') return;
+    out.append(prefix).append("null");
+  }
+
+ private:
+  void append_scalar(std::string& out, Encoding::Kind kind, std::string_view text);
+  void append_bytea(std::string& out, std::string_view text);
+  void append_array(std::string& out, Encoding encoding, std::string_view text);
+  std::string_view take_quoted_element(std::string_view& text);
+
+  std::string bytes_;
+  std::string element_;
+};
+
+}  // namespace culvert::postgres_source

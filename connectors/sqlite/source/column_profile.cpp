@@ -1,0 +1,90 @@
+#include "connectors/sqlite/source/column_profile.hpp"
+
+#include <array>
+
+#include "protocol/temporal.hpp"
+
+namespace culvert::sqlite_source {
+
+ColumnProfile::ColumnProfile(const std::string& declared_type)
+    : declared_(declared_kind(declared_type)) {}
+
+unsigned ColumnProfile::declared_kind(const std::string& declared_type) {
+  // The first match wins, as in SQLite's own rules for affinity.
+  constexpr std::array<std::pair<std::string_view, Kind>, 15> signs{{{"int", integer},
+                                                                     {"char", text},
+                                                                     {"clob", text},
+                                                                     {"text", text},
+                                                                     {"blob", blob},
+                                                                     {"real", real},
+                                                                     {"floa", real},
+                                                                     {"doub", real},
+                                                                     {"num", real},
+                                                                     {"dec", real},
+                                                                     {"bool", flag},
+                                                                     {"timestamptz", instant},
+                                                                     {"timestamp", local_time},
+                                                                     {"datetime", local_time},
+                                                                     {"date", date}}};
+  const std::string name = ascii_lower(declared_type);
+  for (const auto& [sign, kind] : signs) {
+    if (name.find(sign) != std::string::npos) return kind;
+  }
+  return text;
+}
+
+void ColumnProfile::observe(const SqliteStatement& row, int index) {
+  switch (row.storage(index)) {
+    case SqliteStatement::Storage::integer:
+      seen_ |= declared_ == flag && (row.integer(index) & ~1) == 0 ? flag : integer;
+      break;
+    case SqliteStatement::Storage::real: seen_ |= real; break;
+    case SqliteStatement::Storage::text:
+      seen_ |=
+          (declared_ & (date | local_time | instant)) != 0 ? kind_of_text(row.text(index)) : text;
+      break;
+    case SqliteStatement::Storage::blob: seen_ |= blob; break;
+    case SqliteStatement::Storage::null: break;
+  }
+}
+
+ColumnProfile::Kind ColumnProfile::kind_of_text(std::string_view value) const {
+  const std::optional<Temporal> time = parse_temporal(value);
+  if (!time || !time->days) return text;
+  if (time->offset_seconds) return instant;
+  return time->nanos ? local_time : date;
+}
+
+void ColumnProfile::apply_to(extract::Column& column) const {
+  constexpr unsigned numbers = flag | integer | real;
+  constexpr unsigned times = date | local_time | instant;
+  // The declared kind stays as a lower bound, so that a type does not swing with the values.
+  const bool agrees = seen_ == 0 || ((seen_ & numbers) != 0 && (declared_ & numbers) != 0) ||
+                      ((seen_ & times) != 0 && (declared_ & times) != 0);
+  const unsigned kinds = seen_ | (agrees ? declared_ : 0);
+  const auto only = [&](unsigned allowed) { return (kinds & ~allowed) == 0; };
+
+  constexpr std::array<std::pair<unsigned, ValueType>, 8> types{
+      {{flag, ValueType::boolean},
+       {flag | integer, ValueType::integer},
+       {numbers, ValueType::number},
+       {date, ValueType::date},
+       {date | local_time, ValueType::timestamp},
+       {times, ValueType::timestamp_tz},
+       {numbers | times | text, ValueType::text},
+       {blob, ValueType::text}}};
+  column.type = ValueType::json;
+  for (const auto& [allowed, type] : types) {
+    if (!only(allowed)) continue;
+    column.type = type;
+    break;
+  }
+  column.schema = only(blob) ? extract::binary_schema() : schema_of(column.type);
+
+  // SQLite sorts every number before any text, so one text would hide all later numbers.
+  const bool mixed = !only(numbers) && !only(times | text) && !only(blob);
+  column.usable_as_cursor = !mixed && !only(flag) && !only(blob);
+  if (mixed) column.sql_type += " with values of mixed types";
+}
+
+}  // namespace culvert::sqlite_source

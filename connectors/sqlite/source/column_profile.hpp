@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "connectors/extract/table.hpp"
+#include "support/sqlite.hpp"
+
+namespace culvert::sqlite_source {
+
+/// Finds the type that holds every value of a column. SQLite enforces no declared type, so that
+/// only says how to read the values, and decides for a column that has none.
+class ColumnProfile {
+ public:
+  explicit ColumnProfile(const std::string& declared_type);
+
+  void observe(const SqliteStatement& row, int index);
+  /// Sets the column's type, schema and fitness as a cursor.
+  void apply_to(extract::Column& column) const;
+
+ private:
+  /// Bits, one for each kind of value.
+  enum Kind : std::uint16_t {
+    flag = 1,  ///< 0 or 1, in a column declared boolean.
+    integer = 2,
+    real = 4,
+    date = 8,  ///< These three only in a column declared as a date or timestamp.
+    local_time = 16,
+    instant = 32,
+    text = 64,
+    blob = 128,
+  };
+
+  static unsigned declared_kind(const std::string& declared_type);
+  Kind kind_of_text(std::string_view value) const;
+
+  unsigned declared_;
+  unsigned seen_ = 0;
+};
+
+}  // namespace culvert::sqlite_source

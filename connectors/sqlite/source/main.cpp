@@ -1,0 +1,42 @@
+#include "connectors/extract/read.hpp"
+#include "connectors/sdk/config.hpp"
+#include "connectors/sdk/connector.hpp"
+#include "connectors/sqlite/source/snapshot.hpp"
+
+namespace culvert::sqlite_source {
+namespace {
+
+class SqliteSource : public Source {
+ public:
+  Json spec() const override {
+    return make_spec(R"({
+      "title": "SQLite source",
+      "required": ["path"],
+      "properties": {
+        "path": {"type": "string", "description": "The database file. It is opened read-only."}
+      }
+    })");
+  }
+
+  void check(const Json& config, Emitter& /*out*/) override {
+    const Snapshot opened(config["path"].text());
+  }
+
+  Catalog discover(const Json& config, Emitter& /*out*/) override {
+    return Snapshot(config["path"].text()).discover();
+  }
+
+  void read(const Json& config, const ConfiguredCatalog& catalog, const SavedState& state,
+            Emitter& out) override {
+    Snapshot snapshot(config["path"].text());
+    extract::read_catalog(snapshot, catalog, state, out);
+  }
+};
+
+}  // namespace
+}  // namespace culvert::sqlite_source
+
+int main(int argc, char** argv) {
+  culvert::sqlite_source::SqliteSource source;
+  return culvert::run_connector(source, argc, argv);
+}

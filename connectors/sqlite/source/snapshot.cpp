@@ -1,0 +1,128 @@
+#include "connectors/sqlite/source/snapshot.hpp"
+
+#include <limits>
+
+#include "connectors/sqlite/source/column_profile.hpp"
+#include "connectors/sqlite/source/table_rows.hpp"
+#include "protocol/decimal.hpp"
+
+namespace culvert::sqlite_source {
+namespace {
+
+constexpr std::int64_t all_rows = -1;
+/// A view may be costly or endless, and most are never read, so discovery only samples it.
+constexpr std::int64_t sampled_rows = 10'000;
+
+}  // namespace
+
+Snapshot::Snapshot(const std::string& path) : database_(path, SqliteDatabase::Access::read_only) {
+  TableRows::define_functions(database_);
+  database_.execute("BEGIN");
+  // The transaction's view is fixed by its first read of the file.
+  database_.query("SELECT count(*) FROM sqlite_schema");
+  for (const SqlRow& row : database_.query(R"(
+      SELECT name, type, wr FROM pragma_table_list
+      WHERE schema = 'main' AND name NOT LIKE 'sqlite\_%' ESCAPE '\')")) {
+    relations_[*row[0]] = {row[1] == "table", row[1] == "table" && row[2] == "0"};
+  }
+}
+
+Catalog Snapshot::discover() {
+  Catalog catalog;
+  for (const auto& [name, relation] : relations_) {
+    extract::Table table{.id = {name}};
+    const bool named_only = !relation.ordinary || extract::is_bookkeeping_table(name);
+    try {
+      table = declared_table(name);
+      std::vector<extract::Column*> columns;
+      for (extract::Column& column : table.columns) columns.push_back(&column);
+      profile(name, columns, named_only ? sampled_rows : all_rows);
+    } catch (const Error& error) {
+      // A view of a dropped table, or a virtual table whose module is absent, stops no other.
+      if (relation.ordinary) throw;
+      table = {.id = {name},
+               .hints = {.problem = fmt::format("it cannot be read: {}", error.what())}};
+    }
+    table.hints.named_only = named_only;
+    catalog.streams.push_back(table.to_stream());
+  }
+  return catalog;
+}
+
+extract::Table Snapshot::describe(const ConfiguredStream& stream) {
+  const std::string& name = stream.id().name;
+  if (!relations_.contains(name)) throw extract::missing_table_error();
+  extract::Table table = declared_table(name);
+  table.id = stream.id();
+  // Types stay as discovered, which saves a pass. A cursor's must hold for the rows read now.
+  const Json& properties = stream.stream.json_schema["properties"];
+  std::vector<extract::Column*> unknown;
+  for (extract::Column& column : table.columns) {
+    column.schema = properties[column.name];
+    column.type = parse_schema(column.schema).type;
+    if (!properties.is_object() ||
+        (stream.incremental() && stream.cursor == FieldPath{column.name})) {
+      unknown.push_back(&column);
+    }
+  }
+  profile(name, unknown, all_rows);
+  if (relations_[name].ordinary) {
+    table.estimated_rows = integer("SELECT count(*) FROM " + quote_identifier(name));
+  }
+  return table;
+}
+
+std::unique_ptr<extract::Rows> Snapshot::scan(const extract::Table& table,
+                                              const extract::CursorRange* range) {
+  return std::make_unique<TableRows>(database_, table, range, relations_[table.id.name].has_rowid);
+}
+
+std::int64_t Snapshot::count_nulls(const extract::Table& table, const extract::Column& column) {
+  return integer(fmt::format("SELECT count(*) FROM {} WHERE {} IS NULL",
+                             quote_identifier(table.id.name), quote_identifier(column.name)));
+}
+
+std::optional<extract::Horizon> Snapshot::horizon(const extract::Table& table) {
+  if (!relations_[table.id.name].has_rowid) return std::nullopt;
+  const std::int64_t last = integer("SELECT max(_rowid_) FROM " + quote_identifier(table.id.name));
+  if (last == std::numeric_limits<std::int64_t>::max()) return std::nullopt;
+  return extract::Horizon{last + 1};
+}
+
+extract::Table Snapshot::declared_table(const std::string& name) {
+  extract::Table table{.id = {name}};
+  for (const SqlRow& row : database_.query(
+           R"(SELECT name, type, "notnull" FROM pragma_table_xinfo($1) WHERE hidden <> 1)",
+           {name})) {
+    table.columns.push_back({.name = *row[0], .sql_type = *row[1], .nullable = row[2] == "0"});
+  }
+  for (const SqlRow& row :
+       database_.query("SELECT name FROM pragma_table_info($1) WHERE pk > 0 ORDER BY pk", {name})) {
+    table.key.push_back(*row[0]);
+  }
+  return table;
+}
+
+void Snapshot::profile(const std::string& table, const std::vector<extract::Column*>& columns,
+                       std::int64_t row_limit) {
+  if (columns.empty()) return;
+  std::vector<std::string> names;
+  std::vector<ColumnProfile> profiles;
+  for (const extract::Column* column : columns) {
+    names.push_back(quote_identifier(column->name));
+    profiles.emplace_back(column->sql_type);
+  }
+  SqliteStatement rows(database_, fmt::format("SELECT {} FROM {} LIMIT {}", join(names, ", "),
+                                              quote_identifier(table), row_limit));
+  while (rows.step()) {
+    int index = 0;
+    for (ColumnProfile& each : profiles) each.observe(rows, index++);
+  }
+  for (std::size_t i = 0; i < columns.size(); ++i) profiles[i].apply_to(*columns[i]);
+}
+
+std::int64_t Snapshot::integer(const std::string& sql) {
+  return parse_integer(database_.query(sql).at(0).at(0).value_or("")).value_or(0);
+}
+
+}  // namespace culvert::sqlite_source

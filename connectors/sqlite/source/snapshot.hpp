@@ -1,0 +1,42 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "connectors/extract/database.hpp"
+#include "support/sqlite.hpp"
+
+namespace culvert::sqlite_source {
+
+/// An SQLite file, read-only and in one transaction.
+class Snapshot : public extract::Database {
+ public:
+  explicit Snapshot(const std::string& path);
+
+  /// Reads every table once, to learn which types its values have.
+  Catalog discover();
+
+  extract::Table describe(const ConfiguredStream& stream) override;
+  std::unique_ptr<extract::Rows> scan(const extract::Table& table,
+                                      const extract::CursorRange* range) override;
+  std::int64_t count_nulls(const extract::Table& table, const extract::Column& column) override;
+  std::optional<extract::Horizon> horizon(const extract::Table& table) override;
+
+ private:
+  struct Relation {
+    bool ordinary = false;  ///< Neither a view, nor a virtual table or a part of one.
+    bool has_rowid = false;
+  };
+
+  /// Without the columns' types.
+  extract::Table declared_table(const std::string& name);
+  void profile(const std::string& table, const std::vector<extract::Column*>& columns,
+               std::int64_t row_limit);
+  std::int64_t integer(const std::string& sql);
+
+  SqliteDatabase database_;
+  std::map<std::string, Relation> relations_;
+};
+
+}  // namespace culvert::sqlite_source
