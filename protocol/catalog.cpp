@@ -87,6 +87,14 @@ LoadMode ConfiguredStream::load_mode() const {
   return incremental() ? LoadMode::history : LoadMode::snapshot_history;
 }
 
+void ConfiguredStream::drop_unread_fields() {
+  if (incremental() || !stream.json_schema["properties"].is_object()) return;
+  Json& properties = stream.json_schema.at("properties");
+  if (!cursor.empty() && is_incremental_only(properties[cursor[0]])) cursor.clear();
+  std::erase_if(properties.members(),
+                [](const Json::Member& field) { return is_incremental_only(field.second); });
+}
+
 ConfiguredStream ConfiguredStream::from_json(const Json& json) {
   const Stream stream = Stream::from_json(json["stream"]);
   const auto read = sync_modes.find(json["sync_mode"].text());
@@ -107,16 +115,22 @@ ConfiguredStream ConfiguredStream::from_json(const Json& json) {
       .minimum_generation_id = json["minimum_generation_id"].integer().value_or(0),
       .sync_id = json["sync_id"].integer().value_or(0),
       .options = StreamOptions::from_json(json[extension_key])};
-  if (result.cursor.empty()) result.cursor = stream.default_cursor;
+  // The default cursor of a full refresh may be a field that was dropped on the way here.
+  const FieldPath& cursor = stream.default_cursor;
+  const bool declared = !cursor.empty() && stream.json_schema["properties"].contains(cursor[0]);
+  if (result.cursor.empty() && (result.incremental() || declared)) result.cursor = cursor;
   if (result.primary_key.empty()) result.primary_key = stream.primary_key;
+  result.drop_unread_fields();
   return result;
 }
 
 Json ConfiguredStream::to_json() const {
-  return Json::object({{"stream", stream.to_json()},
+  ConfiguredStream read = *this;
+  read.drop_unread_fields();
+  return Json::object({{"stream", read.stream.to_json()},
                        {"sync_mode", to_string(sync_mode)},
                        {"destination_sync_mode", to_string(destination_sync_mode)},
-                       {"cursor_field", cursor},
+                       {"cursor_field", read.cursor},
                        {"primary_key", paths_to_json(primary_key)},
                        {"generation_id", generation_id},
                        {"minimum_generation_id", minimum_generation_id},

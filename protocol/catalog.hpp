@@ -76,6 +76,10 @@ struct ConfiguredStream {
   bool truncates() const { return generation_id > 0 && minimum_generation_id == generation_id; }
   LoadMode load_mode() const;
 
+  /// Under full refresh, takes the fields that only incremental reads have out of the schema, and
+  /// drops a cursor that is one of them. Both conversions below do this too.
+  void drop_unread_fields();
+
   static ConfiguredStream from_json(const Json& json);
   Json to_json() const;
 };

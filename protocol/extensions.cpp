@@ -70,6 +70,12 @@ void set_native_type(Json& schema, std::string_view system, std::string_view typ
   schema.at(extension_key).at("native").set(system, type);
 }
 
+bool is_incremental_only(const Json& schema) {
+  return schema[extension_key]["incremental_only"].boolean();
+}
+
+void set_incremental_only(Json& schema) { schema.at(extension_key).set("incremental_only", true); }
+
 std::string_view to_string(TableSet tables) { return table_sets[tables]; }
 
 std::optional<TableSet> parse_table_set(std::string_view name) { return table_sets.find(name); }

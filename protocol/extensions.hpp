@@ -45,6 +45,11 @@ struct StreamHints {
 const Json& native_type(const Json& schema);
 void set_native_type(Json& schema, std::string_view system, std::string_view type);
 
+/// In a top-level field's schema: {"culvert": {"incremental_only": true}}. Only incremental reads
+/// have the field, so a stream that is configured for full refresh leaves it out of its schema.
+bool is_incremental_only(const Json& schema);
+void set_incremental_only(Json& schema);
+
 enum class TableSet { both, typed, raw };
 
 std::string_view to_string(TableSet tables);
