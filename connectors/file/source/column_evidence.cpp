@@ -1,0 +1,224 @@
+#include "connectors/file/source/column_evidence.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include "connectors/file/text/numbers.hpp"
+#include "protocol/text.hpp"
+
+namespace culvert::file {
+namespace {
+
+/// What programs and people write for a missing value. They are never taken for NULL unasked,
+/// since "NA" is also Namibia.
+constexpr std::array<std::string_view, 14> placeholders{"NULL", "null", "Null", "\\N",  "NA",
+                                                        "N/A",  "n/a",  "#N/A", "None", "none",
+                                                        "nan",  "-",    "--",   "?"};
+
+constexpr bool is_numeric(ValueType type) {
+  return type == ValueType::integer || type == ValueType::number;
+}
+
+constexpr bool has_date(ValueType type) {
+  return type == ValueType::date || type == ValueType::timestamp || type == ValueType::timestamp_tz;
+}
+
+constexpr unsigned bit_of(ValueType type) { return 1U << static_cast<unsigned>(type); }
+
+}  // namespace
+
+std::string_view ColumnFormat::spelling() const {
+  if (is_numeric(type)) return alternative ? "decimal_comma" : "decimal_point";
+  if (has_date(type)) return alternative ? "month_first" : "day_first";
+  return "";
+}
+
+std::optional<ColumnFormat> ColumnFormat::from_spelling(ValueType type, std::string_view spelling) {
+  for (const ColumnFormat format : {ColumnFormat{type, false}, ColumnFormat{type, true}}) {
+    if (format.spelling().empty() || format.spelling() == spelling) return format;
+  }
+  return std::nullopt;
+}
+
+std::optional<Temporal> read_date(std::string_view text, DateOrder order,
+                                  const Settings& settings) {
+  if (!settings.date_format) return read_date(text, order);
+  const std::optional<Temporal> value = settings.date_format->read(text);
+  return value ? value : read_date(text, settings.date_format->order());
+}
+
+ColumnEvidence::ColumnEvidence(const Settings& settings, std::optional<ValueType> declared)
+    : settings_(&settings), declared_(declared) {
+  if (declared) kinds_ = is_numeric(*declared) ? number : has_date(*declared) ? date : Bits{0};
+  if (settings.decimal) number_spellings_ = *settings.decimal == '.' ? usual : alternative;
+}
+
+void ColumnEvidence::observe(const Cell& cell) {
+  if (settings_->is_null(cell)) return;
+  if (kinds_ == number) {
+    const PlainNumber plain = plain_number(cell.text);
+    if (plain == PlainNumber::integer) {
+      seen_ |= unlike_code * both;
+      has_values_ = true;
+      return;
+    }
+    if (plain == PlainNumber::fraction && number_spellings_ == usual && saw(fraction)) return;
+  } else if (kinds_ == date && !settings_->date_format) {
+    const ValueType type = plain_date_type(cell.text);
+    if ((date_types_ & bit_of(type)) != 0) return;
+  } else if (kinds_ == boolean && saw(any_boolean)) {
+    if (cell.text == "true" || cell.text == "false") return;
+  }
+  observe_unusual(unpadded(cell.text));
+}
+
+void ColumnEvidence::observe_unusual(std::string_view text) {
+  if (text.empty()) return;
+  has_values_ = true;
+  Bits fitting = 0;
+  if ((kinds_ & boolean) != 0 && read_boolean(text)) {
+    fitting |= boolean;
+    seen_ |= any_boolean;
+  }
+  if ((kinds_ & number) != 0 && observe_number(text)) fitting |= number;
+  if ((kinds_ & date) != 0 && observe_date(text)) fitting |= date;
+  if (declared_) return;
+  const auto* placeholder =
+      fitting == 0 ? std::ranges::find(placeholders, text) : placeholders.end();
+  if (placeholder == placeholders.end()) {
+    kinds_ &= fitting;
+  } else {
+    placeholders_ |= 1U << (placeholder - placeholders.begin());
+  }
+}
+
+bool ColumnEvidence::observe_number(std::string_view text) {
+  Bits fitting = 0;
+  for (const Bits spelling : {usual, alternative}) {
+    const auto reading = read_number(text, spelling == usual ? '.' : ',', scratch_[spelling - 1]);
+    if (!reading || (reading->decorated && !declared_)) continue;
+    fitting |= spelling;
+    if (reading->fractional) seen_ |= fraction * spelling;
+    if (reading->doubtful) seen_ |= doubtful * spelling;
+    if (!reading->like_code) seen_ |= unlike_code * spelling;
+  }
+  if (fitting == 0) return false;
+  if (fitting == both && scratch_[0] != scratch_[1]) {
+    seen_ |= either_number;
+    if (scratch_[0] != text) seen_ |= unlike_json;
+  }
+  number_spellings_ &= fitting;
+  return true;
+}
+
+bool ColumnEvidence::observe_date(std::string_view text) {
+  if (is_infinite_date(text)) return true;
+  const auto day_first = read_date(text, DateOrder::day_first, *settings_);
+  const auto month_first =
+      settings_->date_format ? day_first : read_date(text, DateOrder::month_first);
+  if (!day_first && !month_first) {
+    if (!is_date_with_short_year(text)) return false;
+    seen_ |= short_year;
+    return true;
+  }
+  if (!day_first) date_spellings_ &= alternative;
+  if (!month_first) date_spellings_ &= usual;
+  if (day_first && month_first && day_first->days != month_first->days) seen_ |= either_date;
+  date_types_ |= bit_of(type_of(day_first ? *day_first : *month_first));
+  return true;
+}
+
+void ColumnEvidence::merge(const ColumnEvidence& other) {
+  kinds_ &= other.kinds_;
+  number_spellings_ &= other.number_spellings_;
+  date_spellings_ &= other.date_spellings_;
+  date_types_ |= other.date_types_;
+  seen_ |= other.seen_;
+  placeholders_ |= other.placeholders_;
+  has_values_ |= other.has_values_;
+}
+
+bool ColumnEvidence::shows_decimal(char mark) const {
+  const Bits spelling = mark == '.' ? usual : alternative;
+  return kinds_ == number && number_spellings_ == spelling && saw(fraction * spelling);
+}
+
+ColumnEvidence::Verdict ColumnEvidence::verdict(const Context& context) const {
+  Verdict verdict;
+  if ((kinds_ & date) != 0 && (declared_ || date_types_ != 0 || saw(short_year))) {
+    verdict = date_verdict(context);
+  } else if (kinds_ == number) {
+    verdict = number_verdict(context);
+  } else if (kinds_ == boolean) {
+    verdict.format.type = ValueType::boolean;
+  }
+  if (declared_) verdict.format.type = *declared_;
+  if (placeholders_ == 0 || verdict.format.type == ValueType::text) return verdict;
+
+  Json words = Json::array();
+  for (std::size_t i = 0; i < placeholders.size(); ++i) {
+    if ((placeholders_ >> i & 1U) != 0) words.push_back(placeholders[i]);
+  }
+  return {.doubt = fmt::format("it would be of type {} but for placeholders. If they mean NULL, "
+                               "set `null_values: {}`",
+                               to_string(verdict.format.type), words.dump())};
+}
+
+ColumnEvidence::Verdict ColumnEvidence::number_verdict(const Context& context) const {
+  Bits spelling = number_spellings_;
+  if (spelling == 0 && settings_->decimal && declared_) {
+    spelling = *settings_->decimal == '.' ? usual : alternative;
+  } else if (spelling == 0) {
+    return {.doubt =
+                "its numbers do not all have the same decimal mark. Set `decimal`, and its "
+                "type in `types`"};
+  } else if (spelling == both && context.earlier) {
+    spelling = context.earlier->alternative ? alternative : usual;
+  } else if (spelling == both) {
+    // "1.234" is what any program writes, unless the file shows signs of decimal commas.
+    const bool json = !saw(unlike_json) && !context.decimal_commas;
+    if (!saw(either_number) || json) {
+      spelling = usual;
+    } else {
+      return {.doubt =
+                  "the mark in its numbers could group thousands or start a fraction, as in "
+                  "1,234 or 1.234. Set `decimal` to \".\" or \",\""};
+    }
+  }
+  const bool fractional = saw(fraction * spelling);
+  const bool codes = !saw(unlike_code * spelling) || (saw(doubtful * spelling) && !fractional);
+  if (codes && !declared_) return {};
+  return {{fractional ? ValueType::number : ValueType::integer, spelling == alternative}};
+}
+
+ColumnEvidence::Verdict ColumnEvidence::date_verdict(const Context& context) const {
+  if (saw(short_year) && !(declared_ && settings_->date_format)) {
+    return {.doubt = "its dates have two-digit years. Set `date_format`, such as DD/MM/YY"};
+  }
+  if (date_spellings_ == 0) {
+    return {.doubt =
+                "some of its dates start with the day and others with the month. Set "
+                "`date_format`, and its type in `types`"};
+  }
+  bool month_first = date_spellings_ == alternative;
+  if (date_spellings_ == both && saw(either_date)) {
+    if (!context.earlier) {
+      return {.doubt =
+                  "its dates could start with the day or with the month. Set `date_format`, "
+                  "such as DD/MM/YYYY or MM/DD/YYYY"};
+    }
+    month_first = context.earlier->alternative;
+  }
+  if (declared_) return {{*declared_, month_first}};
+  // Spreadsheets leave out the time at midnight.
+  if (date_types_ == (bit_of(ValueType::date) | bit_of(ValueType::timestamp))) {
+    return {{ValueType::timestamp, month_first}};
+  }
+  if (!std::has_single_bit(date_types_)) {
+    return {.doubt =
+                "only some of its values have a date or a time zone. Give its type in `types`"};
+  }
+  return {{static_cast<ValueType>(std::countr_zero(date_types_)), month_first}};
+}
+
+}  // namespace culvert::file

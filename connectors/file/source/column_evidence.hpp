@@ -1,0 +1,98 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "connectors/file/source/settings.hpp"
+#include "protocol/schema.hpp"
+
+namespace culvert::file {
+
+/// How to read a CSV column.
+struct ColumnFormat {
+  ValueType type = ValueType::text;
+  /// Numbers have a decimal comma, or dates start with the month.
+  bool alternative = false;
+
+  char decimal() const { return alternative ? ',' : '.'; }
+  DateOrder order() const { return alternative ? DateOrder::month_first : DateOrder::day_first; }
+
+  /// The catalog's name for the spelling, such as "decimal_comma"; empty if the type has but one.
+  std::string_view spelling() const;
+  /// Empty if `spelling` is not one of the type's.
+  static std::optional<ColumnFormat> from_spelling(ValueType type, std::string_view spelling);
+};
+
+/// A date by `date_format`, or else in any spelling that `order` allows.
+std::optional<Temporal> read_date(std::string_view text, DateOrder order, const Settings& settings);
+
+/// What the values of a CSV column have shown about its type. The order in which they are seen and
+/// merged makes no difference.
+class ColumnEvidence {
+ public:
+  /// What else is known when the values fit both spellings.
+  struct Context {
+    std::optional<ColumnFormat> earlier;  ///< From the catalog.
+    bool decimal_commas = false;          ///< Other columns or the delimiter suggest them.
+  };
+
+  struct Verdict {
+    ColumnFormat format;
+    std::string doubt;  ///< Why it is text although it looks typed, with the remedy.
+  };
+
+  /// With a `declared` type only the spelling is in question, and other values are passed over.
+  ColumnEvidence(const Settings& settings, std::optional<ValueType> declared);
+
+  /// Whether no value can change the verdict.
+  bool settled() const { return kinds_ == 0 && has_values_; }
+  void observe(const Cell& cell);
+  void merge(const ColumnEvidence& other);
+
+  bool has_values() const { return has_values_; }
+  /// Whether the values leave no doubt that this is their decimal mark.
+  bool shows_decimal(char mark) const;
+  Verdict verdict(const Context& context) const;
+
+ private:
+  using Bits = unsigned;
+  enum Kind : Bits { boolean = 1, number = 2, date = 4 };
+  /// Sets of spellings.
+  static constexpr Bits usual = 1;
+  static constexpr Bits alternative = 2;
+  static constexpr Bits both = usual | alternative;
+  /// What some value was. The first three count in the usual spelling, and doubled in the other.
+  enum Seen : Bits {
+    fraction = 1U << 0,
+    doubtful = 1U << 2,
+    unlike_code = 1U << 4,
+    any_boolean = 1U << 6,
+    either_number = 1U << 7,  ///< "1,234" or "1.234"
+    unlike_json = 1U << 8,    ///< "1,234"
+    either_date = 1U << 9,
+    short_year = 1U << 10,
+  };
+
+  void observe_unusual(std::string_view text);
+  bool observe_number(std::string_view text);
+  bool observe_date(std::string_view text);
+  bool saw(Bits seen) const { return (seen_ & seen) != 0; }
+  Verdict number_verdict(const Context& context) const;
+  Verdict date_verdict(const Context& context) const;
+
+  const Settings* settings_;
+  std::optional<ValueType> declared_;
+  Bits kinds_ = boolean | number | date;  ///< What every value could be.
+  Bits number_spellings_ = both;
+  Bits date_spellings_ = both;
+  Bits date_types_ = 0;  ///< One bit for each ValueType.
+  Bits seen_ = 0;
+  Bits placeholders_ = 0;  ///< One bit for each word such as "N/A".
+  bool has_values_ = false;
+  std::array<std::string, 2> scratch_;
+};
+
+}  // namespace culvert::file

@@ -1,0 +1,170 @@
+#include "connectors/file/source/csv_encoder.hpp"
+
+#include <cstring>
+
+#include "connectors/file/text/json_reader.hpp"
+#include "connectors/file/text/numbers.hpp"
+#include "protocol/json_scanner.hpp"
+#include "protocol/json_string.hpp"
+
+namespace culvert::file {
+namespace {
+
+/// What a plain value adds to its text at most: "null", or two quotes.
+constexpr std::size_t max_added_bytes = 4;
+
+char* put(char* out, std::string_view text) {
+  std::memcpy(out, text.data(), text.size());
+  return out + text.size();
+}
+
+char* put_quoted(char* out, std::string_view text) {
+  *out = '"';
+  out = put(out + 1, text);
+  *out = '"';
+  return out + 1;
+}
+
+/// The reader has checked that the text is UTF-8, so bytes outside ASCII need nothing.
+bool needs_escapes(std::string_view text) {
+  const char* const end = text.data() + text.size();
+  for (const char* next = text.data(); (next = find_special_character(next, end)) != end; ++next) {
+    if (static_cast<unsigned char>(*next) < 0x80) return true;
+  }
+  return false;
+}
+
+bool is_json(std::string_view text) {
+  try {
+    scan_json(text);
+    return true;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+}  // namespace
+
+CsvEncoder::CsvEncoder(const CsvLayout& layout, const ColumnFormats& formats,
+                       const Selection& selection, const Settings& settings)
+    : settings_(settings) {
+  for (std::size_t i = 0; i < layout.columns.size(); ++i) {
+    const auto& [name, named] = layout.columns[i];
+    if (!selection.wants(name)) continue;
+    Column column{.index = i,
+                  .name = name,
+                  .key = ",",
+                  .format = formats.contains(name) ? formats.at(name) : ColumnFormat(),
+                  .declared = settings.types.contains(name),
+                  .optional = !named && !selection.expects(name)};
+    append_json_string(column.key, name);
+    column.key += ':';
+    fixed_bytes_ += column.key.size() + max_added_bytes;
+    columns_.push_back(std::move(column));
+  }
+}
+
+std::string_view CsvEncoder::encode(std::span<const Cell> cells, std::uint64_t offset) {
+  // Room for the whole row, so that plain values are written without a check.
+  std::size_t room = fixed_bytes_;
+  for (const Cell& cell : cells) room += cell.text.size();
+  if (row_.size() < room) row_.resize(room);
+  char* out = row_.data();
+  for (Column& column : columns_) {
+    const Cell cell = column.index < cells.size() ? cells[column.index] : Cell();
+    if (column.optional && unpadded(cell.text).empty()) continue;
+    out = put(out, column.key);
+    if (settings_.is_null(cell)) {
+      out = put(out, "null");
+    } else if (char* end =
+                   put_plain(out, column.format.type, column.format.alternative, cell.text)) {
+      out = end;
+    } else {
+      value_.clear();
+      if (column.format.type == ValueType::text || !respell(column, unpadded(cell.text))) {
+        if (column.format.type != ValueType::text) column.misfits.add(offset);
+        value_.clear();
+        append_json_string(value_, cell.text);
+      }
+      const std::ptrdiff_t used = out - row_.data();
+      room += value_.size();
+      if (row_.size() < room) row_.resize(room);
+      out = put(row_.data() + used, value_);
+    }
+  }
+  return {row_.data(), out};
+}
+
+/// Writes a value that is already spelt as JSON has it. Returns null for any other.
+inline char* CsvEncoder::put_plain(char* out, ValueType type, bool alternative,
+                                   std::string_view text) const {
+  switch (type) {
+    case ValueType::text: return needs_escapes(text) ? nullptr : put_quoted(out, text);
+    case ValueType::boolean: return text == "true" || text == "false" ? put(out, text) : nullptr;
+    case ValueType::integer:
+    case ValueType::number: {
+      const PlainNumber plain = plain_number(text);
+      const bool fits = plain == PlainNumber::integer || (plain != PlainNumber::no && !alternative);
+      return fits ? put(out, text) : nullptr;
+    }
+    default: break;
+  }
+  if (settings_.date_format || plain_date_type(text) != type) return nullptr;
+  char* const end = put_quoted(out, text);
+  if (type != ValueType::date) out[sizeof "YYYY-MM-DD"] = 'T';
+  return end;
+}
+
+/// Sets value_ to the JSON for `text`. Returns false if it is not of the column's type.
+bool CsvEncoder::respell(const Column& column, std::string_view text) {
+  if (text.empty()) {
+    value_ = "null";
+    return true;
+  }
+  switch (column.format.type) {
+    case ValueType::boolean: {
+      const std::optional<bool> value = read_boolean(text, column.declared);
+      value_ = value.value_or(false) ? "true" : "false";
+      return value.has_value();
+    }
+    case ValueType::integer:
+    case ValueType::number: {
+      const auto reading = read_number(text, column.format.decimal(), value_);
+      return reading && (column.declared || !reading->decorated);
+    }
+    case ValueType::json:
+      if (!is_json(text)) return false;
+      append_on_one_line(value_, text);
+      return true;
+    default: return respell_date(column.format, text);
+  }
+}
+
+bool CsvEncoder::respell_date(const ColumnFormat& format, std::string_view text) {
+  value_ = '"';
+  if (is_infinite_date(text)) {
+    value_ += text;
+  } else {
+    std::optional<Temporal> value = format.spelling().empty()
+                                        ? parse_temporal(text)
+                                        : read_date(text, format.order(), settings_);
+    if (!value) return false;
+    if (format.type >= ValueType::timestamp && !value->nanos) value->nanos = 0;
+    append_temporal(value_, *value);
+  }
+  value_ += '"';
+  return true;
+}
+
+void CsvEncoder::report(const TextReader& text, Warnings& warnings) const {
+  for (const Column& column : columns_) {
+    const std::int64_t count = column.misfits.count;
+    if (count == 0) continue;
+    warnings.add("{}{}: the value in column '{}' is not of type {}, and was passed on as text",
+                 text.place(column.misfits.first_offset),
+                 count > 1 ? fmt::format(" and {} more", count - 1) : "", column.name,
+                 to_string(column.format.type));
+  }
+}
+
+}  // namespace culvert::file

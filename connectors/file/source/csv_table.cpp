@@ -1,0 +1,92 @@
+#include "connectors/file/source/csv_table.hpp"
+
+#include <algorithm>
+
+namespace culvert::file {
+
+CsvLayout enter_table(TextReader& text, const Settings& settings) {
+  LayoutSettings given = settings.layout;
+  if (settings.format == Format::tsv) given.delimiter = given.delimiter.value_or('\t');
+  if (FileName(text.path()).format() == Format::tsv) given.usual_delimiter = '\t';
+  CsvLayout layout = detect_layout(text, given);
+  text.consume(layout.data_offset);
+  return layout;
+}
+
+CsvTable::CsvTable(TextReader& text, const CsvLayout& layout, const Settings& settings,
+                   std::size_t max_row_bytes)
+    : text_(text),
+      layout_(layout),
+      rows_(text, layout.dialect, max_row_bytes),
+      skips_headers_(!settings.layout.header && layout.header.size() > 1) {}
+
+bool CsvTable::next(std::uint64_t end) {
+  while (text_.offset() < end && rows_.next()) {
+    cells_ = rows_.cells();
+    if (is_empty_row()) continue;
+    if (skips_headers_ && repeats_header()) {
+      headers_.add(offset());
+      continue;
+    }
+    if (first_row_width_ == 0) first_row_width_ = cells_.size();
+    if (cells_.size() != layout_.columns.size()) fit_to_header();
+    return true;
+  }
+  return false;
+}
+
+bool CsvTable::is_empty_row() const {
+  const std::string_view first = cells_[0].text;
+  if (!first.empty() && first[0] > ' ' && first[0] < '\x7F') return false;
+  // A lone "" is how a table of one column spells an empty text.
+  if (layout_.columns.size() == 1 && cells_[0].quoted) return false;
+  // DOS ended files with Ctrl-Z, and `copy a+b` still does.
+  return filled_width(cells_) == 0 || rows_.as_written() == "\x1A";
+}
+
+bool CsvTable::repeats_header() const {
+  // The first cell may start with the byte order mark of a file that was joined on.
+  return cells_.size() == layout_.header.size() && cells_[0].text.ends_with(layout_.header[0]) &&
+         std::ranges::equal(cells_.subspan(1), std::span(layout_.header).subspan(1), {},
+                            &Cell::text) &&
+         (cells_[0].text == layout_.header[0] || cells_[0].text == "\uFEFF" + layout_.header[0]);
+}
+
+void CsvTable::fit_to_header() {
+  const std::size_t width = layout_.columns.size();
+  if (cells_.size() < width) {
+    const auto missing = std::span(layout_.columns).subspan(cells_.size());
+    if (std::ranges::any_of(missing, &CsvLayout::Column::named)) short_rows_.add(offset());
+    return;
+  }
+  if (filled_width(cells_) > width) {
+    throw text_.fault(
+        offset(),
+        fmt::format("the row has {} fields, but the {} has {}. Quote the fields that hold "
+                    "the delimiter, or check `delimiter` and `skip_rows`",
+                    cells_.size(), layout_.header.empty() ? "table" : "header", width));
+  }
+  if (cells_.size() != first_row_width_) long_rows_.add(offset());
+  cells_ = cells_.first(width);
+}
+
+void CsvTable::report(Warnings& warnings) const {
+  if (layout_.title_rows > 0) {
+    warnings.add(
+        "{}: this was taken for the header, and the text above it for a title. If that "
+        "is wrong, set `skip_rows`",
+        text_.place(layout_.header_offset));
+  }
+  const auto tell = [&](const Tally& rows, std::string_view what) {
+    if (rows.count == 0) return;
+    warnings.add("{}{}: {}", text_.place(rows.first_offset),
+                 rows.count > 1 ? fmt::format(" and {} more", rows.count - 1) : "", what);
+  };
+  tell(short_rows_, "the row has fewer fields than the header; the missing ones are NULL");
+  tell(long_rows_,
+       "the row ends in more delimiters than the others; check that none is an unquoted part of "
+       "a field");
+  tell(headers_, "the row repeats the header and was skipped. To keep it, set `header: true`");
+}
+
+}  // namespace culvert::file

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "connectors/file/source/settings.hpp"
+#include "connectors/file/source/warnings.hpp"
+#include "connectors/file/text/csv_layout.hpp"
+#include "connectors/file/text/csv_reader.hpp"
+
+namespace culvert::file {
+
+/// How often something was seen in a file, and where first.
+struct Tally {
+  std::int64_t count = 0;
+  std::uint64_t first_offset = 0;
+
+  void add(std::uint64_t offset) {
+    if (count++ == 0) first_offset = offset;
+  }
+};
+
+/// Finds the layout of a file that has just been opened, and moves to its data.
+CsvLayout enter_table(TextReader& text, const Settings& settings);
+
+/// A CSV file's data rows: none empty, and none wider than the header.
+class CsvTable {
+ public:
+  CsvTable(TextReader& text, const CsvLayout& layout, const Settings& settings,
+           std::size_t max_row_bytes = max_record_bytes);
+
+  /// Moves to the next row that starts before `end`. Throws a data Error that names the line.
+  bool next(std::uint64_t end = UINT64_MAX);
+
+  /// There may be fewer than columns.
+  std::span<const Cell> cells() const { return cells_; }
+  std::uint64_t offset() const { return rows_.offset(); }
+
+  /// Tells what was skipped or filled in so far.
+  void report(Warnings& warnings) const;
+
+ private:
+  bool is_empty_row() const;
+  bool repeats_header() const;
+  void fit_to_header();
+
+  TextReader& text_;
+  const CsvLayout& layout_;
+  CsvReader rows_;
+  bool skips_headers_;
+  std::span<const Cell> cells_;
+  std::size_t first_row_width_ = 0;
+  Tally short_rows_;
+  Tally long_rows_;
+  Tally headers_;
+};
+
+}  // namespace culvert::file

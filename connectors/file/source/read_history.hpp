@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstddef>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "connectors/file/source/file_set.hpp"
+#include "protocol/json.hpp"
+
+namespace culvert::file {
+
+/// The state of an incremental read: the version of each file that has been read. No date serves
+/// as a cursor, because copied and unpacked files arrive with old ones.
+class ReadHistory {
+ public:
+  /// Throws a configuration Error for a state of another shape.
+  ReadHistory(const Json& state, const std::vector<SourceFile>& present);
+
+  bool has_read(const SourceFile& file) const;
+  bool has_read_another_version(const SourceFile& file) const;
+  void add(const SourceFile& file);
+
+  std::size_t size() const { return versions_.size(); }
+  Json to_json() const;
+
+ private:
+  std::map<std::string, std::string> versions_;
+};
+
+}  // namespace culvert::file

@@ -1,0 +1,50 @@
+#pragma once
+
+// What `discover` learns, and how the catalog carries it to `read`.
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "connectors/file/source/column_evidence.hpp"
+#include "connectors/file/source/file_set.hpp"
+#include "connectors/file/source/warnings.hpp"
+
+namespace culvert::file {
+
+/// The fields that an incremental read adds.
+inline constexpr std::string_view url_field = "_ab_source_file_url";
+inline constexpr std::string_view modified_field = "_ab_source_file_last_modified";
+
+/// What a schema was inferred from.
+struct SurveyNote {
+  std::string fingerprint;  ///< Of the config and the files.
+  std::int64_t rows = 0;
+  std::int64_t fields = 0;  ///< Fewer in a configured schema mean that some were deselected.
+
+  /// Empty for a schema from elsewhere.
+  static std::optional<SurveyNote> from_schema(const Json& schema);
+};
+
+std::string fingerprint(const Json& config, const std::vector<SourceFile>& files);
+
+/// Reads all of `files`, and returns their stream's schema.
+Json survey(const std::vector<SourceFile>& files, const Json& config, const Settings& settings,
+            Warnings& warnings);
+
+/// Throws a configuration Error if all the files are empty. That is most likely a failed export,
+/// which must not empty a table.
+void require_content(const std::vector<SourceFile>& files, const Settings& settings);
+
+/// The format that a field's schema records, if it records one or its type needs none.
+std::optional<ColumnFormat> recorded_format(const Json& field_schema, ValueType type);
+
+/// Runs `read` on a file. A file that changed meanwhile is reported as such, whatever fault the
+/// change may have caused.
+void read_steadily(const SourceFile& file, const Settings& settings,
+                   const std::function<void(TextReader&)>& read);
+
+}  // namespace culvert::file

@@ -1,0 +1,141 @@
+#include "connectors/file/text/csv_splitter.hpp"
+
+#if defined(__SSE2__)
+#include <emmintrin.h>
+#endif
+
+#include <bit>
+
+namespace culvert::file {
+namespace {
+
+/// The first of three characters; otherwise `end`.
+inline const char* find_any(const char* next, const char* end, char a, char b, char c) {
+#if defined(__SSE2__)
+  for (; end - next >= 16; next += 16) {
+    const __m128i bytes = _mm_loadu_si128(reinterpret_cast<const __m128i*>(next));
+    const auto equal = [&](char wanted) { return _mm_cmpeq_epi8(bytes, _mm_set1_epi8(wanted)); };
+    const auto mask = static_cast<unsigned>(
+        _mm_movemask_epi8(_mm_or_si128(equal(a), _mm_or_si128(equal(b), equal(c)))));
+    if (mask != 0) return next + std::countr_zero(mask);
+  }
+#endif
+  while (next != end && *next != a && *next != b && *next != c) ++next;
+  return next;
+}
+
+const char* skip_spaces(const char* next, const char* end, char delimiter) {
+  while (next != end && *next == ' ' && delimiter != ' ') ++next;
+  return next;
+}
+
+}  // namespace
+
+CsvSplitter::Outcome CsvSplitter::split(std::string_view text, bool last) {
+  const char delimiter = dialect_.delimiter;
+  const bool quotes = dialect_.quoting != Quoting::none;
+  const char* next = text.data();
+  const char* const end = next + text.size();
+  std::size_t count = 0;
+  bool escaped = false;
+  for (;; ++next) {
+    if (count == cells_.size()) {
+      if (count == max_cells) return size_ = 0, Outcome::too_wide;
+      cells_.emplace_back();
+    }
+    Cell& cell = cells_[count++];
+    cell.quoted = cell.escaped = false;
+    const char* const start = next;
+    if (next != end && (*next == '"' || *next == ' ') && quotes) {
+      const Outcome outcome = read_quoted(next, end, last, cell);
+      size_ = static_cast<std::size_t>(start - text.data());
+      if (outcome != Outcome::row) return outcome;
+      escaped |= cell.escaped;
+    }
+    if (!cell.quoted) {
+      next = find_any(start, end, delimiter, '\n', '\r');
+      cell.text = {start, next};
+    }
+    if (next == end || *next != delimiter) break;
+  }
+  // A CR at the end may be the first half of a CRLF.
+  if (!last && (next == end || (*next == '\r' && next + 1 == end))) return Outcome::needs_more;
+  if (next != end && *next++ == '\r' && next != end && *next == '\n') ++next;
+  count_ = count;
+  size_ = static_cast<std::size_t>(next - text.data());
+  if (escaped) unescape();
+  return Outcome::row;
+}
+
+/// Leaves `cell` unquoted if the field turns out to be.
+CsvSplitter::Outcome CsvSplitter::read_quoted(const char*& next, const char* end, bool last,
+                                              Cell& cell) const {
+  const char delimiter = dialect_.delimiter;
+  const char* const open = skip_spaces(next, end, delimiter);
+  if (open == end || *open != '"') return Outcome::row;
+  bool escaped = false;
+  const char* const close = find_closing_quote(open + 1, end, escaped);
+  if (close == end) return last ? Outcome::unclosed_quote : Outcome::needs_more;
+  const char* const after = skip_spaces(close + 1, end, delimiter);
+  if (after == end || *after == delimiter || *after == '\n' || *after == '\r') {
+    cell = {{open + 1, close}, true, escaped};
+    next = after;
+    return Outcome::row;
+  }
+  // Most writers of TSV never quote, so `"Hello," she said` is text there.
+  const bool verbatim = delimiter == '\t' && close[-1] != '\\' &&
+                        find_any(open, close, delimiter, '\n', '\r') == close;
+  return verbatim ? Outcome::row : Outcome::text_after_quote;
+}
+
+const char* CsvSplitter::find_closing_quote(const char* next, const char* end,
+                                            bool& escaped) const {
+  const char escape = dialect_.quoting == Quoting::backslash ? '\\' : '"';
+  for (;; next += 2) {
+    next = find_any(next, end, '"', escape, escape);
+    if (next == end) return end;
+    if (next + 1 == end) return *next == '"' ? next : end;
+    if (*next == '"' && next[1] != '"') return next;
+    escaped = true;
+  }
+}
+
+void CsvSplitter::unescape() {
+  unescaped_.clear();
+  unescaped_.reserve(size_);  // Cells point into it, so it must not move.
+  for (Cell& cell : std::span(cells_.data(), count_)) {
+    if (!cell.escaped) continue;
+    const char escape = dialect_.quoting == Quoting::backslash ? '\\' : '"';
+    const std::size_t start = unescaped_.size();
+    const char* const end = cell.text.data() + cell.text.size();
+    for (const char* next = cell.text.data();;) {
+      const char* const pair = find_any(next, end, '"', escape, escape);
+      unescaped_.append(next, static_cast<std::size_t>(pair - next));
+      if (pair == end) break;
+      if (pair[1] != '"' && pair[1] != '\\') unescaped_ += pair[0];
+      unescaped_ += pair[1];
+      next = pair + 2;
+    }
+    cell.text = std::string_view(unescaped_).substr(start);
+  }
+}
+
+std::string_view unpadded(std::string_view text) {
+  constexpr std::string_view no_break_space = "\xC2\xA0";
+  for (std::size_t size = 0; size != text.size();) {
+    size = text.size();
+    if (text.starts_with(' ') || text.starts_with('\t')) text.remove_prefix(1);
+    if (text.ends_with(' ') || text.ends_with('\t')) text.remove_suffix(1);
+    if (text.starts_with(no_break_space)) text.remove_prefix(no_break_space.size());
+    if (text.ends_with(no_break_space)) text.remove_suffix(no_break_space.size());
+  }
+  return text;
+}
+
+std::size_t filled_width(std::span<const Cell> cells) {
+  std::size_t width = cells.size();
+  while (width > 0 && unpadded(cells[width - 1].text).empty()) --width;
+  return width;
+}
+
+}  // namespace culvert::file

@@ -1,0 +1,51 @@
+#pragma once
+
+// Dates as people write them: "31.01.2024", "1/31/2024 9:30 PM", "Jan 31, 2024".
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "protocol/schema.hpp"
+#include "protocol/temporal.hpp"
+
+namespace culvert::file {
+
+/// How "01/02/2024" is read.
+enum class DateOrder { day_first, month_first };
+
+/// The `date_format` setting.
+class DateFormat {
+ public:
+  /// Takes strptime's "%d/%m/%Y", or "DD/MM/YYYY". Throws a configuration Error.
+  explicit DateFormat(const std::string& setting);
+
+  std::optional<Temporal> read(std::string_view text) const;
+  DateOrder order() const { return order_; }
+
+ private:
+  std::string pattern_;
+  DateOrder order_;
+  bool has_time_;
+  bool has_offset_;
+};
+
+/// Reads a date with a four-digit year, with or without a time and an offset, or a time of day
+/// with seconds.
+std::optional<Temporal> read_date(std::string_view text, DateOrder order);
+
+/// Whether `text` would be a date if its century were known: "31/01/24".
+bool is_date_with_short_year(std::string_view text);
+
+ValueType type_of(const Temporal& value);
+
+/// The quick test for the usual case: a date, or a date and a time with seconds, in RFC 3339 or
+/// with a space for its "T". Anything else, 29 February included, is `text`.
+ValueType plain_date_type(std::string_view text);
+
+/// The protocol's spellings of the dates before and after all others.
+inline bool is_infinite_date(std::string_view text) {
+  return text == "infinity" || text == "-infinity";
+}
+
+}  // namespace culvert::file

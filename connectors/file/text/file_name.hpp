@@ -1,0 +1,28 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace culvert::file {
+
+enum class Format { csv, tsv, jsonl, json };
+
+constexpr bool is_json(Format format) { return format >= Format::jsonl; }
+
+/// Also the format's usual extension.
+std::string_view to_string(Format format);
+std::optional<Format> parse_format(std::string_view name);
+
+/// What the last part of a path says: "orders.CSV.gz" is "orders", "csv" and gzip.
+struct FileName {
+  std::string stem;
+  std::string extension;
+  bool gzip = false;
+
+  explicit FileName(const std::string& path);
+
+  std::optional<Format> format() const;
+};
+
+}  // namespace culvert::file

@@ -1,0 +1,104 @@
+#include "connectors/file/text/numbers.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "protocol/decimal.hpp"
+#include "protocol/text.hpp"
+
+namespace culvert::file {
+namespace {
+
+bool take(std::string_view& text, std::string_view prefix) {
+  if (!text.starts_with(prefix)) return false;
+  text.remove_prefix(prefix.size());
+  return true;
+}
+
+/// Moves the digits that start `text` to `out`, and returns their count.
+std::size_t move_digits(std::string_view& text, std::string& out) {
+  const auto count =
+      static_cast<std::size_t>(std::ranges::find_if_not(text, is_digit) - text.begin());
+  out += text.substr(0, count);
+  text.remove_prefix(count);
+  return count;
+}
+
+std::string_view group_separator(std::string_view text, char decimal) {
+  const std::array<std::string_view, 7> separators{
+      decimal == '.' ? "," : ".", " ", "'", "\u00A0", "\u202F", "\u2009", "\u2019"};
+  const auto* found = std::ranges::find_if(
+      separators, [&](std::string_view separator) { return text.starts_with(separator); });
+  return found == separators.end() ? "" : *found;
+}
+
+/// Moves the groups that follow `leading` digits to `out`. Returns false if they are uneven.
+bool move_groups(std::string_view& text, char decimal, std::size_t leading, std::string& out,
+                 NumberReading& reading) {
+  const std::string_view separator = group_separator(text, decimal);
+  if (separator.empty()) return true;
+  if (leading == 0 || leading > 3 || out[out.size() - leading] == '0') return false;
+  std::size_t pairs = 0;
+  std::size_t triples = 0;
+  while (take(text, separator)) {
+    const std::size_t size = move_digits(text, out);
+    if (size != 3 && (size != 2 || triples > 0)) return false;
+    ++(size == 3 ? triples : pairs);
+  }
+  reading.like_code =
+      (separator == "." && triples == 3) || (separator == " " && leading + 3 * triples >= 9);
+  const bool indian = separator == "," && leading <= 2 && triples == 1;
+  return pairs == 0 || indian;
+}
+
+bool equals_ignoring_case(std::string_view text, std::string_view lower) {
+  return std::ranges::equal(text, lower, [](char c, char letter) {
+    return c == letter || (c >= 'A' && c <= 'Z' && c - 'A' + 'a' == letter);
+  });
+}
+
+}  // namespace
+
+std::optional<NumberReading> read_number(std::string_view text, char decimal, std::string& json) {
+  json.clear();
+  if (is_non_finite(text)) {
+    json.append(1, '"').append(text).append(1, '"');
+    return NumberReading{.doubtful = true};
+  }
+  NumberReading reading{.decorated = take(text, "+")};
+  if (!reading.decorated && (take(text, "-") || take(text, "\u2212"))) json += '-';
+  const std::size_t start = json.size();
+  const std::size_t leading = move_digits(text, json);
+  if (!move_groups(text, decimal, leading, json, reading)) return std::nullopt;
+  if (leading > 1 && json[start] == '0') {
+    reading.decorated = true;
+    json.erase(start, std::min(json.find_first_not_of('0', start), json.size() - 1) - start);
+  }
+  if (take(text, {&decimal, 1})) {
+    json += leading == 0 ? "0." : ".";
+    if (move_digits(text, json) == 0) return std::nullopt;
+    reading.fractional = true;
+    reading.like_code = false;
+  } else if (leading == 0) {
+    return std::nullopt;
+  }
+
+  // What is left can only be an exponent.
+  if (!text.empty() && text[0] != 'e' && text[0] != 'E') return std::nullopt;
+  json += text;
+  const NumberParts parts = split_number(json);
+  if (parts.size != json.size() || !parts.in_range()) return std::nullopt;
+  reading.fractional |= text.size() > 1 && !is_digit(text[1]);
+  reading.whole = parse_integer(json).has_value();
+  reading.doubtful = !reading.whole && !reading.fractional;
+  return reading;
+}
+
+std::optional<bool> read_boolean(std::string_view text, bool loosely) {
+  const auto is = [&](std::string_view word) { return equals_ignoring_case(text, word); };
+  if (is("true") || (loosely && (is("yes") || is("y") || is("t") || is("1")))) return true;
+  if (is("false") || (loosely && (is("no") || is("n") || is("f") || is("0")))) return false;
+  return std::nullopt;
+}
+
+}  // namespace culvert::file

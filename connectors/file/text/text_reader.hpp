@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "connectors/file/text/byte_source.hpp"
+#include "protocol/error.hpp"
+#include "protocol/limits.hpp"
+
+namespace culvert::file {
+
+/// A record is held whole, and must still fit a message once it is written as JSON.
+inline constexpr std::size_t max_record_bytes = max_line_bytes / 2;
+
+/// A window that moves over a file's text, which is checked to be UTF-8.
+class TextReader {
+ public:
+  TextReader(std::string path, std::string encoding);
+
+  /// Valid until the next extend().
+  std::string_view window() const { return {data_.get() + begin_, checked_ - begin_}; }
+  void consume(std::size_t count) { begin_ += count; }
+  /// Adds text to the window's end, or finds that the file has ended.
+  void extend();
+  /// Whether the window reaches the end of the file.
+  bool ended() const { return ended_; }
+
+  /// Of the window's start, in the text.
+  std::uint64_t offset() const { return base_ + begin_; }
+  /// Starts again at the first whole character from `offset`. Returns false for a compressed or
+  /// converted file, and changes nothing.
+  bool seek(std::uint64_t offset);
+
+  const std::string& path() const { return path_; }
+  bool has_byte_order_mark() const { return file_.byte_order_mark; }
+
+  /// "orders.csv, line 3". It reads the file again, which spares every row the counting of lines.
+  std::string place(std::uint64_t offset) const;
+  /// A data Error about that place.
+  Error fault(std::uint64_t offset, std::string_view message) const {
+    return {ErrorKind::data, "{}: {}", place(offset), message};
+  }
+
+ private:
+  void make_room(std::size_t count);
+  void check_text();
+
+  std::string path_;
+  OpenedFile file_;
+  std::unique_ptr<char[]> data_;
+  std::size_t capacity_ = 0;
+  std::uint64_t base_ = 0;  ///< The offset of data_[0].
+  std::size_t begin_ = 0;
+  std::size_t checked_ = 0;  ///< From here to end_ lies the start of one character.
+  std::size_t end_ = 0;
+  bool ended_ = false;
+  bool after_seek_ = false;
+};
+
+}  // namespace culvert::file
