@@ -121,10 +121,7 @@ class SchemaReader {
     if (steps[0] == "WellKnownTypes.json#") {
       return Field{.type = well_known_types.find(steps.back()).value_or(ValueType::text)};
     }
-    const Json* target = &root_;
-    for (std::size_t i = 1; i < steps.size(); ++i) {
-      target = &(*target)[replace_all(replace_all(steps[i], "~1", "/"), "~0", "~")];
-    }
+    const Json* target = &resolve_reference(root_, reference);
     const bool recursive = std::ranges::count(following_, target) > 0;
     if (steps[0] != "#" || recursive || following_.size() > max_reference_depth ||
         ++references_ > max_references) {
@@ -201,6 +198,15 @@ std::vector<FieldPath> Field::paths() const {
     }
   }
   return result;
+}
+
+const Json& resolve_reference(const Json& root, std::string_view reference) {
+  const std::vector<std::string> steps = split(reference, '/');
+  const Json* target = &root;
+  for (std::size_t i = 1; i < steps.size(); ++i) {
+    target = &(*target)[replace_all(replace_all(steps[i], "~1", "/"), "~0", "~")];
+  }
+  return *target;
 }
 
 Field parse_schema(const Json& schema) { return SchemaReader(schema).read(schema); }

@@ -51,6 +51,9 @@ struct Field {
   std::vector<FieldPath> paths() const;
 };
 
+/// What a `$ref` such as "#/definitions/address" points to within `root`; null if nothing.
+const Json& resolve_reference(const Json& root, std::string_view reference);
+
 /// Reads a stream's schema. It follows local `$ref`s, and never fails: what it does not understand
 /// is JSON.
 Field parse_schema(const Json& schema);
