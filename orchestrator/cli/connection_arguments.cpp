@@ -1,0 +1,44 @@
+#include "orchestrator/cli/connection_arguments.hpp"
+
+#include <filesystem>
+
+#include "orchestrator/connection/connection_file.hpp"
+#include "orchestrator/connection/short_form.hpp"
+
+namespace culvert::orchestrator {
+
+Option file_option() { return {"FILE", "", "The connection file; by default culvert.yaml"}; }
+
+Option stream_option() {
+  return {"--stream", "GLOB", "Only the streams with this NAME, NAMESPACE.NAME or glob",
+          {},         false,  true};
+}
+
+std::vector<Option> end_options() {
+  return {{"SOURCE", "", "A URL, a path, or a connector such as pypi:NAME", {}, true},
+          {"DESTINATION", "", "The same; a path that ends in .db is SQLite", {}, true},
+          {"--source-config", "JSON_FILE", "Settings for the source"},
+          {"--destination-config", "JSON_FILE", "Settings for the destination"}};
+}
+
+Connection connection_from_file(const Arguments& arguments) {
+  return read_connection_file(arguments.find("FILE").value_or(default_connection_file));
+}
+
+Connection connection_from_ends(const Arguments& arguments, const std::string& name) {
+  Connection connection =
+      connection_with(parse_short_form(*arguments.find("SOURCE"), Role::source), name);
+  connection.destination = parse_short_form(*arguments.find("DESTINATION"), Role::destination);
+  connection.source.config_file = arguments.find("--source-config").value_or("");
+  connection.destination.config_file = arguments.find("--destination-config").value_or("");
+  return connection;
+}
+
+Connection connection_with(const Endpoint& endpoint, const std::string& name) {
+  Connection connection{
+      .name = name, .folder = std::filesystem::current_path(), .from_command_line = true};
+  (endpoint.role == Role::source ? connection.source : connection.destination) = endpoint;
+  return connection;
+}
+
+}  // namespace culvert::orchestrator

@@ -1,0 +1,24 @@
+#pragma once
+
+// The arguments by which several commands name a connection.
+
+#include <string>
+
+#include "orchestrator/cli/command.hpp"
+#include "orchestrator/connection/connection.hpp"
+
+namespace culvert::orchestrator {
+
+Option file_option();
+Option stream_option();
+/// SOURCE, DESTINATION, --source-config and --destination-config.
+std::vector<Option> end_options();
+
+/// Reads FILE, or culvert.yaml.
+Connection connection_from_file(const Arguments& arguments);
+/// From the arguments of end_options().
+Connection connection_from_ends(const Arguments& arguments, const std::string& name);
+/// A connection in the current folder, for a command about one connector.
+Connection connection_with(const Endpoint& endpoint, const std::string& name);
+
+}  // namespace culvert::orchestrator

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "orchestrator/process/event_loop.hpp"
+#include "orchestrator/run/run_report.hpp"
+
+namespace culvert::orchestrator {
+
+struct TerminalSize {
+  std::size_t columns = 80;
+  std::size_t rows = 24;
+};
+
+/// A line for each stream that fits, the busiest first, and one for the whole run. `rates` are the
+/// streams' records per second.
+std::vector<std::string> progress_lines(const RunReport& report, const std::vector<double>& rates,
+                                        std::chrono::milliseconds elapsed, TerminalSize size);
+
+/// Shows a sync on stderr: live lines on a terminal, elsewhere a log line now and then.
+class Progress {
+ public:
+  Progress() = default;
+  Progress(const Progress&) = delete;
+  Progress& operator=(const Progress&) = delete;
+  ~Progress();
+
+  void update(const RunReport& report);
+
+ private:
+  void measure_rates(const RunReport& report, Clock::duration interval);
+
+  Clock::time_point started_ = Clock::now();
+  Clock::time_point shown_ = started_;
+  std::vector<std::int64_t> records_;
+  std::vector<double> rates_;
+};
+
+}  // namespace culvert::orchestrator

@@ -1,0 +1,108 @@
+#include <algorithm>
+#include <set>
+
+#include "orchestrator/cli/connection_arguments.hpp"
+#include "orchestrator/connection/connection_file.hpp"
+#include "orchestrator/connection/short_form.hpp"
+#include "orchestrator/connector/pipeline.hpp"
+#include "orchestrator/plan/field_names.hpp"
+#include "orchestrator/plan/stream_selection.hpp"
+#include "orchestrator/run/run_report.hpp"
+#include "orchestrator/terminal/format.hpp"
+#include "orchestrator/terminal/log.hpp"
+#include "protocol/text.hpp"
+
+namespace culvert::orchestrator {
+namespace {
+
+Connection connection_of(const Arguments& arguments) {
+  const std::string target = arguments.find("SOURCE").value_or(default_connection_file);
+  const bool is_yaml = target.ends_with(".yaml") || target.ends_with(".yml");
+  Connection connection = is_yaml && !target.starts_with("manifest:")
+                              ? read_connection_file(target)
+                              : connection_with(parse_short_form(target, Role::source), "copy");
+  if (const auto file = arguments.find("--source-config")) connection.source.config_file = *file;
+  return connection;
+}
+
+/// A stream entry that matches nothing must not hide the list that would correct it.
+std::set<StreamId> selected_streams(const Connection& connection, const Catalog& catalog) {
+  std::set<StreamId> ids;
+  Connection usable = connection;
+  std::erase_if(usable.streams, [&](const StreamEntry& entry) {
+    const auto matches = [&](const Stream& stream) {
+      return matches_stream(entry.pattern, stream.id);
+    };
+    if (std::ranges::any_of(catalog.streams, matches)) return false;
+    log(LogLevel::warning, fmt::format("{}: no stream matches '{}'", entry.origin, entry.pattern));
+    return true;
+  });
+  if (usable.streams.empty() && !connection.streams.empty()) return ids;
+  for (const SelectedStream& selected : select_streams(usable, catalog, {})) {
+    ids.insert(selected.stream->id);
+  }
+  return ids;
+}
+
+Json describe(const Stream& stream, bool selected) {
+  const Field record = parse_schema(stream.json_schema);
+  Json fields = Json::array();
+  for (const FieldPath& path : record.paths()) {
+    fields.push_back(
+        Json::object({{"name", dotted(path)}, {"type", to_string(record.find(path)->type)}}));
+  }
+  return stream_json(stream.id)
+      .set("label", stream.id.label())
+      .set("selected", selected)
+      .set("incremental", stream.supports_incremental && stream.hints.incremental_problem.empty())
+      .set("cursor", stream.default_cursor.empty() ? Json() : Json(dotted(stream.default_cursor)))
+      .set("key", dotted_each(stream.primary_key))
+      .set("problem", stream.hints.problem.empty() ? Json() : Json(stream.hints.problem))
+      .set("fields", fields);
+}
+
+std::string as_text(const Json& stream) {
+  std::vector<std::string> notes;
+  if (!stream["selected"].boolean()) notes.emplace_back("not selected");
+  if (!stream["key"].items().empty()) notes.push_back("key " + join(stream["key"].texts(), ", "));
+  if (!stream["cursor"].is_null()) notes.push_back("cursor " + stream["cursor"].text());
+  if (!stream["incremental"].boolean()) notes.emplace_back("full refresh only");
+  if (!stream["problem"].is_null()) notes.push_back(stream["problem"].text());
+  std::string text = stream["label"].text() + (notes.empty() ? "" : " (" + join(notes, "; ") + ")");
+  std::size_t width = 0;
+  for (const Json& field : stream["fields"].items()) {
+    width = std::max(width, display_width(printable(field["name"].text())));
+  }
+  for (const Json& field : stream["fields"].items()) {
+    text += fmt::format("\n  {}  {}", fit_width(field["name"].text(), width), field["type"].text());
+  }
+  return printable(text) + '\n';
+}
+
+int run(const Arguments& arguments) {
+  Pipeline pipeline(connection_of(arguments));
+  const Catalog catalog = pipeline.source().discover();
+  const std::set<StreamId> selected = selected_streams(pipeline.connection(), catalog);
+  Json streams = Json::array();
+  std::vector<std::string> blocks;
+  for (const Stream& stream : catalog.streams) {
+    streams.push_back(describe(stream, selected.contains(stream.id)));
+    blocks.push_back(as_text(streams.items().back()));
+  }
+  print_result(arguments, Json::object({{"streams", streams}}),
+               blocks.empty() ? "The source has no streams.\n" : join(blocks, "\n"));
+  return exit_done;
+}
+
+}  // namespace
+
+Command discover_command() {
+  return {"discover",
+          "List a source's streams and their fields",
+          {{"SOURCE", "", "A source, or a connection file (.yaml, .yml); by default culvert.yaml"},
+           {"--source-config", "JSON_FILE", "Settings for the source"}},
+          {"culvert discover orders.jsonl", "culvert discover shop.yaml --json"},
+          run};
+}
+
+}  // namespace culvert::orchestrator

@@ -1,0 +1,87 @@
+#pragma once
+
+// What the user asked for, whether in a connection file or on the command line.
+
+#include <chrono>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "protocol/catalog.hpp"
+#include "protocol/enum_names.hpp"
+#include "protocol/json.hpp"
+
+namespace culvert::orchestrator {
+
+enum class Role { source, destination };
+enum class ConnectorKind { bundled, command, pypi, manifest, image };
+enum class Protocol { airbyte, singer };
+enum class WriteMode { overwrite, append, dedup_history };
+
+inline constexpr EnumNames<Role, 2> role_names{{"source", "destination"}};
+/// The keys that name a connector in a connection file.
+inline constexpr EnumNames<ConnectorKind, 5> connector_keys{
+    {"connector", "command", "pypi", "manifest", "image"}};
+inline constexpr EnumNames<Protocol, 2> protocol_names{{"airbyte", "singer"}};
+inline constexpr EnumNames<WriteMode, 3> write_mode_names{{"overwrite", "append", "dedup_history"}};
+
+/// One end of a connection. Its paths are as written: relative to the connection's folder.
+struct Endpoint {
+  Role role = Role::source;
+  ConnectorKind kind = ConnectorKind::bundled;
+  std::string reference;               ///< A name, program, requirement, file or image.
+  std::vector<std::string> arguments;  ///< What follows the program in a `command:` list.
+  Protocol protocol = Protocol::airbyte;
+  std::map<std::string, std::string> environment;
+  Json config = Json::object();
+  std::string config_file;
+};
+
+/// What one entry of `streams`, or `defaults`, says. Field names are dotted paths.
+struct StreamSettings {
+  std::optional<SyncMode> read;
+  std::optional<WriteMode> write;
+  std::optional<std::string> cursor;
+  std::optional<std::string> lookback;
+  std::optional<std::vector<std::string>> key;
+  std::optional<std::vector<std::string>> columns;
+  std::vector<std::string> exclude;
+  std::vector<std::string> hash;
+  std::optional<std::string> table;
+  std::optional<TableSet> tables;
+  std::optional<int> nesting;
+  std::optional<bool> allow_empty;
+};
+
+struct StreamEntry {
+  std::string pattern;
+  bool enabled = true;
+  StreamSettings settings;
+  std::string origin;  ///< "culvert.yaml:12", for messages; empty on the command line.
+};
+
+/// With neither, a run commits once, at its end.
+struct CommitInterval {
+  std::optional<std::chrono::milliseconds> duration;
+  std::optional<std::int64_t> records;
+};
+
+struct Connection {
+  std::string name;
+  std::string folder;  ///< Absolute. Connectors run in it.
+  Endpoint source;
+  Endpoint destination{.role = Role::destination};
+  std::string hash_secret;
+  std::chrono::milliseconds idle_timeout = std::chrono::hours(3);
+  int retries = 2;
+  bool continue_on_error = false;
+  CommitInterval commit_every;
+  StreamEntry defaults;
+  std::vector<StreamEntry> streams;  ///< Empty: every stream.
+  bool from_command_line = false;
+};
+
+}  // namespace culvert::orchestrator

@@ -1,0 +1,288 @@
+#include "orchestrator/connection/connection_file.hpp"
+
+#include <algorithm>
+#include <cctype>
+#include <cstdlib>
+#include <filesystem>
+#include <functional>
+
+#include "orchestrator/connection/short_form.hpp"
+#include "orchestrator/connection/yaml.hpp"
+#include "protocol/decimal.hpp"
+#include "protocol/temporal.hpp"
+#include "protocol/text.hpp"
+#include "support/files.hpp"
+
+namespace culvert::orchestrator {
+namespace {
+
+using Node = const YamlNode&;
+using Readers = std::vector<std::pair<std::string, std::function<void(Node)>>>;
+
+/// Gives each member of a mapping to the reader for its key.
+void read_mapping(Node mapping, const Readers& readers) {
+  if (!mapping.value.is_object() && !mapping.value.is_null()) {
+    mapping.fail("'{}' must hold settings, each as `key: value`", mapping.key);
+  }
+  std::vector<std::string> keys;
+  for (const auto& reader : readers) keys.push_back(reader.first);
+  for (Node member : mapping.children) {
+    const auto key = std::ranges::find(keys, member.key);
+    if (key == keys.end()) {
+      member.fail("unknown key '{}'.{}", member.key, did_you_mean(member.key, keys));
+    }
+    readers[static_cast<std::size_t>(key - keys.begin())].second(member);
+  }
+}
+
+std::string text_of(Node node) {
+  if (node.value.text().empty()) node.fail("'{}' needs a single value", node.key);
+  return node.value.text();
+}
+
+/// A single value stands for a list of one.
+std::vector<std::string> list_of(Node node) {
+  if (!node.value.is_array()) return {text_of(node)};
+  std::vector<std::string> items;
+  for (Node item : node.children) {
+    if (item.value.text().empty() && !item.value.is_string()) {
+      item.fail("'{}' must be a list of plain values", node.key);
+    }
+    items.push_back(item.value.text());
+  }
+  return items;
+}
+
+std::vector<std::string> filled_list_of(Node node) {
+  std::vector<std::string> items = list_of(node);
+  if (items.empty()) node.fail("'{}' cannot be an empty list", node.key);
+  return items;
+}
+
+std::size_t choice_of(Node node, const std::vector<std::string>& choices) {
+  const auto found = std::ranges::find(choices, node.value.text());
+  if (found == choices.end()) node.fail("'{}' must be {}", node.key, join(choices, " or "));
+  return static_cast<std::size_t>(found - choices.begin());
+}
+
+template <typename Enum, std::size_t Count>
+Enum choice_of(Node node, const EnumNames<Enum, Count>& choices) {
+  return static_cast<Enum>(choice_of(node, {choices.names.begin(), choices.names.end()}));
+}
+
+int count_of(Node node) {
+  const auto count = parse_integer(node.value.text());
+  if (!count || *count < 0 || *count > 1'000'000) {
+    node.fail("'{}' must be a whole number from 0 to 1000000", node.key);
+  }
+  return static_cast<int>(*count);
+}
+
+std::chrono::milliseconds duration_of(Node node, std::string_view alternatives = "") {
+  // Longer ones would overflow the clock's nanoseconds.
+  constexpr std::chrono::milliseconds longest = std::chrono::years(100);
+  const auto millis = parse_duration_millis(node.value.text());
+  if (!millis || *millis <= 0) {
+    node.fail("'{}' must be {}a duration such as 30s, 10m or 3h", node.key, alternatives);
+  }
+  return std::min(std::chrono::milliseconds(*millis), longest);
+}
+
+CommitInterval commit_interval_of(Node node) {
+  if (node.value.text() == "never") return {};
+  const auto records = parse_integer(node.value.text());
+  if (records && *records > 0) return {.records = records};
+  return {.duration = duration_of(node, "never, a number of records or ")};
+}
+
+std::string lookback_of(Node node) {
+  const std::string& text = node.value.text();
+  if (!is_json_number(text) || text.starts_with('-')) duration_of(node, "a number, or ");
+  return text;
+}
+
+StreamSettings stream_settings_of(Node mapping) {
+  StreamSettings settings;
+  const auto read = [&](Node node) {
+    settings.read = static_cast<SyncMode>(choice_of(node, {"full_refresh", "incremental"}));
+  };
+  const auto tables = [&](Node node) {
+    settings.tables = static_cast<TableSet>(choice_of(node, {"both", "typed", "raw"}));
+  };
+  read_mapping(mapping,
+               {{"read", read},
+                {"write", [&](Node node) { settings.write = choice_of(node, write_mode_names); }},
+                {"cursor", [&](Node node) { settings.cursor = text_of(node); }},
+                {"lookback", [&](Node node) { settings.lookback = lookback_of(node); }},
+                {"key", [&](Node node) { settings.key = filled_list_of(node); }},
+                {"columns", [&](Node node) { settings.columns = filled_list_of(node); }},
+                {"exclude", [&](Node node) { settings.exclude = list_of(node); }},
+                {"hash", [&](Node node) { settings.hash = list_of(node); }},
+                {"table", [&](Node node) { settings.table = text_of(node); }},
+                {"tables", tables},
+                {"nesting", [&](Node node) { settings.nesting = count_of(node); }},
+                {"allow_empty", [&](Node node) {
+                   settings.allow_empty = choice_of(node, {"true", "false"}) == 0;
+                 }}});
+  return settings;
+}
+
+std::vector<StreamEntry> streams_of(Node mapping) {
+  if (!mapping.value.is_object() || mapping.children.empty()) {
+    mapping.fail("'streams' must hold a `NAME:` line for each stream; leave it out to sync all");
+  }
+  std::vector<StreamEntry> entries;
+  for (Node node : mapping.children) {
+    StreamEntry& entry = entries.emplace_back(StreamEntry{node.key, true, {}, node.origin});
+    if (node.value.text() == "true" || node.value.text() == "false") {
+      entry.enabled = node.value.text() == "true";
+    } else {
+      entry.settings = stream_settings_of(node);
+    }
+  }
+  return entries;
+}
+
+Json object_of(Node node) {
+  if (node.value.is_null()) return Json::object();
+  if (!node.value.is_object()) node.fail("'{}' must hold `key: value` lines", node.key);
+  return node.to_json();
+}
+
+std::map<std::string, std::string> environment_of(Node mapping) {
+  object_of(mapping);
+  std::map<std::string, std::string> environment;
+  for (Node node : mapping.children) {
+    environment[node.key] = node.value.is_string() ? node.value.text() : text_of(node);
+  }
+  return environment;
+}
+
+Endpoint endpoint_of(Node end, Role role) {
+  if (!end.value.is_object()) {
+    const std::string text = text_of(end);
+    try {
+      return parse_short_form(text, role);
+    } catch (const Error& error) {
+      throw error.within(end.origin);
+    }
+  }
+  Endpoint endpoint{.role = role};
+  const auto connector = [&](Node node) {
+    if (!endpoint.reference.empty()) {
+      node.fail("'{}' cannot stand beside '{}'", node.key, connector_keys[endpoint.kind]);
+    }
+    endpoint.kind = *connector_keys.find(node.key);
+    const std::vector<std::string> words =
+        endpoint.kind == ConnectorKind::command ? filled_list_of(node) : std::vector{text_of(node)};
+    endpoint.reference = words[0];
+    endpoint.arguments.assign(words.begin() + 1, words.end());
+  };
+  Readers readers{
+      {"protocol", [&](Node node) { endpoint.protocol = choice_of(node, protocol_names); }},
+      {"env", [&](Node node) { endpoint.environment = environment_of(node); }},
+      {"config", [&](Node node) { endpoint.config = object_of(node); }},
+      {"config_file", [&](Node node) { endpoint.config_file = text_of(node); }}};
+  for (const std::string_view key : connector_keys.names) readers.emplace_back(key, connector);
+  read_mapping(end, readers);
+  if (endpoint.reference.empty()) {
+    end.fail("'{}' needs one of connector, command, pypi, manifest or image", end.key);
+  }
+  return endpoint;
+}
+
+void expand_all_variables(YamlNode& node) {
+  try {
+    if (node.value.is_string()) node.value = expand_variables(node.value.text());
+  } catch (const Error& error) {
+    throw error.within(node.origin);
+  }
+  for (YamlNode& child : node.children) expand_all_variables(child);
+}
+
+std::string variable_value(std::string_view reference) {
+  const std::size_t separator = reference.find(":-");
+  const std::string name(reference.substr(0, separator));
+  const auto is_name_character = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; };
+  if (name.empty() || !std::ranges::all_of(name, is_name_character)) {
+    throw Error(ErrorKind::configuration,
+                "write a variable as ${{NAME}} or ${{NAME:-default}}, and a literal ${{ as $${{");
+  }
+  const char* const value = std::getenv(name.c_str());
+  if (separator != std::string_view::npos && (value == nullptr || *value == '\0')) {
+    return std::string(reference.substr(separator + 2));
+  }
+  if (value == nullptr) {
+    throw Error(ErrorKind::configuration,
+                "the variable {0} is not set. Export it, or write ${{{0}:-default}}", name);
+  }
+  return value;
+}
+
+}  // namespace
+
+std::string expand_variables(std::string_view text) {
+  std::string result;
+  while (!text.empty()) {
+    if (text.starts_with("$${")) {
+      result += "${";
+      text.remove_prefix(3);
+    } else if (text.starts_with("${")) {
+      const std::size_t end = text.find('}');
+      result += variable_value(end == std::string_view::npos ? "" : text.substr(2, end - 2));
+      text.remove_prefix(end + 1);
+    } else {
+      result += text[0];
+      text.remove_prefix(1);
+    }
+  }
+  return result;
+}
+
+Connection parse_connection(const std::string& text, std::string_view file_name) {
+  YamlNode root = parse_yaml(text, file_name);
+  if (!root.value.is_object()) root.fail("a connection file needs a name, source and destination");
+  expand_all_variables(root);
+
+  Connection connection;
+  const auto on_stream_error = [&](Node node) {
+    connection.continue_on_error = choice_of(node, {"abort", "continue"}) == 1;
+  };
+  const auto defaults = [&](Node node) {
+    connection.defaults = {.settings = stream_settings_of(node), .origin = node.origin};
+  };
+  read_mapping(
+      root,
+      {{"name", [&](Node node) { connection.name = text_of(node); }},
+       {"source", [&](Node node) { connection.source = endpoint_of(node, Role::source); }},
+       {"destination",
+        [&](Node node) { connection.destination = endpoint_of(node, Role::destination); }},
+       {"hash_secret", [&](Node node) { connection.hash_secret = text_of(node); }},
+       {"idle_timeout", [&](Node node) { connection.idle_timeout = duration_of(node); }},
+       {"retries", [&](Node node) { connection.retries = count_of(node); }},
+       {"on_stream_error", on_stream_error},
+       {"commit_every", [&](Node node) { connection.commit_every = commit_interval_of(node); }},
+       {"defaults", defaults},
+       {"streams", [&](Node node) { connection.streams = streams_of(node); }}});
+  for (const char* key : {"name", "source", "destination"}) {
+    if (std::ranges::count(root.children, key, &YamlNode::key) == 0) {
+      root.fail("'{}' is required", key);
+    }
+  }
+  return connection;
+}
+
+Connection read_connection_file(const std::string& path) {
+  if (!std::filesystem::exists(path)) {
+    throw Error(ErrorKind::configuration,
+                "there is no connection file {0}. Write one with `culvert init SOURCE DESTINATION "
+                "> {0}`",
+                path);
+  }
+  Connection connection = parse_connection(read_file(path), path);
+  connection.folder =
+      std::filesystem::weakly_canonical(std::filesystem::absolute(path).parent_path());
+  return connection;
+}
+
+}  // namespace culvert::orchestrator

@@ -1,0 +1,68 @@
+#include "orchestrator/connection/short_form.hpp"
+
+#include <algorithm>
+
+#include "protocol/text.hpp"
+
+namespace culvert::orchestrator {
+namespace {
+
+Endpoint bundled(Role role, const char* name, const char* setting, const std::string& value) {
+  return {.role = role, .reference = name, .config = Json::object({{setting, value}})};
+}
+
+bool is_sqlite_path(std::string_view path) {
+  const std::string lower = ascii_lower(path);
+  return lower.ends_with(".db") || lower.ends_with(".sqlite") || lower.ends_with(".sqlite3");
+}
+
+std::string last_step(const std::string& path) { return path.substr(path.rfind('/') + 1); }
+
+}  // namespace
+
+Endpoint parse_short_form(const std::string& text, Role role) {
+  if (text.starts_with("postgresql://") || text.starts_with("postgres://")) {
+    return bundled(role, "postgres", "url", text);
+  }
+  const std::size_t colon = text.find(':');
+  const std::string prefix = colon == std::string::npos ? "" : text.substr(0, colon);
+  const std::string rest = text.substr(colon + 1);
+  const auto kind = connector_keys.find(prefix);
+  if (text.empty() || (rest.empty() && (kind || prefix == "sqlite"))) {
+    throw Error(ErrorKind::configuration, "the {} '{}' names nothing", role_names[role], text);
+  }
+  if (prefix == "sqlite") return bundled(role, "sqlite", "path", rest);
+  if (kind) return {.role = role, .kind = *kind, .reference = rest};
+  if (!prefix.empty() && rest.starts_with("//")) {
+    throw Error(
+        ErrorKind::configuration,
+        "no bundled connector takes {}:// URLs. Name one with pypi:, image: or command:", prefix);
+  }
+  if (text == "-" && role == Role::destination) {
+    throw Error(ErrorKind::configuration, "standard output cannot be a destination; name a file");
+  }
+  return bundled(role, is_sqlite_path(text) ? "sqlite" : "file", "path", text);
+}
+
+Endpoint parse_connector_name(const std::string& text, Role role) {
+  if (text.find_first_of(":/.") != std::string::npos) return parse_short_form(text, role);
+  const std::string name = text.substr(text.starts_with("culvert-") ? text.find('-') + 1 : 0);
+  const std::size_t dash = name.find('-');
+  const auto named_role = role_names.find(name.substr(0, dash));
+  if (!named_role || dash == std::string::npos) return {.role = role, .reference = name};
+  return {.role = *named_role, .reference = name.substr(dash + 1)};
+}
+
+std::string short_name(const Endpoint& endpoint) {
+  const std::string name = last_step(endpoint.reference);
+  if (endpoint.kind == ConnectorKind::pypi) return name.substr(0, name.find_first_of("=<>!~[@; "));
+  if (endpoint.kind == ConnectorKind::image) return name.substr(0, name.find_first_of(":@"));
+  // Of `python3 tap.py`, the script says more than the interpreter.
+  const bool interpreter = std::ranges::any_of(
+      std::array{"python", "node", "bash", "ruby", "perl"},
+      [&](const char* start) { return name.starts_with(start) || name == "sh"; });
+  const bool has_script = !endpoint.arguments.empty() && !endpoint.arguments[0].starts_with('-');
+  return interpreter && has_script ? last_step(endpoint.arguments[0]) : name;
+}
+
+}  // namespace culvert::orchestrator

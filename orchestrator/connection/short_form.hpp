@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "orchestrator/connection/connection.hpp"
+
+namespace culvert::orchestrator {
+
+/// Reads an end written as one word: a URL, a path, or "KIND:REFERENCE".
+Endpoint parse_short_form(const std::string& text, Role role);
+
+/// The same, except that a bare word such as "postgres" or "source-file" names a bundled connector.
+/// A name that says which end it is overrides `role`.
+Endpoint parse_connector_name(const std::string& text, Role role);
+
+/// A connector's name in logs, without folders and versions: "postgres", "tap.py".
+std::string short_name(const Endpoint& endpoint);
+
+}  // namespace culvert::orchestrator

@@ -1,0 +1,110 @@
+#include "orchestrator/connection/yaml.hpp"
+
+#include <algorithm>
+
+#include <yaml-cpp/yaml.h>
+
+#include "protocol/decimal.hpp"
+#include "protocol/limits.hpp"
+#include "protocol/text.hpp"
+
+namespace culvert::orchestrator {
+namespace {
+
+/// Aliases of aliases expand exponentially.
+constexpr int max_nodes = 1'000'000;
+
+Json scalar_value(const YAML::Node& node) {
+  const std::string& text = node.Scalar();
+  if (node.Tag() != "?") return text;
+  const std::string lower = ascii_lower(text);
+  if (lower == "true" || lower == "false") return lower == "true";
+  return is_json_number(text) ? Json::number(text) : Json(text);
+}
+
+class Converter {
+ public:
+  explicit Converter(std::string_view file_name) : file_name_(file_name) {}
+
+  std::string origin(const YAML::Mark& mark) const {
+    return fmt::format("{}:{}", file_name_, std::max(mark.line, 0) + 1);
+  }
+
+  YamlNode convert(const YAML::Node& node, int depth) {
+    YamlNode result{.origin = origin(node.Mark())};
+    if (depth > max_json_depth || ++nodes_ > max_nodes) result.fail("aliases expand without end");
+    if (node.IsScalar()) {
+      result.value = scalar_value(node);
+    } else if (node.IsSequence()) {
+      result.value = Json::array();
+      for (const YAML::Node& item : node) result.children.push_back(convert(item, depth + 1));
+    } else if (node.IsMap()) {
+      result.value = Json::object();
+      add_members(result, node, depth);
+    }
+    return result;
+  }
+
+ private:
+  static bool has_member(const YamlNode& mapping, const std::string& key) {
+    return std::ranges::count(mapping.children, key, &YamlNode::key) > 0;
+  }
+
+  void add_members(YamlNode& mapping, const YAML::Node& node, int depth) {
+    std::vector<YamlNode> merged;
+    for (const auto& entry : node) {
+      YamlNode member = convert(entry.second, depth + 1);
+      member.key = entry.first.Scalar();
+      member.origin = origin(entry.first.Mark());
+      if (!entry.first.IsScalar()) member.fail("a key must be text; put it in quotes");
+      if (has_member(mapping, member.key)) member.fail("'{}' appears twice", member.key);
+      if (member.key != "<<") {
+        mapping.children.push_back(std::move(member));
+      } else if (member.value.is_array()) {
+        merged = std::move(member.children);
+      } else {
+        merged.push_back(std::move(member));
+      }
+    }
+    for (YamlNode& other : merged) {
+      if (!other.value.is_object()) other.fail("'<<' can only merge mappings");
+      for (YamlNode& member : other.children) {
+        if (!has_member(mapping, member.key)) mapping.children.push_back(std::move(member));
+      }
+    }
+  }
+
+  std::string_view file_name_;
+  int nodes_ = 0;
+};
+
+}  // namespace
+
+Json YamlNode::to_json() const {
+  Json json = value;
+  for (const YamlNode& child : children) {
+    if (value.is_array()) {
+      json.push_back(child.to_json());
+    } else {
+      json.members().emplace_back(child.key, child.to_json());
+    }
+  }
+  return json;
+}
+
+YamlNode parse_yaml(const std::string& text, std::string_view file_name) {
+  Converter converter(file_name);
+  try {
+    return converter.convert(YAML::Load(text), 0);
+  } catch (const YAML::Exception& error) {
+    const bool star = error.msg.find("alias") != std::string::npos ||
+                      error.msg.find("anchor") != std::string::npos;
+    const bool flow = error.msg.find("flow") != std::string::npos;
+    throw Error(ErrorKind::configuration, "{}: this is not valid YAML: {}{}{}",
+                converter.origin(error.mark), error.msg,
+                star ? ". A glob that starts with * needs quotes" : "",
+                flow ? ". Inside {} or [], a ${VARIABLE} needs quotes" : "");
+  }
+}
+
+}  // namespace culvert::orchestrator

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "orchestrator/connection/connection.hpp"
+#include "orchestrator/connector/connector_config.hpp"
+#include "orchestrator/launch/launcher.hpp"
+#include "orchestrator/wire/wire.hpp"
+#include "protocol/extensions.hpp"
+
+namespace culvert::orchestrator {
+
+/// One end of a connection, ready to run. Each question starts one ConnectorProcess and waits for
+/// it; failures are Errors that name this end.
+class Connector {
+ public:
+  /// `connection` and `home` must outlive it.
+  Connector(const Connection& connection, Endpoint endpoint, Home& home);
+
+  /// The SPEC payload; asked for once.
+  const Json& spec();
+  /// Checks the config against the spec, once. Everything but `spec` does this first.
+  void prepare();
+  /// Throws unless the connector reports success.
+  void check();
+  Catalog discover();
+  Inspection inspect(const ConfiguredCatalog& catalog);
+
+  const Connection& connection() const { return connection_; }
+  const Endpoint& endpoint() const { return endpoint_; }
+  const Launcher& launcher() const { return *launcher_; }
+  ConnectorConfig& config() { return config_; }
+  /// "postgres", for logs.
+  const std::string& name() const { return name_; }
+  /// "source postgres", for errors.
+  std::string label() const;
+
+ private:
+  /// The first message that `is_answer` accepts. `expected` names it in errors.
+  Json ask(const Request& request, std::string_view expected,
+           const std::function<bool(const Json&)>& is_answer);
+
+  const Connection& connection_;
+  Endpoint endpoint_;
+  std::string name_;
+  ConnectorConfig config_;
+  std::unique_ptr<Launcher> launcher_;
+  std::optional<Json> spec_;
+  bool prepared_ = false;
+};
+
+}  // namespace culvert::orchestrator

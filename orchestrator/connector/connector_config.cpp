@@ -1,0 +1,105 @@
+#include "orchestrator/connector/connector_config.hpp"
+
+#include <algorithm>
+#include <filesystem>
+
+#include "orchestrator/connection/short_form.hpp"
+#include "orchestrator/terminal/log.hpp"
+#include "protocol/config_check.hpp"
+#include "protocol/text.hpp"
+#include "support/digest.hpp"
+#include "support/files.hpp"
+
+namespace culvert::orchestrator {
+namespace {
+
+Json read_config_file(const std::string& path) {
+  Json config = read_json_file(path);
+  if (!config.is_object())
+    throw Error(ErrorKind::configuration, "{} must hold a JSON object", path);
+  return config;
+}
+
+std::string digest_of(const Json& value) {
+  return hmac_sha256_hex("culvert setting", value.dump());
+}
+
+/// Sorted, and without credentials or their expiry dates.
+Json lasting_part(Json config, const std::vector<std::string>& secret_values) {
+  if (config.is_string()) {
+    // A URL says where the destination is, even if the spec calls all of it secret.
+    if (config.text().find("://") != std::string::npos) return Secrets().mask(config.text());
+    if (std::ranges::count(secret_values, config.text()) > 0) return {};
+  }
+  std::erase_if(config.members(), [](const Json::Member& member) {
+    return is_secret_name(member.first) || member.first.find("expir") != std::string::npos;
+  });
+  for (auto& member : config.members()) member.second = lasting_part(member.second, secret_values);
+  std::erase_if(config.members(),
+                [](const Json::Member& member) { return member.second.is_null(); });
+  std::ranges::sort(config.members(), {}, &Json::Member::first);
+  return config;
+}
+
+}  // namespace
+
+ConnectorConfig::ConnectorConfig(const Connection& connection, const Endpoint& endpoint, Home& home)
+    : home_(home),
+      key_{connection.name, fmt::format("{} {}", role_names[endpoint.role], short_name(endpoint))},
+      configured_(endpoint.config) {
+  if (!endpoint.config_file.empty()) {
+    file_ = std::filesystem::path(connection.folder) / endpoint.config_file;
+    configured_.merge(read_config_file(file_));
+  }
+  value_ = configured_;
+  if (Store* const store = file_.empty() ? home.existing_store() : nullptr) {
+    for (const RotatedSetting& setting : store->rotated_settings(key_)) {
+      if (setting.replaces == digest_of(configured_[setting.name])) {
+        value_.set(setting.name, setting.value);
+      }
+    }
+  }
+  hide_secrets(value_);
+  for (const auto& [name, value] : endpoint.environment) {
+    secrets().add_evident(Json::object({{name, value}}));
+  }
+}
+
+void ConnectorConfig::hide_secrets(const Json& config) const {
+  secrets().add_evident(config);
+  for (const std::string& secret : secrets_in(config, spec_)) secrets().add(secret);
+}
+
+void ConnectorConfig::apply_spec(const Json& spec) {
+  spec_ = spec;
+  hide_secrets(value_);
+  value_ = checked_config(value_, spec);
+}
+
+void ConnectorConfig::rotate(const Json& settings) {
+  hide_secrets(settings);
+  Json changed = settings;
+  std::erase_if(changed.members(),
+                [&](const Json::Member& member) { return value_[member.first] == member.second; });
+  if (changed.members().empty()) return;
+  if (file_.empty()) {
+    std::vector<RotatedSetting> rotated;
+    for (const auto& [name, value] : changed.members()) {
+      rotated.push_back({name, digest_of(configured_[name]), value});
+    }
+    home_.store().save_rotated_settings(key_, rotated);
+  } else {
+    Json content = read_config_file(file_);
+    content.merge(changed);
+    replace_file(file_, content.pretty() + "\n");
+  }
+  value_.merge(changed);
+  log(LogLevel::debug, fmt::format("saved the settings that the {} changed", key_.connector));
+}
+
+std::string ConnectorConfig::identity() const {
+  const Json lasting = lasting_part(configured_, secrets_in(configured_, spec_));
+  return fmt::format("{} {}", key_.connector, digest_of(lasting).substr(0, 16));
+}
+
+}  // namespace culvert::orchestrator

@@ -1,0 +1,223 @@
+#include "orchestrator/connector/connector_process.hpp"
+
+#include "orchestrator/terminal/format.hpp"
+#include "orchestrator/terminal/log.hpp"
+#include "protocol/text.hpp"
+
+namespace culvert::orchestrator {
+namespace {
+
+constexpr const char* config_name = "config.json";
+constexpr std::chrono::milliseconds config_check_interval{100};
+/// The lines that explain an exit without an error message.
+constexpr std::size_t last_word_lines = 3;
+constexpr std::size_t last_word_bytes = 300;
+
+/// Besides ERROR traces: connectors that exit 0 after a failure give only these signs.
+std::optional<ErrorTrace> failure_in(const Json& message) {
+  if (auto trace = ErrorTrace::from_message(message)) return trace;
+  if (const auto status = ConnectionStatus::from_message(message); status && !status->succeeded) {
+    return ErrorTrace{Error(ErrorKind::configuration, "{}",
+                            status->reason.empty() ? "it cannot connect" : status->reason)};
+  }
+  const Json& status = message["sourceStatus"];
+  if (status["status"].text() != "ERRORED") return std::nullopt;
+  const std::string reason =
+      status["message"]["summary"].optional_text().value_or(status["message"].text());
+  return ErrorTrace{
+      Error(ErrorKind::system, "{}", reason.empty() ? "it reported ERRORED" : reason)};
+}
+
+}  // namespace
+
+ConnectorProcess::ConnectorProcess(Connector& connector, const Request& request)
+    : connector_(connector), verb_(request.verb), wire_(make_wire(connector.endpoint())) {
+  if (verb_ != Verb::spec) connector.prepare();
+  config_ = verb_ == Verb::spec ? Json::object() : connector.config().value();
+  config_text_ = config_.dump();
+  const Launcher& launcher = connector.launcher();
+  const auto write = [&](std::string_view name, const Json& content) {
+    folder_.write(name, content.dump());
+    return launcher.visible_path(folder_.path_of(name));
+  };
+  const auto arguments = wire_->arguments(request, {write(config_name, config_), write});
+  if (!arguments) return;
+
+  Launch launch = launcher.launch(*arguments, folder_.path());
+  launch.directory = connector.connection().folder;
+  for (const auto& [name, value] : connector.endpoint().environment)
+    launch.environment[name] = value;
+  log(LogLevel::debug, "running " + join(launch.argv, " "));
+  child_.emplace(
+      launch, [this](std::string_view line) { log_text(line); }, folder_.path());
+  if (verb_ != Verb::write) child_->close_input();
+  note_progress();
+}
+
+ConnectorProcess::~ConnectorProcess() {
+  try {
+    adopt_rewritten_config();
+  } catch (const std::exception& exception) {
+    log(LogLevel::error, fmt::format("cannot save changed settings: {}", exception.what()));
+  }
+}
+
+void ConnectorProcess::pump() {
+  if (!child_) return;
+  const std::uint64_t sent = child_->sent_bytes();
+  child_->pump();
+  if (child_->sent_bytes() != sent) note_progress();
+  if (Clock::now() - config_checked_ >= config_check_interval) adopt_rewritten_config();
+}
+
+/// Singer taps and Airbyte's config migrations change settings by rewriting the file.
+void ConnectorProcess::adopt_rewritten_config() {
+  config_checked_ = Clock::now();
+  std::string text;
+  try {
+    text = read_file(folder_.path_of(config_name));
+  } catch (const Error&) {
+    return;  // It is being replaced.
+  }
+  if (text == config_text_ || verb_ == Verb::spec) return;
+  const std::optional<Json> rewritten = Json::try_parse(text);
+  if (!rewritten || !rewritten->is_object()) return;
+  // What the file still holds unchanged may be older than what a CONTROL message said.
+  Json changed = *rewritten;
+  std::erase_if(changed.members(),
+                [&](const Json::Member& member) { return config_[member.first] == member.second; });
+  connector_.config().rotate(changed);
+  config_ = *rewritten;
+  config_text_ = text;
+}
+
+std::optional<std::string_view> ConnectorProcess::next_line() {
+  while (true) {
+    if (const auto line = wire_->next()) return line;
+    if (exit_) {
+      status_ = exit_;
+      return std::nullopt;
+    }
+    if (const auto line = child_ ? child_->next_line() : std::nullopt) {
+      wire_->receive(*line);
+      continue;
+    }
+    exit_ = child_ ? child_->finished() : ExitStatus();
+    if (!exit_) return std::nullopt;
+    adopt_rewritten_config();
+    wire_->finish(*exit_);
+  }
+}
+
+const Message* ConnectorProcess::next() {
+  try {
+    const auto line = next_line();
+    if (!line) return nullptr;
+    message_.line = *line;
+    message_.type = scanner_.scan(*line);
+    message_.failure.reset();
+    if (!message_.json.is_null()) message_.json = {};
+    if (message_.type != MessageType::record) examine_message();
+    return &message_;
+  } catch (const Error& error) {
+    throw error.within(connector_.label());
+  }
+}
+
+void ConnectorProcess::examine_message() {
+  if (message_.type == MessageType::text) return log_text(message_.line);
+  // A STATE that cannot be read must fail the run; anything else can be logged as it is.
+  message_.json = message_.type == MessageType::state
+                      ? Json::parse(message_.line)
+                      : Json::try_parse(message_.line).value_or(Json());
+  const Json& json = message_.json;
+  message_.failure = failure_in(json);
+  if (message_.failure) {
+    if (!reported_) reported_ = message_.failure->error.within(connector_.label());
+    log(LogLevel::debug, message_.failure->error.what(), connector_.name());
+    if (const std::string& details = message_.failure->details; !details.empty()) {
+      log(LogLevel::debug, details, connector_.name());
+    }
+  } else if (const auto update = ConfigUpdate::from_message(json)) {
+    connector_.config().rotate(update->config);
+  } else if (const auto entry = LogMessage::from_message(json)) {
+    adopt_rewritten_config();
+    log(entry->level, entry->text, connector_.name());
+  } else if (json["type"].text() == "DEBUG") {
+    log(LogLevel::debug, json["message"].text(), connector_.name());
+  } else if (message_.type == MessageType::unknown) {
+    log_text(message_.line);
+  }
+}
+
+void ConnectorProcess::log_text(std::string_view line) {
+  if (trim(line).empty()) return;
+  // A broken CONTROL message holds credentials that are not yet known as secrets.
+  if (line.find("\"connectorConfig\"") != std::string_view::npos) {
+    return log(LogLevel::warning, "a CONTROL message is broken or misplaced", connector_.name());
+  }
+  log(LogLevel::info, line, connector_.name());
+  last_words_.push_back(abbreviated(secrets().mask(trim(line)), last_word_bytes));
+  if (last_words_.size() > last_word_lines) last_words_.pop_front();
+}
+
+void ConnectorProcess::send(std::string_view message) {
+  if (child_) wire_->send(message, child_->input());
+}
+
+void ConnectorProcess::close_input() {
+  if (child_) child_->close_input();
+}
+
+std::optional<Error> ConnectorProcess::failure() const {
+  if (reported_ || !status_ || status_->success()) return reported_;
+  const std::string words = join({last_words_.begin(), last_words_.end()}, " | ");
+  return Error(ErrorKind::system, "{}: `{}` {}{}", connector_.label(), verb_names[verb_],
+               status_->describe(), words.empty() ? "" : ": " + words);
+}
+
+bool ConnectorProcess::is_idle() const {
+  return !status_ && Clock::now() - last_progress_ >= connector_.connection().idle_timeout;
+}
+
+void ConnectorProcess::require_progress() const {
+  if (!is_idle()) return;
+  throw Error(ErrorKind::system,
+              "{}: `{}` made no progress for {}, and was stopped. If it is only slow, raise "
+              "`idle_timeout:`",
+              connector_.label(), verb_names[verb_],
+              format_duration(connector_.connection().idle_timeout));
+}
+
+void ConnectorProcess::signal(int number) const {
+  if (child_) child_->signal(number);
+}
+
+void ConnectorProcess::stop(int signal_number) {
+  signal(signal_number);
+  for (const auto deadline = Clock::now() + stop_grace; Clock::now() < deadline;) {
+    pump();
+    while (next() != nullptr) {
+    }
+    if (status_) return;
+    wait_for_events();
+  }
+}
+
+void ConnectorProcess::run_to_end(const std::function<void(const Message&)>& on_message) {
+  close_input();
+  try {
+    while (true) {
+      pump();
+      while (const Message* message = next()) on_message(*message);
+      if (status_) return;
+      require_progress();
+      wait_for_events();
+    }
+  } catch (const Interrupted& interruption) {
+    stop(interruption.signal);
+    throw;
+  }
+}
+
+}  // namespace culvert::orchestrator

@@ -1,0 +1,91 @@
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "orchestrator/connector/connector.hpp"
+#include "orchestrator/process/child_process.hpp"
+#include "orchestrator/process/private_folder.hpp"
+#include "protocol/envelope.hpp"
+#include "protocol/messages.hpp"
+
+namespace culvert::orchestrator {
+
+/// How long a connector has between a request to stop and SIGKILL.
+inline constexpr std::chrono::seconds stop_grace{5};
+
+struct Message {
+  MessageType type = MessageType::text;
+  std::string_view line;
+  Json json;                          ///< Null for a RECORD and for text.
+  std::optional<ErrorTrace> failure;  ///< If the message is a sign of one.
+};
+
+/// One run of one connector. It writes the private files, logs what the connector logs, saves
+/// rotated settings and notes failures. Destruction kills the connector.
+class ConnectorProcess {
+ public:
+  ConnectorProcess(Connector& connector, const Request& request);
+  ~ConnectorProcess();
+
+  /// Moves bytes without blocking. Invalidates the last message.
+  void pump();
+  /// The next message that has arrived, or null; valid until the next call. Throws a protocol
+  /// Error for a broken RECORD or STATE.
+  const Message* next();
+  /// After next() gave a RECORD.
+  const RecordView& record() const { return scanner_.record(); }
+
+  void send(std::string_view message);
+  void send(const Json& message) { send(std::string_view(message.dump())); }
+  std::size_t unsent_bytes() const { return child_ ? child_->unsent_bytes() : 0; }
+  void close_input();
+  bool consumed_input() const { return !child_ || child_->consumed_input(); }
+
+  /// Set once the connector has exited and next() has given everything.
+  const std::optional<ExitStatus>& status() const { return status_; }
+  /// The first failure that it reported, or else a bad exit status. It names the connector.
+  std::optional<Error> failure() const;
+  bool reported_failure() const { return reported_.has_value(); }
+
+  /// Reading input counts by itself; the caller says what output does.
+  void note_progress() { last_progress_ = Clock::now(); }
+  /// Whether there has been none for the connection's idle_timeout.
+  bool is_idle() const;
+  void require_progress() const;
+
+  void signal(int number) const;
+  /// Closes the input and passes on every message until the connector ends. If Culvert is
+  /// interrupted, so is the connector.
+  void run_to_end(const std::function<void(const Message&)>& on_message);
+
+ private:
+  std::optional<std::string_view> next_line();
+  void examine_message();
+  void log_text(std::string_view line);
+  void adopt_rewritten_config();
+  void stop(int signal_number);
+
+  Connector& connector_;
+  Verb verb_;
+  std::unique_ptr<Wire> wire_;
+  PrivateFolder folder_;
+  std::string config_text_;  ///< As last seen in the private file.
+  Json config_;
+  Clock::time_point config_checked_;
+  std::deque<std::string> last_words_;
+  std::optional<ChildProcess> child_;
+
+  EnvelopeScanner scanner_;
+  Message message_;
+  std::optional<ExitStatus> exit_;
+  std::optional<ExitStatus> status_;
+  std::optional<Error> reported_;
+  Clock::time_point last_progress_ = Clock::now();
+};
+
+}  // namespace culvert::orchestrator

@@ -1,0 +1,32 @@
+#include "orchestrator/connector/pipeline.hpp"
+
+#include "orchestrator/terminal/log.hpp"
+
+namespace culvert::orchestrator {
+
+Pipeline::Pipeline(Connection connection)
+    : connection_(std::move(connection)), home_(connection_.folder) {
+  secrets().add(connection_.hash_secret);
+  secrets().add_evident(connection_.source.config);
+  secrets().add_evident(connection_.destination.config);
+}
+
+Connector& Pipeline::source() {
+  if (source_) return *source_;
+  Endpoint endpoint = connection_.source;
+  Json& config = endpoint.config;
+  if (endpoint.kind == ConnectorKind::bundled && endpoint.reference == "file" &&
+      config["path"] == "-") {
+    if (!input_) input_.emplace();
+    config.set("path", input_->path());
+    if (!config.contains("stream")) config.set("stream", "stdin");
+  }
+  return source_.emplace(connection_, std::move(endpoint), home_);
+}
+
+Connector& Pipeline::destination() {
+  if (!destination_) destination_.emplace(connection_, connection_.destination, home_);
+  return *destination_;
+}
+
+}  // namespace culvert::orchestrator

@@ -1,0 +1,97 @@
+#include "orchestrator/launch/launcher.hpp"
+
+#include <unistd.h>
+
+#include <cstdlib>
+#include <filesystem>
+
+#include "protocol/text.hpp"
+
+namespace culvert::orchestrator {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Runs a program that is already on this machine.
+class ProgramLauncher : public Launcher {
+ public:
+  ProgramLauncher(const std::string& program, std::vector<std::string> arguments)
+      : argv_(std::move(arguments)) {
+    argv_.insert(argv_.begin(), program);
+  }
+
+  Launch launch(const std::vector<std::string>& arguments,
+                const std::string& /*private_folder*/) const override {
+    Launch launch{.argv = argv_, .environment = {{"PYTHONUNBUFFERED", "1"}}};
+    launch.argv.insert(launch.argv.end(), arguments.begin(), arguments.end());
+    return launch;
+  }
+
+ private:
+  std::vector<std::string> argv_;
+};
+
+std::vector<std::string> path_folders() {
+  const char* const path = std::getenv("PATH");
+  return split(path != nullptr ? path : "/usr/local/bin:/usr/bin:/bin", ':');
+}
+
+std::optional<std::string> find_program(const std::string& name,
+                                        const std::vector<std::string>& folders) {
+  for (const std::string& folder : folders) {
+    const fs::path candidate = fs::absolute(fs::path(folder.empty() ? "." : folder) / name);
+    if (::access(candidate.c_str(), X_OK) == 0 && !fs::is_directory(candidate)) return candidate;
+  }
+  return std::nullopt;
+}
+
+std::string find_bundled(const Endpoint& endpoint) {
+  const std::string prefix = fmt::format("culvert-{}-", role_names[endpoint.role]);
+  std::vector<std::string> folders = path_folders();
+  folders.insert(folders.begin(), fs::read_symlink("/proc/self/exe").parent_path());
+  if (const auto program = find_program(prefix + endpoint.reference, folders)) return *program;
+
+  std::vector<std::string> installed;
+  for (const std::string& folder : folders) {
+    std::error_code unreadable;
+    for (const fs::directory_entry& entry : fs::directory_iterator(folder, unreadable)) {
+      const std::string name = entry.path().filename();
+      if (name.starts_with(prefix)) installed.push_back(name.substr(prefix.size()));
+    }
+  }
+  throw Error(ErrorKind::configuration,
+              "there is no {} connector '{}': {}{} is neither beside culvert nor on PATH.{}",
+              role_names[endpoint.role], endpoint.reference, prefix, endpoint.reference,
+              did_you_mean(endpoint.reference, installed));
+}
+
+/// A bare name is looked for in the connection's folder, then on PATH.
+std::string find_command(const std::string& name, const std::string& folder) {
+  const fs::path local = fs::path(folder) / name;
+  const bool bare = name.find('/') == std::string::npos;
+  if (fs::is_regular_file(local)) return local;
+  if (const auto program = bare ? find_program(name, path_folders()) : std::nullopt)
+    return *program;
+  throw Error(ErrorKind::configuration, "there is no program '{}' in {}{}{}", name, folder,
+              bare ? " or on PATH" : "",
+              name.find(' ') == std::string::npos
+                  ? ""
+                  : ". A command is never given to a shell: write its arguments as a list");
+}
+
+}  // namespace
+
+std::unique_ptr<Launcher> make_launcher(const Endpoint& endpoint, const std::string& folder,
+                                        Home& /*home*/) {
+  if (endpoint.kind == ConnectorKind::bundled) {
+    return std::make_unique<ProgramLauncher>(find_bundled(endpoint), endpoint.arguments);
+  }
+  if (endpoint.kind == ConnectorKind::command) {
+    return std::make_unique<ProgramLauncher>(find_command(endpoint.reference, folder),
+                                             endpoint.arguments);
+  }
+  throw Error(ErrorKind::configuration, "this build cannot run `{}:` connectors",
+              connector_keys[endpoint.kind]);
+}
+
+}  // namespace culvert::orchestrator

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "orchestrator/connection/connection.hpp"
+#include "orchestrator/process/launch.hpp"
+#include "orchestrator/store/home.hpp"
+
+namespace culvert::orchestrator {
+
+/// Turns a reference to a connector into a command line and an environment.
+class Launcher {
+ public:
+  virtual ~Launcher() = default;
+
+  /// The name under which the connector sees one of its private files.
+  virtual std::string visible_path(const std::string& path) const { return path; }
+
+  /// `arguments` are the protocol's, such as {"check", "--config", path}, and every file that they
+  /// name lies in `private_folder`. The caller adds the end's `env:` and the working directory.
+  virtual Launch launch(const std::vector<std::string>& arguments,
+                        const std::string& private_folder) const = 0;
+};
+
+/// Finds the connector, or throws a configuration Error. `folder` is the connection's.
+std::unique_ptr<Launcher> make_launcher(const Endpoint& endpoint, const std::string& folder,
+                                        Home& home);
+
+}  // namespace culvert::orchestrator

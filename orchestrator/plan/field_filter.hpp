@@ -1,0 +1,61 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "protocol/envelope.hpp"
+#include "protocol/schema.hpp"
+
+namespace culvert::orchestrator {
+
+struct FieldSelection {
+  std::optional<std::vector<FieldPath>> columns;  ///< If set, everything else is left out.
+  std::vector<FieldPath> excluded;
+  std::vector<FieldPath> hashed;
+};
+
+/// Leaves out and hashes fields of one stream, in its schema and in its records.
+class FieldFilter {
+ public:
+  FieldFilter() = default;
+  FieldFilter(const FieldSelection& selection, std::string hash_secret);
+
+  bool changes_nothing() const { return rules_[0].children.empty() && !rules_[0].only_listed; }
+  /// Each is also true of what lies inside such a field.
+  bool withholds(const FieldPath& path) const { return action_at(path) == Action::drop; }
+  bool hashes(const FieldPath& path) const { return action_at(path) == Action::hash; }
+
+  Json filter_schema(const Json& schema) const;
+  /// Appends `line`, of which `record` is a view, with its data filtered.
+  void filter_record(std::string_view line, const RecordView& record, std::string& out) const;
+
+ private:
+  enum class Action { keep, hash, drop };
+
+  struct Rule {
+    Action action = Action::keep;
+    bool only_listed = false;
+    bool listed = false;
+    std::map<std::string, std::size_t, std::less<>> children;  ///< Indexes into rules_.
+  };
+
+  std::size_t add_path(const FieldPath& path);
+  void list(const std::vector<FieldPath>& columns);
+  const Rule& rule_for(const Rule& parent, std::string_view name) const;
+  Action action_at(const FieldPath& path) const;
+
+  void filter_schema(Json& schema, const Rule& rule, const Json& root, int depth) const;
+  void append_member(const JsonMember& member, const Rule& parent, std::string& out) const;
+  void append_value(const JsonSlice& value, const Rule& rule, std::string& out) const;
+  std::string filtered_meta(const JsonSlice& meta) const;
+
+  std::vector<Rule> rules_{1};  ///< The first is for the whole record.
+  std::string hash_secret_;
+};
+
+}  // namespace culvert::orchestrator

@@ -1,0 +1,95 @@
+#include "orchestrator/plan/field_names.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "protocol/text.hpp"
+
+namespace culvert::orchestrator {
+namespace {
+
+struct DeclaredStream {
+  StreamId id;
+  Field record;
+};
+
+using Streams = std::vector<const DeclaredStream*>;
+
+void require_field(const StreamEntry& entry, const Streams& streams, std::string_view setting,
+                   const std::string& name) {
+  // Where a schema declares nothing, a key or cursor has to be taken on trust.
+  const bool trusted = setting == "key" || setting == "cursor";
+  std::vector<std::string> known;
+  for (const DeclaredStream* stream : streams) {
+    if (!find_fields(stream->record, name).empty()) return;
+    if (trusted && stream->record.children.empty()) return;
+  }
+  for (const DeclaredStream* stream : streams) {
+    for (const FieldPath& path : stream->record.paths()) known.push_back(dotted(path));
+  }
+  const std::string subject = streams.size() == 1
+                                  ? fmt::format("stream '{}' has no field", streams[0]->id.label())
+                                  : "none of the streams has a field";
+  throw entry_error(
+      entry, fmt::format("{}: {} '{}'.{}", setting, subject, name, did_you_mean(name, known)));
+}
+
+void require_fields(const StreamEntry& entry, const Streams& streams) {
+  const StreamSettings& settings = entry.settings;
+  const auto require = [&](const char* setting, const std::vector<std::string>& names) {
+    for (const std::string& name : names) require_field(entry, streams, setting, name);
+  };
+  if (settings.cursor) require("cursor", {*settings.cursor});
+  if (settings.key) require("key", *settings.key);
+  if (settings.columns) require("columns", *settings.columns);
+  require("exclude", settings.exclude);
+  require("hash", settings.hash);
+}
+
+}  // namespace
+
+std::vector<FieldPath> find_fields(const Field& record, const std::string& name) {
+  std::vector<FieldPath> found;
+  for (const Field& field : record.children) {
+    if (field.name == name) {
+      found.insert(found.begin(), FieldPath{name});
+    } else if (name.starts_with(field.name) && name[field.name.size()] == '.') {
+      for (FieldPath& path : find_fields(field, name.substr(field.name.size() + 1))) {
+        path.insert(path.begin(), field.name);
+        found.push_back(std::move(path));
+      }
+    }
+  }
+  return found;
+}
+
+std::vector<FieldPath> find_fields(const Field& record, const std::vector<std::string>& names) {
+  std::vector<FieldPath> found;
+  for (const std::string& name : names) {
+    for (FieldPath& path : find_fields(record, name)) found.push_back(std::move(path));
+  }
+  return found;
+}
+
+std::string dotted(const FieldPath& path) { return join(path, "."); }
+
+std::vector<std::string> dotted_each(const std::vector<FieldPath>& paths) {
+  std::vector<std::string> names;
+  for (const FieldPath& path : paths) names.push_back(dotted(path));
+  return names;
+}
+
+std::string dotted(const std::vector<FieldPath>& paths) { return join(dotted_each(paths), ", "); }
+
+void require_known_fields(const std::vector<SelectedStream>& streams) {
+  std::vector<DeclaredStream> declared;
+  declared.reserve(streams.size());
+  std::map<const StreamEntry*, Streams> by_entry;
+  for (const SelectedStream& selected : streams) {
+    declared.push_back({selected.stream->id, parse_schema(selected.stream->json_schema)});
+    for (const StreamEntry* entry : selected.entries) by_entry[entry].push_back(&declared.back());
+  }
+  for (const auto& [entry, its_streams] : by_entry) require_fields(*entry, its_streams);
+}
+
+}  // namespace culvert::orchestrator

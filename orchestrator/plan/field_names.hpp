@@ -1,0 +1,26 @@
+#pragma once
+
+// From the dotted names that users write to the fields that a schema declares.
+
+#include <string>
+#include <vector>
+
+#include "orchestrator/plan/stream_selection.hpp"
+#include "protocol/schema.hpp"
+
+namespace culvert::orchestrator {
+
+/// Every field that `name` can mean: "a.b" is a field of that name, or `b` inside `a`.
+std::vector<FieldPath> find_fields(const Field& record, const std::string& name);
+std::vector<FieldPath> find_fields(const Field& record, const std::vector<std::string>& names);
+
+std::string dotted(const FieldPath& path);
+std::vector<std::string> dotted_each(const std::vector<FieldPath>& paths);
+/// "a, b.c".
+std::string dotted(const std::vector<FieldPath>& paths);
+
+/// Throws a configuration Error for a field name that is in none of its entry's streams, because a
+/// typo in `exclude` must not let the field through.
+void require_known_fields(const std::vector<SelectedStream>& streams);
+
+}  // namespace culvert::orchestrator

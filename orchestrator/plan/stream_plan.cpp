@@ -1,0 +1,244 @@
+#include "orchestrator/plan/stream_plan.hpp"
+
+#include <algorithm>
+
+#include "orchestrator/plan/field_names.hpp"
+#include "support/digest.hpp"
+
+namespace culvert::orchestrator {
+namespace {
+
+class StreamPlanner {
+ public:
+  StreamPlanner(const SelectedStream& selected, const PlanContext& context,
+                std::vector<std::string>& warnings)
+      : selected_(selected),
+        stream_(*selected.stream),
+        settings_(selected.settings),
+        context_(context),
+        warnings_(warnings),
+        record_(parse_schema(stream_.json_schema)),
+        write_(settings_.write.value_or(WriteMode::overwrite)) {}
+
+  PlannedStream plan() {
+    if (!stream_.hints.problem.empty()) refuse("{}", stream_.hints.problem);
+    choose_mode();
+    choose_cursor();
+    choose_key();
+    choose_options();
+    require_destination_support();
+    const FieldFilter filter = choose_fields();
+    return {for_source(filter), for_destination(filter), write_, filter};
+  }
+
+ private:
+  template <typename... Args>
+  [[noreturn]] void refuse(fmt::format_string<Args...> format, Args&&... args) const {
+    throw entry_error(*selected_.entries.back(),
+                      fmt::format("stream '{}': {}", stream_.id.label(),
+                                  fmt::format(format, std::forward<Args>(args)...)));
+  }
+
+  /// A setting as this user would write it.
+  std::string spelling(std::string_view setting) const {
+    return context_.connection.from_command_line ? fmt::format("--{}", setting)
+                                                 : fmt::format("`{}:`", setting);
+  }
+
+  bool keyed() const { return result_.destination_sync_mode == DestinationSyncMode::append_dedup; }
+
+  /// Empty if this stream lacks the field, which another stream under the same glob has.
+  FieldPath field(const std::string& name) const {
+    if (record_.children.empty()) return {name};
+    const std::vector<FieldPath> found = find_fields(record_, name);
+    return found.empty() ? FieldPath() : found[0];
+  }
+
+  void choose_mode() {
+    result_.stream = stream_;
+    result_.sync_mode = settings_.read.value_or(SyncMode::full_refresh);
+    const bool incremental = result_.incremental();
+    if (write_ == WriteMode::append) {
+      result_.destination_sync_mode = DestinationSyncMode::append;
+    } else if (write_ == WriteMode::dedup_history || incremental) {
+      result_.destination_sync_mode = DestinationSyncMode::append_dedup;
+    }
+    result_.options.history = !keyed() || write_ == WriteMode::dedup_history;
+    if (!incremental) return;
+    if (!stream_.hints.incremental_problem.empty()) refuse("{}", stream_.hints.incremental_problem);
+    if (!stream_.supports_incremental) {
+      refuse("the source cannot read it incrementally. Set {} to full_refresh", spelling("read"));
+    }
+    if (context_.full_refresh && write_ == WriteMode::append) {
+      refuse("--full-refresh would append every row a second time. Use `culvert reset` first");
+    }
+  }
+
+  void choose_cursor() {
+    if (settings_.cursor) result_.cursor = field(*settings_.cursor);
+    if (stream_.source_defined_cursor && !result_.cursor.empty() &&
+        result_.cursor != stream_.default_cursor) {
+      warnings_.push_back(
+          fmt::format("stream '{}': the source chooses its cursor, so {} is ignored",
+                      stream_.id.label(), spelling("cursor")));
+      result_.cursor.clear();
+    }
+    if (!result_.incremental() || !result_.cursor.empty()) return;
+    result_.cursor = stream_.default_cursor;
+    if (result_.cursor.empty() && !stream_.source_defined_cursor) {
+      refuse(
+          "an incremental read needs a cursor. Set {} to a field that rises whenever a row "
+          "changes, or {} to full_refresh",
+          spelling("cursor"), spelling("read"));
+    }
+  }
+
+  void choose_key() {
+    for (const std::string& name : settings_.key.value_or(std::vector<std::string>())) {
+      const FieldPath path = field(name);
+      if (std::ranges::count(result_.primary_key, path) == 0) result_.primary_key.push_back(path);
+    }
+    if (result_.primary_key.empty() || std::ranges::count(result_.primary_key, FieldPath()) > 0) {
+      result_.primary_key = stream_.primary_key;
+    }
+    if (keyed() && result_.primary_key.empty()) {
+      refuse(
+          "{} with {} needs a key, and the source names none. Set {} to the fields that "
+          "identify a row, or {} to append",
+          to_string(result_.sync_mode), write_mode_names[write_], spelling("key"),
+          spelling("write"));
+    }
+  }
+
+  void choose_options() {
+    StreamOptions& options = result_.options;
+    options.tables = settings_.tables.value_or(TableSet::both);
+    options.table = settings_.table.value_or("");
+    options.nesting = settings_.nesting;
+    options.allow_empty = settings_.allow_empty.value_or(true);
+    if (!settings_.lookback || !result_.incremental()) return;
+    if (!keyed()) {
+      refuse(
+          "`lookback:` would append the rows that it reads again. Use it with `write: overwrite` "
+          "or `write: dedup_history`");
+    }
+    options.lookback = *settings_.lookback;
+  }
+
+  void require_destination_support() const {
+    const Json& spec = context_.destination_spec;
+    if (write_ == WriteMode::dedup_history && !Capabilities::from_spec(spec).history) {
+      refuse("the destination keeps no history. Set {} to overwrite or append", spelling("write"));
+    }
+    const std::vector<std::string> modes = spec["supported_destination_sync_modes"].texts();
+    const std::string_view mode = to_string(result_.destination_sync_mode);
+    if (modes.empty() ? keyed() : std::ranges::count(modes, mode) == 0) {
+      refuse("the destination cannot {}. Set {} to append",
+             keyed() ? "keep the latest row per key" : mode, spelling("write"));
+    }
+    if (settings_.table && !spec.contains(extension_key)) {
+      refuse("this destination names its own tables. Remove {}", spelling("table"));
+    }
+  }
+
+  FieldFilter choose_fields() {
+    FieldSelection selection{.excluded = find_fields(record_, settings_.exclude),
+                             .hashed = find_fields(record_, settings_.hash)};
+    if (settings_.columns) {
+      selection.columns = find_fields(record_, *settings_.columns);
+      if (selection.columns->empty()) refuse("it has none of the fields in `columns:`");
+    }
+    std::vector<FieldPath> needed;
+    for (const Field& child : record_.children) {
+      if (child.name.starts_with(cdc_prefix)) needed.push_back({child.name});
+    }
+    if (selection.columns)
+      selection.columns->insert(selection.columns->end(), needed.begin(), needed.end());
+    const std::string& secret = context_.connection.hash_secret;
+    if (!selection.hashed.empty() && secret.empty()) {
+      refuse("`hash:` needs a `hash_secret:`, or anyone could test guesses against the hashes");
+    }
+    FieldFilter filter(selection, secret);
+    for (const FieldPath& path : needed) require_intact(filter, path, "part of the change log");
+    require_intact(filter, result_.cursor, "the cursor");
+    for (const FieldPath& path : result_.primary_key) {
+      if (keyed() || settings_.key) require_kept(filter, path, "part of the key");
+    }
+    describe_filter(filter);
+    return filter;
+  }
+
+  void require_kept(const FieldFilter& filter, const FieldPath& path, const char* role) const {
+    if (!filter.withholds(path)) return;
+    refuse("'{}' is {}, so it cannot be excluded or left out of `columns:`", dotted(path), role);
+  }
+
+  void require_intact(const FieldFilter& filter, const FieldPath& path, const char* role) const {
+    require_kept(filter, path, role);
+    if (filter.hashes(path)) refuse("'{}' is {}, so it cannot be hashed", dotted(path), role);
+  }
+
+  void describe_filter(const FieldFilter& filter) {
+    if (filter.changes_nothing()) return;
+    StreamOptions& options = result_.options;
+    for (const FieldPath& path : record_.paths()) {
+      const FieldPath parent(path.begin(), path.end() - 1);
+      if (filter.withholds(path)) {
+        if (!filter.withholds(parent)) options.withheld.push_back(path);
+      } else if (filter.hashes(path) && !filter.hashes(parent)) {
+        options.hashed.push_back(path);
+      }
+    }
+    if (options.hashed.empty()) return;
+    options.hash_key_id =
+        hmac_sha256_hex(context_.connection.hash_secret, "culvert hash key id").substr(0, 16);
+  }
+
+  /// Without the fields that are left out whole, so that a database need not even read them.
+  ConfiguredStream for_source(const FieldFilter& filter) const {
+    FieldSelection unread;
+    for (const Field& child : record_.children) {
+      const bool in_own_key = std::ranges::any_of(stream_.primary_key, [&](const FieldPath& key) {
+        return !key.empty() && key[0] == child.name;
+      });
+      if (filter.withholds({child.name}) && !in_own_key) unread.excluded.push_back({child.name});
+    }
+    ConfiguredStream configured = result_;
+    configured.stream.json_schema = FieldFilter(unread, "").filter_schema(stream_.json_schema);
+    return configured;
+  }
+
+  ConfiguredStream for_destination(const FieldFilter& filter) const {
+    ConfiguredStream configured = result_;
+    Stream& stream = configured.stream;
+    stream.json_schema = filter.filter_schema(stream.json_schema);
+    if (std::ranges::any_of(stream.primary_key, [&](auto& key) { return filter.withholds(key); })) {
+      stream.primary_key.clear();
+      stream.original.erase("source_defined_primary_key");
+      if (!keyed() && !settings_.key) configured.primary_key.clear();
+    }
+    if (filter.withholds(stream.default_cursor)) {
+      stream.default_cursor.clear();
+      stream.original.erase("default_cursor_field");
+    }
+    return configured;
+  }
+
+  const SelectedStream& selected_;
+  const Stream& stream_;
+  const StreamSettings& settings_;
+  const PlanContext& context_;
+  std::vector<std::string>& warnings_;
+  Field record_;
+  WriteMode write_;
+  ConfiguredStream result_;
+};
+
+}  // namespace
+
+PlannedStream plan_stream(const SelectedStream& selected, const PlanContext& context,
+                          std::vector<std::string>& warnings) {
+  return StreamPlanner(selected, context, warnings).plan();
+}
+
+}  // namespace culvert::orchestrator

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "orchestrator/plan/stream_selection.hpp"
+#include "orchestrator/plan/sync_plan.hpp"
+
+namespace culvert::orchestrator {
+
+struct PlanContext {
+  const Connection& connection;
+  const Json& destination_spec;
+  bool full_refresh = false;
+};
+
+/// Settles one stream's mode, cursor, key and fields, or throws a configuration Error.
+PlannedStream plan_stream(const SelectedStream& selected, const PlanContext& context,
+                          std::vector<std::string>& warnings);
+
+}  // namespace culvert::orchestrator

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <cstddef>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "orchestrator/connection/connection.hpp"
+#include "orchestrator/plan/field_filter.hpp"
+#include "protocol/catalog.hpp"
+
+namespace culvert::orchestrator {
+
+/// What the command line adds to a connection.
+struct SyncOptions {
+  std::vector<std::string> streams;  ///< Globs. Empty: all of the connection's.
+  bool full_refresh = false;
+  std::set<StreamId> done;  ///< Finished by an earlier attempt of this run.
+};
+
+struct PlannedStream {
+  ConfiguredStream for_source;
+  ConfiguredStream for_destination;  ///< Its schema describes the filtered records.
+  WriteMode write = WriteMode::overwrite;
+  FieldFilter filter;
+
+  const StreamId& id() const { return for_source.id(); }
+  bool incremental() const { return for_source.incremental(); }
+};
+
+/// What one run will do. Making it starts no process and changes nothing.
+class SyncPlan {
+ public:
+  /// Throws a configuration Error, with the remedy, for whatever cannot be done.
+  SyncPlan(const Connection& connection, const Catalog& discovered, const Json& destination_spec,
+           const SyncOptions& options);
+
+  const std::vector<PlannedStream>& streams() const { return streams_; }
+  const Capabilities& capabilities() const { return capabilities_; }
+  const RunOptions& run_options() const { return run_options_; }
+  const std::vector<std::string>& warnings() const { return warnings_; }
+  bool has_incremental_stream() const;
+
+  /// An index into streams(). Some sources leave out the namespace; the name serves if it is
+  /// unique.
+  std::optional<std::size_t> find(const StreamId& id) const;
+  /// Whether the source offers this stream and the run does not take it.
+  bool skips(const StreamId& id) const;
+
+  ConfiguredCatalog source_catalog() const;
+  ConfiguredCatalog destination_catalog() const;
+
+  /// The part of `saved` from which the source is to resume.
+  SavedState state_to_resume(SavedState saved) const;
+  /// Throws a configuration Error if --stream would part streams that share a state of this kind.
+  void require_whole_connection(StateKind kind) const;
+
+ private:
+  std::vector<PlannedStream> streams_;
+  /// Every name by which a discovered stream is known; no index if the stream is skipped.
+  std::map<StreamId, std::optional<std::size_t>> indexes_;
+  Capabilities capabilities_;
+  RunOptions run_options_;
+  bool narrowed_ = false;
+  std::vector<std::string> warnings_;
+};
+
+}  // namespace culvert::orchestrator

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <string>
+#include <vector>
+
+#include "support/files.hpp"
+
+namespace culvert::orchestrator {
+
+/// A small process that leads a child's process group and outlives Culvert just long enough to
+/// clean up, even after SIGKILL. The kernel's own parent-death signal is not enough: it misses
+/// grandchildren, and it comes after Culvert's pipes have closed, so that a destination would see a
+/// clean end of input and commit half a table.
+class Guard {
+ public:
+  struct Duties {
+    int input = -1;      ///< A write end of the child's standard input, to hold open.
+    std::string folder;  ///< To remove.
+    std::vector<std::string> stop_command;  ///< Stops what lies outside the group.
+  };
+
+  explicit Guard(const Duties& duties);
+  Guard(const Guard&) = delete;
+  Guard& operator=(const Guard&) = delete;
+  /// Returns when every process of the group is gone.
+  ~Guard();
+
+  pid_t group() const { return pid_; }
+  /// Lets the child's input end.
+  void release_input();
+  /// The child has ended by itself, so there is no need for the stop command.
+  void cancel_stop_command();
+
+ private:
+  pid_t pid_ = -1;
+  FileDescriptor lifeline_;
+};
+
+struct PipeEnds {
+  FileDescriptor read;
+  FileDescriptor write;
+};
+
+/// Neither end survives an exec.
+PipeEnds make_pipe();
+
+}  // namespace culvert::orchestrator

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "orchestrator/connector/pipeline.hpp"
+#include "orchestrator/run/run_report.hpp"
+
+namespace culvert::orchestrator {
+
+/// One run in the history. A history that cannot be written is a warning: no data depends on it.
+class HistoryEntry {
+ public:
+  HistoryEntry(Pipeline& pipeline, const std::string& command);
+
+  std::optional<std::int64_t> id() const { return id_; }
+  void end(const RunReport& report);
+
+ private:
+  Home& home_;
+  std::optional<std::int64_t> id_;
+};
+
+}  // namespace culvert::orchestrator

@@ -1,0 +1,275 @@
+#include "orchestrator/run/relay.hpp"
+
+#include <csignal>
+#include <utility>
+
+#include "orchestrator/terminal/log.hpp"
+
+namespace culvert::orchestrator {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// With this much waiting for the destination, the source is not read.
+constexpr std::size_t max_unsent_bytes = std::size_t{1} << 20;
+/// For a source that has shown a failure to give its reason, and for echoes already on their way.
+constexpr auto last_words_grace = 1s;
+
+bool ended(const std::optional<ConnectorProcess>& process) { return !process || process->status(); }
+
+/// Sources on the Faros CDK send these while they have nothing else to say.
+bool is_heartbeat(const RecordView& record) {
+  return record.fields.size() == 1 && record.fields[0].key.text == R"("__faros_heartbeat")";
+}
+
+}  // namespace
+
+Relay::Relay(Pipeline& pipeline, const SyncPlan& plan, StateKeeper& keeper, RunOutcome& outcome,
+             ProgressHandler on_progress)
+    : pipeline_(pipeline),
+      plan_(plan),
+      keeper_(keeper),
+      outcome_(outcome),
+      on_progress_(std::move(on_progress)),
+      tracker_(plan, pipeline.connection().commit_every) {}
+
+void Relay::run(const Request& read, const Request& write) {
+  int signal = 0;
+  const auto guarded = [&](const std::function<void()>& step) {
+    try {
+      step();
+    } catch (const Interrupted& interruption) {
+      signal = interruption.signal;
+      outcome_.interrupt(signal, as_error(interruption));
+    } catch (const std::exception& exception) {
+      outcome_.fail(as_error(exception));
+    }
+  };
+  guarded([&] {
+    destination_.emplace(pipeline_.destination(), write);
+    if (plan_.capabilities().state) await_ready();
+    source_.emplace(pipeline_.source(), read);
+    transfer();
+    if (const auto complete = outcome_.complete_streams(); !complete.empty()) commit(complete);
+  });
+  if (!destination_) return;
+  // A second signal, or more trouble, goes straight to SIGKILL.
+  guarded([&] { stop_both(signal); });
+
+  const auto failure = destination_->failure();
+  const bool answered = destination_->reported_failure()
+                            ? failure->kind() != ErrorKind::commit_unknown
+                            : destination_->status() && destination_->status()->success();
+  if (plan_.capabilities().state && !answered &&
+      (sent_completion_ || tracker_.asked_for_commit())) {
+    outcome_.note_lost_commit();
+  }
+  destination_.reset();
+  source_.reset();
+}
+
+void Relay::await_ready() {
+  for (serve_destination(); !ready_; serve_destination()) {
+    require_live_destination();
+    wait();
+  }
+}
+
+void Relay::transfer() {
+  const auto congested = [&] { return destination_->unsent_bytes() >= max_unsent_bytes; };
+  while (true) {
+    source_->pump();
+    while (!congested() && !outcome_.must_abort()) {
+      const Message* const message = source_->next();
+      if (message == nullptr) break;
+      take_from_source(*message);
+    }
+    if (outcome_.must_abort()) linger(last_words_grace, [&] { return ended(source_); });
+    if (source_ && source_->status() && !source_->status()->success()) {
+      outcome_.note_source_error(*source_->failure(), std::nullopt);
+    }
+    if (outcome_.must_abort()) return;
+    serve_destination();
+
+    // Only the side that the other is waiting for can be idle.
+    if (std::exchange(source_progressed_, false) || congested()) source_->note_progress();
+    if (!congested()) destination_->note_progress();
+    require_live_destination();
+    if (source_->status()) return;
+    source_->require_progress();
+    wait();
+  }
+}
+
+void Relay::take_from_source(const Message& message) {
+  if (message.type == MessageType::record) return forward_record(message.line);
+  note_source_signs(message);
+  if (message.type == MessageType::state && !message.failure) return forward_state(message.json);
+  if (const auto truncation = Truncation::from_message(message.json)) {
+    forward_truncation(message, *truncation);
+  }
+}
+
+void Relay::note_source_signs(const Message& message) {
+  if (message.failure) {
+    outcome_.note_source_error(message.failure->error.within(pipeline_.source().label()),
+                               message.failure->stream);
+  } else if (const auto status = StatusTrace::from_message(message.json)) {
+    outcome_.note(*status);
+  } else if (const auto estimate = EstimateTrace::from_message(message.json)) {
+    outcome_.note(*estimate);
+  }
+}
+
+void Relay::forward_record(std::string_view line) {
+  const RecordView& record = source_->record();
+  source_progressed_ = true;
+  if (is_heartbeat(record)) return;
+  if (!record.belongs_to(last_stream_)) {
+    last_stream_ = record.stream_id();
+    last_index_ = plan_.find(last_stream_);
+    if (!last_index_ && !plan_.skips(last_stream_)) {
+      throw Error(ErrorKind::protocol,
+                  "{}: it sent a record of stream '{}', which its `discover` does not list",
+                  pipeline_.source().label(), last_stream_.label());
+    }
+  }
+  if (!last_index_ || outcome_.has_failed(*last_index_)) return;
+  const FieldFilter& filter = plan_.streams()[*last_index_].filter;
+  if (!filter.changes_nothing()) {
+    filtered_.clear();
+    filter.filter_record(line, record, filtered_);
+    line = filtered_;
+  }
+  destination_->send(line);
+  outcome_.count_record(*last_index_, line.size());
+  tracker_.count_record(*last_index_);
+}
+
+void Relay::forward_state(const Json& message) {
+  source_progressed_ = true;
+  try {
+    // A commit of this state could keep rows of a stream that has failed.
+    const auto stream = Checkpoint::from_json(message["state"]).stream();
+    const auto index = stream ? plan_.find(*stream) : std::nullopt;
+    if (index && outcome_.has_failed(*index)) return;
+    const auto elapsed = std::chrono::floor<std::chrono::milliseconds>(Clock::now() - started_);
+    const auto admitted = tracker_.admit(message, elapsed);
+    if (tracker_.is_shared()) outcome_.note_shared_state();
+    if (admitted && !outcome_.must_abort()) destination_->send(*admitted);
+  } catch (const Error& error) {
+    throw error.within(pipeline_.source().label());
+  }
+}
+
+void Relay::forward_truncation(const Message& message, const Truncation& truncation) {
+  const auto index = plan_.find(truncation.stream);
+  if (!index || outcome_.has_failed(*index)) return;
+  if (plan_.capabilities().state) return destination_->send(message.line);
+  log(LogLevel::warning,
+      fmt::format("stream '{}' was truncated at the source; this destination keeps its old rows",
+                  truncation.stream.label()));
+}
+
+void Relay::serve_destination() {
+  destination_->pump();
+  std::vector<Checkpoint> safe;
+  while (const Message* const message = destination_->next()) {
+    if (message->type == MessageType::state) {
+      destination_->note_progress();
+      for (Checkpoint& checkpoint : tracker_.acknowledge(message->json)) {
+        safe.push_back(std::move(checkpoint));
+      }
+    } else if (const auto result = StreamResult::from_message(message->json)) {
+      destination_->note_progress();
+      outcome_.note(*result);
+    } else if (is_ready_message(message->json)) {
+      ready_ = true;
+    }
+  }
+  save(safe);
+}
+
+void Relay::save(const std::vector<Checkpoint>& checkpoints) {
+  if (checkpoints.empty()) return;
+  keeper_.save(checkpoints);
+  for (const Checkpoint& checkpoint : checkpoints) outcome_.note_saved(checkpoint.stream());
+}
+
+void Relay::require_live_destination() const {
+  if (const auto failure = destination_->failure()) throw Error(*failure);
+  if (destination_->status() && !destination_->consumed_input()) {
+    throw Error(ErrorKind::protocol, "{}: `write` exited with code 0 before its input ended",
+                pipeline_.destination().label());
+  }
+  destination_->require_progress();
+}
+
+void Relay::commit(const std::vector<StreamId>& streams) {
+  for (const Json& state : tracker_.closing_states()) destination_->send(state);
+  for (const StreamId& stream : streams) {
+    destination_->send(StatusTrace{stream, StreamStatus::complete}.to_message());
+  }
+  destination_->close_input();
+  destination_->note_progress();
+  sent_completion_ = true;
+  for (serve_destination(); !destination_->status(); serve_destination()) {
+    require_live_destination();
+    wait();
+  }
+  require_live_destination();
+  outcome_.note_destination_success();
+  save(tracker_.private_checkpoints());
+  if (tracker_.awaits_echo()) {
+    log(LogLevel::warning,
+        "the destination did not echo the last state, so the next run will read some rows again");
+  }
+}
+
+void Relay::stop_both(int signal) {
+  if (!ended(source_)) source_->signal(signal != 0 ? signal : SIGTERM);
+  bool patient = false;
+  if (!plan_.capabilities().state) {
+    // It would take the end of its input for success, so it never sees one.
+    if (signal == 0)
+      linger(last_words_grace, [&] { return ended(destination_) || !tracker_.awaits_echo(); });
+    destination_->signal(signal != 0 ? signal : SIGKILL);
+  } else if (destination_->is_idle() || (signal != 0 && sent_completion_)) {
+    destination_->signal(signal != 0 ? signal : SIGTERM);
+  } else {
+    // Without COMPLETE it drops its staging tables. Unless we are in a hurry, it may take its time.
+    destination_->close_input();
+    patient = signal == 0;
+  }
+  linger(stop_grace, [&] { return ended(source_) && ended(destination_); });
+  source_.reset();
+  if (patient) {
+    linger(pipeline_.connection().idle_timeout, [&] { return ended(destination_); });
+  }
+}
+
+/// Its rotated credentials and its reasons still matter.
+void Relay::drain_source() {
+  source_->pump();
+  try {
+    while (const Message* const message = source_->next()) note_source_signs(*message);
+  } catch (const Error& error) {
+    outcome_.fail(error);
+    source_.reset();
+  }
+}
+
+void Relay::linger(std::chrono::milliseconds limit, const std::function<bool()>& done) {
+  for (const auto deadline = Clock::now() + limit; Clock::now() < deadline; wait()) {
+    if (source_) drain_source();
+    serve_destination();
+    if (done()) return;
+  }
+}
+
+void Relay::wait() {
+  on_progress_(outcome_.report());
+  wait_for_events();
+}
+
+}  // namespace culvert::orchestrator

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "orchestrator/plan/sync_plan.hpp"
+#include "orchestrator/run/run_report.hpp"
+#include "protocol/messages.hpp"
+
+namespace culvert::orchestrator {
+
+/// Gathers the evidence of one attempt, and alone decides which streams are complete. It does no
+/// I/O. Of several errors the first counts, because later ones are usually its consequences.
+class RunOutcome {
+ public:
+  explicit RunOutcome(const SyncPlan& plan);
+
+  const RunReport& report() const { return report_; }
+
+  void count_record(std::size_t stream, std::size_t bytes) {
+    StreamReport& report = report_.streams[stream];
+    ++report.records;
+    report.bytes += static_cast<std::int64_t>(bytes);
+    if (report.phase == Phase::waiting) report.phase = Phase::reading;
+  }
+  void note(const EstimateTrace& trace);
+  void note(const StatusTrace& trace);
+  /// A failure of the source, in one stream or in general.
+  void note_source_error(const Error& error, const std::optional<StreamId>& stream);
+  /// The streams have one position between them, and so complete together or not at all.
+  void note_shared_state() { shared_state_ = true; }
+
+  bool has_failed(std::size_t stream) const {
+    return report_.streams[stream].phase == Phase::failed;
+  }
+  /// Whether reading on is of no use.
+  bool must_abort() const;
+  /// Once the source has exited and all its output has been seen: the streams to send COMPLETE for.
+  std::vector<StreamId> complete_streams();
+
+  void note(const StreamResult& result);
+  /// A checkpoint has been saved: of one stream, or of all.
+  void note_saved(const std::optional<StreamId>& stream);
+  /// The destination has read everything and exited 0.
+  void note_destination_success();
+  /// The destination may have committed without saying so.
+  void note_lost_commit() { report_.commit_unknown = true; }
+  /// Learns the truth about a lost commit from what the destination holds now.
+  void settle_lost_commit(const Inspection& inspection, const ConfiguredCatalog& sent);
+
+  /// Any other failure. It ends the attempt.
+  void fail(const Error& error);
+  void interrupt(int signal, const Error& error);
+  /// Ends the attempt: a stream that is not done has failed.
+  RunReport conclude();
+
+ private:
+  void fail_stream(std::size_t stream, const Error& error);
+  void refuse_empty_streams();
+
+  const SyncPlan& plan_;
+  RunReport report_;
+  std::optional<Error> first_error_;
+  std::optional<Error> error_before_commit_;
+  bool source_failed_ = false;
+  bool stream_failed_ = false;
+  bool shared_state_ = false;
+};
+
+}  // namespace culvert::orchestrator

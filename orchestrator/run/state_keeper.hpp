@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "orchestrator/connector/pipeline.hpp"
+#include "protocol/catalog.hpp"
+#include "protocol/state.hpp"
+
+namespace culvert::orchestrator {
+
+/// Where a connection's state lives: in the destination if it can hold state, otherwise in
+/// Culvert's home.
+class StateKeeper {
+ public:
+  virtual ~StateKeeper() = default;
+
+  /// Changes nothing. With no streams in the catalog, it lists all that the connection has written.
+  virtual Inspection inspect(const ConfiguredCatalog& catalog) = 0;
+
+  /// Returns the saved state, and completes `catalog` for a sync: with the versions or the locks
+  /// that keep other runs from moving that state, and with generations.
+  virtual SavedState begin_sync(ConfiguredCatalog& catalog) = 0;
+  /// Keeps checkpoints that the destination has echoed.
+  virtual void save(const std::vector<Checkpoint>& checkpoints) = 0;
+
+  /// Carries out the catalog's action, reset or set_state, on its streams, with `state` as the new
+  /// state. `whole` says that they are all of the connection's.
+  virtual void rewrite(const ConfiguredCatalog& catalog, const SavedState& state, bool whole) = 0;
+};
+
+std::unique_ptr<StateKeeper> make_state_keeper(Pipeline& pipeline);
+
+}  // namespace culvert::orchestrator

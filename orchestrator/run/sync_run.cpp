@@ -1,0 +1,102 @@
+#include "orchestrator/run/sync_run.hpp"
+
+#include <algorithm>
+
+#include "orchestrator/run/history_entry.hpp"
+#include "orchestrator/terminal/format.hpp"
+#include "orchestrator/terminal/log.hpp"
+#include "protocol/temporal.hpp"
+#include "support/digest.hpp"
+
+namespace culvert::orchestrator {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr std::chrono::milliseconds first_backoff = 1s;
+constexpr std::chrono::milliseconds max_backoff = 60s;
+
+void settle_lost_commit(StateKeeper& keeper, const SyncPlan& plan, const ConfiguredCatalog& sent,
+                        RunOutcome& outcome) {
+  ConfiguredCatalog catalog = plan.destination_catalog();
+  catalog.options.run_id = sent.options.run_id;
+  try {
+    outcome.settle_lost_commit(keeper.inspect(catalog), sent);
+  } catch (const Error& error) {
+    log(LogLevel::warning, fmt::format("cannot learn what was committed: {}", error.what()));
+  } catch (const Interrupted& interruption) {
+    outcome.interrupt(interruption.signal, as_error(interruption));
+  }
+}
+
+RunReport attempt(Pipeline& pipeline, const SyncOptions& options, std::int64_t sync_id,
+                  const ProgressHandler& on_progress) {
+  const SyncPlan plan = plan_sync(pipeline, options);
+  const std::unique_ptr<StateKeeper> keeper = make_state_keeper(pipeline);
+  Request write{Verb::write, plan.destination_catalog()};
+  const SavedState saved = keeper->begin_sync(write.catalog);
+  Request read{Verb::read, plan.source_catalog(), plan.state_to_resume(saved)};
+  write.catalog.options.run_id = random_hex(16);
+  for (std::size_t i = 0; i < plan.streams().size(); ++i) {
+    ConfiguredStream& written = write.catalog.streams[i];
+    read.catalog.streams[i].sync_id = written.sync_id = sync_id;
+    read.catalog.streams[i].generation_id = written.generation_id;
+    read.catalog.streams[i].minimum_generation_id = written.minimum_generation_id;
+  }
+
+  RunOutcome outcome(plan);
+  if (read.state.is_shared()) outcome.note_shared_state();
+  Relay(pipeline, plan, *keeper, outcome, on_progress).run(read, write);
+  if (outcome.report().commit_unknown && outcome.report().signal == 0) {
+    settle_lost_commit(*keeper, plan, write.catalog, outcome);
+  }
+  return outcome.conclude();
+}
+
+bool is_worth_retrying(const RunReport& report) {
+  const auto done = std::ranges::count(report.streams, Phase::done, &StreamReport::phase);
+  return report.error && report.error->kind() == ErrorKind::transient && report.signal == 0 &&
+         !report.commit_unknown && (report.streams.empty() || done < std::ssize(report.streams));
+}
+
+}  // namespace
+
+SyncPlan plan_sync(Pipeline& pipeline, const SyncOptions& options) {
+  pipeline.destination().prepare();
+  SyncPlan plan(pipeline.connection(), pipeline.source().discover(), pipeline.destination().spec(),
+                options);
+  for (const std::string& warning : plan.warnings()) log(LogLevel::warning, warning);
+  return plan;
+}
+
+RunReport run_sync(Pipeline& pipeline, SyncOptions options, const ProgressHandler& on_progress) {
+  const Clock::time_point started = Clock::now();
+  HistoryEntry history(pipeline, "sync");
+  const std::int64_t sync_id = history.id().value_or(epoch_millis_now() / 1000);
+  const int retries = pipeline.connection().retries;
+  RunReport report;
+  std::chrono::milliseconds backoff = first_backoff;
+  for (int failures = 0; failures == 0 || (failures <= retries && is_worth_retrying(report));
+       ++failures) {
+    try {
+      if (failures > 0) {
+        log(LogLevel::warning,
+            fmt::format("{}. Trying again in {} ({} of {})", report.error->what(),
+                        format_duration(backoff), failures, retries));
+        pause_for(std::exchange(backoff, std::min(2 * backoff, max_backoff)));
+      }
+      report.add_attempt(attempt(pipeline, options, sync_id, on_progress));
+    } catch (const std::exception& exception) {
+      report.add_attempt(failed_report(exception));
+    }
+    // Running these again would append their rows twice.
+    for (const StreamReport& stream : report.streams) {
+      if (stream.phase == Phase::done) options.done.insert(stream.id);
+    }
+  }
+  report.duration = std::chrono::floor<std::chrono::milliseconds>(Clock::now() - started);
+  history.end(report);
+  return report;
+}
+
+}  // namespace culvert::orchestrator

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+
+#include "orchestrator/connector/pipeline.hpp"
+#include "orchestrator/plan/sync_plan.hpp"
+#include "orchestrator/run/relay.hpp"
+#include "orchestrator/run/run_report.hpp"
+
+namespace culvert::orchestrator {
+
+/// Checks both configs, discovers the source's streams and plans. It changes nothing.
+SyncPlan plan_sync(Pipeline& pipeline, const SyncOptions& options);
+
+/// Plans and runs, tries again after transient failures, and records the run in the history.
+/// Failures are in the report.
+RunReport run_sync(Pipeline& pipeline, SyncOptions options, const ProgressHandler& on_progress);
+
+}  // namespace culvert::orchestrator

@@ -1,0 +1,162 @@
+#include "orchestrator/store/store.hpp"
+
+#include <array>
+
+#include "protocol/decimal.hpp"
+#include "protocol/error.hpp"
+#include "protocol/temporal.hpp"
+
+namespace culvert::orchestrator {
+namespace {
+
+constexpr std::int64_t format_version = 1;
+/// Of each connection. A sync every minute would otherwise grow the file without end.
+constexpr std::int64_t kept_runs = 10'000;
+
+constexpr std::array schema{
+    "CREATE TABLE runs (id INTEGER PRIMARY KEY AUTOINCREMENT, connection TEXT NOT NULL,"
+    " command TEXT NOT NULL, started_at INTEGER NOT NULL, ended_at INTEGER, report TEXT)",
+    "CREATE INDEX runs_by_connection ON runs (connection, id)",
+    "CREATE TABLE states (connection TEXT, connector TEXT, state TEXT NOT NULL,"
+    " PRIMARY KEY (connection, connector))",
+    "CREATE TABLE generations (connection TEXT, connector TEXT, name TEXT, namespace TEXT,"
+    " generation INTEGER NOT NULL, PRIMARY KEY (connection, connector, name, namespace))",
+    "CREATE TABLE rotated_settings (connection TEXT, connector TEXT, name TEXT,"
+    " replaces TEXT NOT NULL, value TEXT NOT NULL, PRIMARY KEY (connection, connector, name))"};
+
+std::optional<std::int64_t> integer_of(const SqlValue& value) {
+  return parse_integer(value.value_or(""));
+}
+
+}  // namespace
+
+Store::Store(const std::string& path) : database_(path, SqliteDatabase::Access::create) {
+  const auto version = [&] { return *integer_of(database_.query("PRAGMA user_version")[0][0]); };
+  // A replaced credential must not linger in a free page.
+  database_.execute("PRAGMA secure_delete = ON");
+  if (version() == 0) {
+    in_transaction([&] {
+      if (version() != 0) return;
+      for (const char* statement : schema) database_.execute(statement);
+      database_.execute(fmt::format("PRAGMA user_version = {}", format_version));
+    });
+  }
+  if (version() != format_version) {
+    throw Error(ErrorKind::configuration,
+                "{} has format {}, and this culvert reads format {}. Upgrade culvert", path,
+                version(), format_version);
+  }
+}
+
+void Store::in_transaction(const std::function<void()>& work) {
+  database_.execute("BEGIN IMMEDIATE");
+  try {
+    work();
+    database_.execute("COMMIT");
+  } catch (...) {
+    if (database_.in_transaction()) database_.execute("ROLLBACK");
+    throw;
+  }
+}
+
+std::int64_t Store::begin_run(const std::string& connection, const std::string& command) {
+  std::int64_t id = 0;
+  in_transaction([&] {
+    id = *integer_of(database_.query(
+        "INSERT INTO runs (connection, command, started_at) VALUES ($1, $2, $3) RETURNING id",
+        {connection, command, std::to_string(epoch_millis_now())})[0][0]);
+    database_.execute(
+        "DELETE FROM runs WHERE connection = $1 AND id <= (SELECT id FROM runs"
+        " WHERE connection = $1 ORDER BY id DESC LIMIT 1 OFFSET $2)",
+        {connection, std::to_string(kept_runs)});
+  });
+  return id;
+}
+
+void Store::end_run(std::int64_t id, const Json& report) {
+  database_.execute("UPDATE runs SET ended_at = $1, report = $2 WHERE id = $3",
+                    {std::to_string(epoch_millis_now()), report.dump(), std::to_string(id)});
+}
+
+std::vector<PastRun> Store::runs(const std::string& connection, std::int64_t limit) {
+  std::vector<PastRun> runs;
+  for (const SqlRow& row :
+       database_.query("SELECT id, command, started_at, ended_at - started_at, report FROM runs"
+                       " WHERE connection = $1 ORDER BY id DESC LIMIT $2",
+                       {connection, std::to_string(limit)})) {
+    runs.push_back({*integer_of(row[0]), *row[1], *integer_of(row[2]), integer_of(row[3]),
+                    Json::parse(row[4].value_or("null"))});
+  }
+  return runs;
+}
+
+SavedState Store::state(const StoreKey& key) {
+  const auto rows =
+      database_.query("SELECT state FROM states WHERE connection = $1 AND connector = $2",
+                      {key.connection, key.connector});
+  return rows.empty() ? SavedState() : SavedState::from_json(Json::parse(*rows[0][0]));
+}
+
+void Store::change_state(const StoreKey& key, const std::function<void(SavedState&)>& change) {
+  in_transaction([&] {
+    SavedState saved = state(key);
+    change(saved);
+    // Always typed, because a bare LEGACY value could be mistaken for a list of states.
+    Json typed = Json::array();
+    for (const Checkpoint& checkpoint : saved.checkpoints()) typed.push_back(checkpoint.to_json());
+    database_.execute("REPLACE INTO states VALUES ($1, $2, $3)",
+                      {key.connection, key.connector, typed.dump()});
+  });
+}
+
+bool Store::has_other_state(const StoreKey& key) {
+  return !database_
+              .query(
+                  "SELECT 1 FROM states WHERE connection = $1 AND connector <> $2"
+                  " AND state <> '[]'",
+                  {key.connection, key.connector})
+              .empty();
+}
+
+Store::Generations Store::generations(const StoreKey& key) {
+  Generations generations;
+  for (const SqlRow& row : database_.query("SELECT name, namespace, generation FROM generations"
+                                           " WHERE connection = $1 AND connector = $2",
+                                           {key.connection, key.connector})) {
+    generations[{*row[0], *row[1]}] = *integer_of(row[2]);
+  }
+  return generations;
+}
+
+void Store::save_generations(const StoreKey& key, const Generations& generations) {
+  in_transaction([&] {
+    for (const auto& [id, generation] : generations) {
+      database_.execute(
+          "REPLACE INTO generations VALUES ($1, $2, $3, $4, $5)",
+          {key.connection, key.connector, id.name, id.space, std::to_string(generation)});
+    }
+  });
+}
+
+std::vector<RotatedSetting> Store::rotated_settings(const StoreKey& key) {
+  std::vector<RotatedSetting> settings;
+  for (const SqlRow& row : database_.query("SELECT name, replaces, value FROM rotated_settings"
+                                           " WHERE connection = $1 AND connector = $2",
+                                           {key.connection, key.connector})) {
+    settings.push_back({*row[0], *row[1], Json::parse(*row[2])});
+  }
+  return settings;
+}
+
+void Store::save_rotated_settings(const StoreKey& key,
+                                  const std::vector<RotatedSetting>& settings) {
+  in_transaction([&] {
+    for (const RotatedSetting& setting : settings) {
+      database_.execute(
+          "REPLACE INTO rotated_settings VALUES ($1, $2, $3, $4, $5)",
+          {key.connection, key.connector, setting.name, setting.replaces, setting.value.dump()});
+    }
+  });
+}
+
+}  // namespace culvert::orchestrator

@@ -1,0 +1,108 @@
+#include "orchestrator/terminal/format.hpp"
+
+#include <algorithm>
+#include <array>
+#include <clocale>
+#include <cwchar>
+
+#include "orchestrator/terminal/log.hpp"
+#include "protocol/text.hpp"
+
+namespace culvert::orchestrator {
+namespace {
+
+std::string one_line(std::string_view text) {
+  return replace_all(replace_all(printable(text), "\n", " "), "\t", " ");
+}
+
+std::size_t character_width(std::string_view character) {
+  if (character.size() == 1) return 1;
+  // Names are UTF-8, whatever the user's locale is.
+  static const locale_t utf8 = ::newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
+  const locale_t previous = ::uselocale(utf8);
+  const int width = ::wcwidth(static_cast<wchar_t>(decode_utf8(character)));
+  ::uselocale(previous);
+  return width < 0 ? 1 : static_cast<std::size_t>(width);
+}
+
+std::string_view take_character(std::string_view& text) {
+  const std::string_view first =
+      text.substr(0, std::max<std::size_t>(utf8_character_size(text), 1));
+  text.remove_prefix(first.size());
+  return first;
+}
+
+}  // namespace
+
+std::string format_count(std::int64_t count) {
+  std::string digits = std::to_string(count);
+  for (auto at = std::ssize(digits) - 3; at > (count < 0 ? 1 : 0); at -= 3) {
+    digits.insert(digits.begin() + at, ',');
+  }
+  return digits;
+}
+
+std::string format_count(std::int64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", format_count(count), noun, count == 1 ? "" : "s");
+}
+
+std::string format_bytes(std::int64_t bytes) {
+  if (bytes < 1000) return fmt::format("{} B", bytes);
+  constexpr std::array units{"kB", "MB", "GB", "TB"};
+  double amount = static_cast<double>(bytes) / 1000;
+  std::size_t unit = 0;
+  for (; amount >= 999.95 && unit + 1 < units.size(); ++unit) amount /= 1000;
+  return fmt::format("{:.1f} {}", amount, units.at(unit));
+}
+
+std::string format_duration(std::chrono::milliseconds duration) {
+  const std::int64_t millis = duration.count();
+  const std::int64_t seconds = millis / 1000;
+  if (seconds == 0) return fmt::format("{}ms", millis);
+  if (seconds < 60) return fmt::format("{}.{}s", seconds, millis % 1000 / 100);
+  if (seconds < 3600) return fmt::format("{}m {:02}s", seconds / 60, seconds % 60);
+  return fmt::format("{}h {:02}m", seconds / 3600, seconds % 3600 / 60);
+}
+
+std::size_t display_width(std::string_view text) {
+  std::size_t width = 0;
+  while (!text.empty()) width += character_width(take_character(text));
+  return width;
+}
+
+std::string fit_width(std::string_view text, std::size_t width) {
+  std::string line = one_line(text);
+  if (display_width(line) > width) {
+    const std::string ellipsis(std::min<std::size_t>(width, 2), '.');
+    std::string_view rest = line;
+    std::size_t kept = 0;
+    for (std::size_t used = ellipsis.size(); used <= width;) {
+      kept = line.size() - rest.size();
+      used += character_width(take_character(rest));
+    }
+    line = line.substr(0, kept) + ellipsis;
+  }
+  return line + std::string(width - display_width(line), ' ');
+}
+
+std::string Table::render() const {
+  std::vector<std::string> lines(rows_.size() + 1);
+  for (std::size_t column = 0; column < titles_.size(); ++column) {
+    const bool right = titles_[column].starts_with('>');
+    std::vector<std::string> cells{titles_[column].substr(right ? 1 : 0)};
+    for (const auto& row : rows_) cells.push_back(one_line(row.at(column)));
+    if (std::ranges::count(cells, "") == std::ssize(rows_)) continue;
+    std::size_t width = 0;
+    for (const std::string& cell : cells) width = std::max(width, display_width(cell));
+    for (std::size_t i = 0; i < cells.size(); ++i) {
+      const std::string padding(width - display_width(cells[i]), ' ');
+      lines[i] += (right ? padding + cells[i] : cells[i] + padding) + "  ";
+    }
+  }
+  std::string text;
+  for (const std::string& line : lines)
+    text += line.substr(0, line.find_last_not_of(' ') + 1) + '\n';
+  return text;
+}
+
+}  // namespace culvert::orchestrator

@@ -1,0 +1,42 @@
+#pragma once
+
+// Figures and tables for people.
+
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace culvert::orchestrator {
+
+/// "1,234,567".
+std::string format_count(std::int64_t count);
+/// "1 row", "2 rows".
+std::string format_count(std::int64_t count, std::string_view noun);
+/// "12.3 MB".
+std::string format_bytes(std::int64_t bytes);
+/// "250ms", "4.2s", "3m 05s", "2h 10m".
+std::string format_duration(std::chrono::milliseconds duration);
+
+/// The columns that `text` takes on a terminal.
+std::size_t display_width(std::string_view text);
+/// `text` on one line, cut or padded to exactly `width` columns.
+std::string fit_width(std::string_view text, std::size_t width);
+
+/// Aligned columns under a header. A column with nothing in it is left out.
+class Table {
+ public:
+  /// A title that starts with ">" is aligned to the right.
+  explicit Table(std::vector<std::string> titles) : titles_(std::move(titles)) {}
+
+  void add(std::vector<std::string> cells) { rows_.push_back(std::move(cells)); }
+  std::string render() const;
+
+ private:
+  std::vector<std::string> titles_;
+  std::vector<std::vector<std::string>> rows_;
+};
+
+}  // namespace culvert::orchestrator
