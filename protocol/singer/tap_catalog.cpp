@@ -81,7 +81,8 @@ void describe_replication(const Json& entry, Stream& stream) {
 void select_fields(Json& entry, const ConfiguredStream& chosen) {
   const Json properties = entry["schema"]["properties"];
   for (const auto& [name, schema] : properties.members()) {
-    const bool selected = chosen.stream.json_schema["properties"].contains(name);
+    const bool selected =
+        name == sdc_deleted_at || chosen.stream.json_schema["properties"].contains(name);
     metadata_at(entry, {"properties", name}).set("selected", selected);
   }
 }
@@ -156,6 +157,7 @@ Catalog TapCatalog::catalog() const {
 Json TapCatalog::selection(const ConfiguredCatalog& chosen) const {
   Json streams = Json::array();
   for (const Entry& entry : entries_) {
+    if (!entry.discovered) continue;
     const ConfiguredStream* stream = chosen.find(entry.id);
     Json json = entry.json;
     metadata_at(json).set("selected", stream != nullptr);
@@ -217,6 +219,7 @@ bool TapCatalog::learn(const Json& schema_message) {
                             {"key_properties", schema_message["key_properties"]}});
   metadata_at(json).set("valid-replication-keys", schema_message["bookmark_properties"].texts());
   add(json);
+  entries_.back().discovered = false;
   return true;
 }
 

@@ -39,6 +39,7 @@ class TapCatalog {
     StreamId id;
     Json json;    ///< As discovered.
     Json schema;  ///< In Airbyte's terms, with what was learned.
+    bool discovered = true;
   };
 
   void add(const Json& json);

@@ -129,8 +129,7 @@ std::optional<Batch> TapDecoder::decode(std::string_view line, std::string& out)
     const Checkpoint checkpoint{.kind = StateKind::legacy, .shared = message["value"]};
     append_message(out, make_message("STATE", "state", checkpoint.to_json()));
   } else if (envelope.type == "schema") {
-    Json message = Json::parse(line);
-    if (catalog_.learn(message)) new_schemas_.push_back(std::move(message));
+    learn(Json::parse(line));
   } else if (envelope.type == "activate_version") {
     activate_version(Json::parse(line), out);
   } else if (envelope.type == "batch") {
@@ -147,6 +146,12 @@ void TapDecoder::decode_batch_line(const Batch& batch, std::string_view line, st
   const JsonSlice data = scan_json(line);
   if (data.kind != JsonKind::object) throw Error(ErrorKind::protocol, "expected a JSON object");
   decode_record(route_of(batch.stream), data, std::nullopt, out);
+}
+
+void TapDecoder::learn(Json schema_message) {
+  const std::string name = schema_message["stream"].text();
+  const bool matters = !catalog_.find(name) || route_of(name).id;
+  if (catalog_.learn(schema_message) && matters) new_schemas_.push_back(std::move(schema_message));
 }
 
 TapDecoder::Route& TapDecoder::route_of(std::string_view name) {

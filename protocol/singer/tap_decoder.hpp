@@ -32,7 +32,7 @@ class TapDecoder {
   std::optional<Batch> decode(std::string_view line, std::string& out);
   void decode_batch_line(const Batch& batch, std::string_view line, std::string& out);
 
-  /// The SCHEMA messages that said more than the catalog did.
+  /// The SCHEMA messages that announced a stream, or said more of a chosen one than the catalog.
   const std::vector<Json>& new_schemas() const { return new_schemas_; }
 
  private:
@@ -44,6 +44,7 @@ class TapDecoder {
     std::optional<std::int64_t> oldest_version;  ///< Among the rows sent so far, in any run.
   };
 
+  void learn(Json schema_message);
   Route& route_of(std::string_view name);
   void decode_record(Route& route, const JsonSlice& data, std::optional<std::int64_t> version,
                      std::string& out);

@@ -8,6 +8,8 @@ namespace culvert::singer {
 namespace {
 
 constexpr std::string_view counter_key = "culvert_checkpoint";
+/// Bounds memory when a target prints only at its end; a later echo covers the states forgotten.
+constexpr std::size_t max_waiting_states = 1000;
 
 /// Database targets read "schema-table".
 std::string target_name(const ConfiguredStream& stream) {
@@ -75,8 +77,9 @@ void TargetCodec::encode(std::string_view line, std::string& out) {
     }
     out += "}\n";
   } else if (type == MessageType::state) {
-    unacknowledged_.emplace_back(line);
-    ++states_sent_;
+    auto& waiting = unacknowledged_[Checkpoint::from_json(Json::parse(line)["state"]).stream()];
+    if (waiting.size() == max_waiting_states) waiting.erase(waiting.begin());
+    waiting.emplace(++states_sent_, line);
     append_counter(out);
   } else if (type == MessageType::trace) {
     encode_trace(Json::parse(line), out);
@@ -93,7 +96,7 @@ void TargetCodec::encode_trace(const Json& message, std::string& out) {
                  {{"type", "ACTIVATE_VERSION"}, {"stream", route.name}, {"version", version_}}));
   }
   // Some targets forget a state when a record follows it.
-  if (!unacknowledged_.empty()) append_counter(out);
+  if (states_sent_ > 0) append_counter(out);
 }
 
 void TargetCodec::decode(std::string_view line, std::string& out) {
@@ -106,9 +109,10 @@ void TargetCodec::decode(std::string_view line, std::string& out) {
   if (*count > states_sent_) {
     throw Error(ErrorKind::protocol, "the target printed a state that it was not given");
   }
-  while (states_sent_ - std::ssize(unacknowledged_) < *count) {
-    (out += unacknowledged_.front()) += '\n';
-    unacknowledged_.pop_front();
+  for (auto& [stream, waiting] : unacknowledged_) {
+    const auto end = waiting.upper_bound(*count);
+    for (auto state = waiting.begin(); state != end; ++state) (out += state->second) += '\n';
+    waiting.erase(waiting.begin(), end);
   }
 }
 

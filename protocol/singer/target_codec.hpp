@@ -1,8 +1,8 @@
 #pragma once
 
 #include <cstdint>
-#include <deque>
 #include <map>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -45,7 +45,8 @@ class TargetCodec {
   std::map<StreamId, Route> routes_;
   EnvelopeScanner scanner_;
   std::int64_t states_sent_ = 0;
-  std::deque<std::string> unacknowledged_;
+  /// STATE messages by their number, for each stream or for shared state.
+  std::map<std::optional<StreamId>, std::map<std::int64_t, std::string>> unacknowledged_;
 };
 
 }  // namespace culvert::singer
