@@ -21,6 +21,27 @@ std::vector<Option> end_options() {
           {"--destination-config", "JSON_FILE", "Settings for the destination"}};
 }
 
+std::vector<Option> connector_options() {
+  return {{"CONNECTOR",
+           "",
+           "A name such as file or destination-postgres, or pypi:NAME and the like",
+           {},
+           true},
+          {"--destination", "", "It is a destination, whatever its name suggests"},
+          {"--protocol", "PROTOCOL", "What it speaks", {"airbyte", "singer"}}};
+}
+
+Endpoint named_connector(const Arguments& arguments) {
+  const Role role = arguments.has("--destination") ? Role::destination : Role::source;
+  Endpoint endpoint = parse_connector_name(*arguments.find("CONNECTOR"), role);
+  if (is_named_like(endpoint, "destination") || is_named_like(endpoint, "target")) {
+    endpoint.role = Role::destination;
+  }
+  if (const auto name = arguments.find("--protocol"))
+    endpoint.protocol = *protocol_names.find(*name);
+  return endpoint;
+}
+
 Connection connection_from_file(const Arguments& arguments) {
   return read_connection_file(arguments.find("FILE").value_or(default_connection_file));
 }

@@ -13,11 +13,15 @@ Option file_option();
 Option stream_option();
 /// SOURCE, DESTINATION, --source-config and --destination-config.
 std::vector<Option> end_options();
+/// CONNECTOR, --destination and --protocol.
+std::vector<Option> connector_options();
 
 /// Reads FILE, or culvert.yaml.
 Connection connection_from_file(const Arguments& arguments);
 /// From the arguments of end_options().
 Connection connection_from_ends(const Arguments& arguments, const std::string& name);
+/// From the arguments of connector_options().
+Endpoint named_connector(const Arguments& arguments);
 /// A connection in the current folder, for a command about one connector.
 Connection connection_with(const Endpoint& endpoint, const std::string& name);
 

@@ -1,7 +1,6 @@
 #include <algorithm>
 
 #include "orchestrator/cli/connection_arguments.hpp"
-#include "orchestrator/connection/short_form.hpp"
 #include "orchestrator/connector/pipeline.hpp"
 #include "orchestrator/run/run_report.hpp"
 #include "orchestrator/terminal/format.hpp"
@@ -42,9 +41,7 @@ void add_settings(Table& table, const Json& schema, const std::string& prefix,
 }
 
 int run(const Arguments& arguments) {
-  const Role role = arguments.has("--destination") ? Role::destination : Role::source;
-  Endpoint endpoint = parse_connector_name(*arguments.find("CONNECTOR"), role);
-  endpoint.protocol = *protocol_names.find(arguments.find("--protocol").value_or("airbyte"));
+  const Endpoint endpoint = named_connector(arguments);
   Pipeline pipeline(connection_with(endpoint, "copy"));
   const Json& spec =
       (endpoint.role == Role::source ? pipeline.source() : pipeline.destination()).spec();
@@ -60,13 +57,7 @@ int run(const Arguments& arguments) {
 Command spec_command() {
   return {"spec",
           "List a connector's settings",
-          {{"CONNECTOR",
-            "",
-            "A name such as file or destination-postgres, or pypi:NAME and the like",
-            {},
-            true},
-           {"--destination", "", "It is a destination"},
-           {"--protocol", "PROTOCOL", "What it speaks", {"airbyte", "singer"}}},
+          connector_options(),
           {"culvert spec file", "culvert spec destination-postgres",
            "culvert spec command:./source.py --json"},
           run};

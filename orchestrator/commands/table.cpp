@@ -11,7 +11,8 @@
   COMMAND(spec) \
   COMMAND(reset) \
   COMMAND(state) \
-  COMMAND(history)
+  COMMAND(history) \
+  COMMAND(verify)
 // clang-format on
 
 namespace culvert::orchestrator {

@@ -168,6 +168,7 @@ Endpoint endpoint_of(Node end, Role role) {
     }
   }
   Endpoint endpoint{.role = role};
+  std::optional<Protocol> protocol;
   const auto connector = [&](Node node) {
     if (!endpoint.reference.empty()) {
       node.fail("'{}' cannot stand beside '{}'", node.key, connector_keys[endpoint.kind]);
@@ -178,16 +179,16 @@ Endpoint endpoint_of(Node end, Role role) {
     endpoint.reference = words[0];
     endpoint.arguments.assign(words.begin() + 1, words.end());
   };
-  Readers readers{
-      {"protocol", [&](Node node) { endpoint.protocol = choice_of(node, protocol_names); }},
-      {"env", [&](Node node) { endpoint.environment = environment_of(node); }},
-      {"config", [&](Node node) { endpoint.config = object_of(node); }},
-      {"config_file", [&](Node node) { endpoint.config_file = text_of(node); }}};
+  Readers readers{{"protocol", [&](Node node) { protocol = choice_of(node, protocol_names); }},
+                  {"env", [&](Node node) { endpoint.environment = environment_of(node); }},
+                  {"config", [&](Node node) { endpoint.config = object_of(node); }},
+                  {"config_file", [&](Node node) { endpoint.config_file = text_of(node); }}};
   for (const std::string_view key : connector_keys.names) readers.emplace_back(key, connector);
   read_mapping(end, readers);
   if (endpoint.reference.empty()) {
     end.fail("'{}' needs one of connector, command, pypi, manifest or image", end.key);
   }
+  endpoint.protocol = protocol.value_or(usual_protocol(endpoint));
   return endpoint;
 }
 

@@ -32,7 +32,11 @@ Endpoint parse_short_form(const std::string& text, Role role) {
     throw Error(ErrorKind::configuration, "the {} '{}' names nothing", role_names[role], text);
   }
   if (prefix == "sqlite") return bundled(role, "sqlite", "path", rest);
-  if (kind) return {.role = role, .kind = *kind, .reference = rest};
+  if (kind) {
+    Endpoint endpoint{.role = role, .kind = *kind, .reference = rest};
+    endpoint.protocol = usual_protocol(endpoint);
+    return endpoint;
+  }
   if (!prefix.empty() && rest.starts_with("//")) {
     throw Error(
         ErrorKind::configuration,
@@ -63,6 +67,22 @@ std::string short_name(const Endpoint& endpoint) {
       [&](const char* start) { return name.starts_with(start) || name == "sh"; });
   const bool has_script = !endpoint.arguments.empty() && !endpoint.arguments[0].starts_with('-');
   return interpreter && has_script ? last_step(endpoint.arguments[0]) : name;
+}
+
+bool is_named_like(const Endpoint& endpoint, const std::string& word) {
+  if (endpoint.kind == ConnectorKind::bundled || endpoint.kind == ConnectorKind::manifest)
+    return false;
+  // The first one counts: airbyte-source-tap-payments is no tap.
+  constexpr std::array kinds{"source", "destination", "tap", "target"};
+  std::vector<std::string> parts = split(short_name(endpoint), '-');
+  if (!parts.empty()) parts.pop_back();
+  const auto first = std::ranges::find_first_of(parts, kinds);
+  return first != parts.end() && *first == word;
+}
+
+Protocol usual_protocol(const Endpoint& endpoint) {
+  const bool singer = is_named_like(endpoint, "tap") || is_named_like(endpoint, "target");
+  return singer ? Protocol::singer : Protocol::airbyte;
 }
 
 }  // namespace culvert::orchestrator

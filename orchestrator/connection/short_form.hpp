@@ -17,4 +17,11 @@ Endpoint parse_connector_name(const std::string& text, Role role);
 /// A connector's name in logs, without folders and versions: "postgres", "tap.py".
 std::string short_name(const Endpoint& endpoint);
 
+/// Whether a third-party connector's name holds `word` where its kind belongs, as "tap-github" and
+/// "meltanolabs-tap-postgres" hold "tap".
+bool is_named_like(const Endpoint& endpoint, const std::string& word);
+
+/// Singer for what is named like a tap or a target, otherwise Airbyte.
+Protocol usual_protocol(const Endpoint& endpoint);
+
 }  // namespace culvert::orchestrator

@@ -10,7 +10,8 @@ Connector::Connector(const Connection& connection, Endpoint endpoint, Home& home
       endpoint_(std::move(endpoint)),
       name_(short_name(endpoint_)),
       config_(connection, endpoint_, home),
-      launcher_(make_launcher(endpoint_, connection.folder, home)) {}
+      launcher_(make_launcher(endpoint_, connection.folder, home)),
+      wires_(make_wires({connection, endpoint_, *launcher_, home})) {}
 
 std::string Connector::label() const {
   return fmt::format("{} {}", role_names[endpoint_.role], name_);

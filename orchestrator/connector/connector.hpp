@@ -23,6 +23,8 @@ class Connector {
 
   /// The SPEC payload; asked for once.
   const Json& spec();
+  /// Takes the payload from a `spec` that the caller ran.
+  void use_spec(Json spec) { spec_ = std::move(spec); }
   /// Checks the config against the spec, once. Everything but `spec` does this first.
   void prepare();
   /// Throws unless the connector reports success.
@@ -33,6 +35,7 @@ class Connector {
   const Connection& connection() const { return connection_; }
   const Endpoint& endpoint() const { return endpoint_; }
   const Launcher& launcher() const { return *launcher_; }
+  WireFactory& wires() { return *wires_; }
   ConnectorConfig& config() { return config_; }
   /// "postgres", for logs.
   const std::string& name() const { return name_; }
@@ -49,6 +52,7 @@ class Connector {
   std::string name_;
   ConnectorConfig config_;
   std::unique_ptr<Launcher> launcher_;
+  std::unique_ptr<WireFactory> wires_;
   std::optional<Json> spec_;
   bool prepared_ = false;
 };

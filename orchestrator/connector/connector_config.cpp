@@ -79,6 +79,8 @@ void ConnectorConfig::apply_spec(const Json& spec) {
 void ConnectorConfig::rotate(const Json& settings) {
   hide_secrets(settings);
   Json changed = settings;
+  // The runner of low-code connectors adds their whole manifest to the config.
+  changed.erase("__injected_declarative_manifest");
   std::erase_if(changed.members(),
                 [&](const Json::Member& member) { return value_[member.first] == member.second; });
   if (changed.members().empty()) return;

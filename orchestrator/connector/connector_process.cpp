@@ -31,9 +31,10 @@ std::optional<ErrorTrace> failure_in(const Json& message) {
 }  // namespace
 
 ConnectorProcess::ConnectorProcess(Connector& connector, const Request& request)
-    : connector_(connector), verb_(request.verb), wire_(make_wire(connector.endpoint())) {
+    : connector_(connector), verb_(request.verb), wire_(connector.wires().open(verb_)) {
   if (verb_ != Verb::spec) connector.prepare();
   config_ = verb_ == Verb::spec ? Json::object() : connector.config().value();
+  if (request.withheld_setting) config_.erase(*request.withheld_setting);
   config_text_ = config_.dump();
   const Launcher& launcher = connector.launcher();
   const auto write = [&](std::string_view name, const Json& content) {
@@ -43,10 +44,8 @@ ConnectorProcess::ConnectorProcess(Connector& connector, const Request& request)
   const auto arguments = wire_->arguments(request, {write(config_name, config_), write});
   if (!arguments) return;
 
-  Launch launch = launcher.launch(*arguments, folder_.path());
-  launch.directory = connector.connection().folder;
-  for (const auto& [name, value] : connector.endpoint().environment)
-    launch.environment[name] = value;
+  const Launch launch = launch_for(launcher, connector.endpoint(), connector.connection(),
+                                   *arguments, folder_.path());
   log(LogLevel::debug, "running " + join(launch.argv, " "));
   child_.emplace(
       launch, [this](std::string_view line) { log_text(line); }, folder_.path());
@@ -99,6 +98,7 @@ std::optional<std::string_view> ConnectorProcess::next_line() {
       return std::nullopt;
     }
     if (const auto line = child_ ? child_->next_line() : std::nullopt) {
+      if (watcher_) watcher_(*line);
       wire_->receive(*line);
       continue;
     }

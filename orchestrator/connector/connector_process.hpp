@@ -40,6 +40,9 @@ class ConnectorProcess {
   /// After next() gave a RECORD.
   const RecordView& record() const { return scanner_.record(); }
 
+  /// Shows `watcher` each line as the connector printed it, before next() gives its messages.
+  void watch_output(LineHandler watcher) { watcher_ = std::move(watcher); }
+
   void send(std::string_view message);
   void send(const Json& message) { send(std::string_view(message.dump())); }
   std::size_t unsent_bytes() const { return child_ ? child_->unsent_bytes() : 0; }
@@ -80,6 +83,7 @@ class ConnectorProcess {
   std::deque<std::string> last_words_;
   std::optional<ChildProcess> child_;
 
+  LineHandler watcher_;
   EnvelopeScanner scanner_;
   Message message_;
   std::optional<ExitStatus> exit_;

@@ -1,16 +1,19 @@
 #include "orchestrator/launch/launcher.hpp"
 
-#include <unistd.h>
-
-#include <cstdlib>
 #include <filesystem>
 
-#include "protocol/text.hpp"
+#include "orchestrator/launch/container.hpp"
+#include "orchestrator/launch/programs.hpp"
+#include "orchestrator/launch/virtualenv.hpp"
+#include "support/files.hpp"
 
 namespace culvert::orchestrator {
 namespace {
 
 namespace fs = std::filesystem;
+
+/// The version that the tests run; CULVERT_AIRBYTE_CDK can name another.
+constexpr const char* airbyte_cdk = "airbyte-cdk==7.39.1";
 
 /// Runs a program that is already on this machine.
 class ProgramLauncher : public Launcher {
@@ -31,67 +34,62 @@ class ProgramLauncher : public Launcher {
   std::vector<std::string> argv_;
 };
 
-std::vector<std::string> path_folders() {
-  const char* const path = std::getenv("PATH");
-  return split(path != nullptr ? path : "/usr/local/bin:/usr/bin:/bin", ':');
-}
-
-std::optional<std::string> find_program(const std::string& name,
-                                        const std::vector<std::string>& folders) {
-  for (const std::string& folder : folders) {
-    const fs::path candidate = fs::absolute(fs::path(folder.empty() ? "." : folder) / name);
-    if (::access(candidate.c_str(), X_OK) == 0 && !fs::is_directory(candidate)) return candidate;
-  }
-  return std::nullopt;
-}
-
-std::string find_bundled(const Endpoint& endpoint) {
-  const std::string prefix = fmt::format("culvert-{}-", role_names[endpoint.role]);
-  std::vector<std::string> folders = path_folders();
-  folders.insert(folders.begin(), fs::read_symlink("/proc/self/exe").parent_path());
-  if (const auto program = find_program(prefix + endpoint.reference, folders)) return *program;
-
-  std::vector<std::string> installed;
-  for (const std::string& folder : folders) {
-    std::error_code unreadable;
-    for (const fs::directory_entry& entry : fs::directory_iterator(folder, unreadable)) {
-      const std::string name = entry.path().filename();
-      if (name.starts_with(prefix)) installed.push_back(name.substr(prefix.size()));
+/// Runs a low-code manifest with the runner that comes with Airbyte's CDK.
+class ManifestLauncher : public Launcher {
+ public:
+  ManifestLauncher(const Endpoint& endpoint, const std::string& folder, Home& home)
+      : endpoint_(endpoint), folder_(folder), home_(home) {
+    if (endpoint.role != Role::source || endpoint.protocol != Protocol::airbyte) {
+      throw Error(ErrorKind::configuration, "`manifest:` can only name an Airbyte source");
+    }
+    const fs::path manifest = fs::path(folder) / endpoint.reference;
+    const fs::path components = manifest.parent_path() / "components.py";
+    options_ = {"--manifest-path", manifest};
+    if (read_file(manifest).find("class_name") != std::string::npos && fs::exists(components)) {
+      options_.insert(options_.end(), {"--components-path", components});
     }
   }
-  throw Error(ErrorKind::configuration,
-              "there is no {} connector '{}': {}{} is neither beside culvert nor on PATH.{}",
-              role_names[endpoint.role], endpoint.reference, prefix, endpoint.reference,
-              did_you_mean(endpoint.reference, installed));
-}
 
-/// A bare name is looked for in the connection's folder, then on PATH.
-std::string find_command(const std::string& name, const std::string& folder) {
-  const fs::path local = fs::path(folder) / name;
-  const bool bare = name.find('/') == std::string::npos;
-  if (fs::is_regular_file(local)) return local;
-  if (const auto program = bare ? find_program(name, path_folders()) : std::nullopt)
-    return *program;
-  throw Error(ErrorKind::configuration, "there is no program '{}' in {}{}{}", name, folder,
-              bare ? " or on PATH" : "",
-              name.find(' ') == std::string::npos
-                  ? ""
-                  : ". A command is never given to a shell: write its arguments as a list");
-}
+  // The spec comes from the manifest, so a wrong config is refused before anything is installed.
+  Launch launch(const std::vector<std::string>& arguments,
+                const std::string& private_folder) const override {
+    const std::string cdk = find_variable(endpoint_, "CULVERT_AIRBYTE_CDK").value_or(airbyte_cdk);
+    Launch launch = ProgramLauncher(install_from_pypi(cdk, endpoint_, folder_, home_), {})
+                        .launch(arguments, private_folder);
+    launch.argv.insert(launch.argv.end(), options_.begin(), options_.end());
+    return launch;
+  }
+
+ private:
+  Endpoint endpoint_;
+  std::string folder_;
+  Home& home_;
+  std::vector<std::string> options_;
+};
 
 }  // namespace
 
 std::unique_ptr<Launcher> make_launcher(const Endpoint& endpoint, const std::string& folder,
-                                        Home& /*home*/) {
-  if (endpoint.kind == ConnectorKind::bundled) {
-    return std::make_unique<ProgramLauncher>(find_bundled(endpoint), endpoint.arguments);
+                                        Home& home) {
+  std::string program;
+  switch (endpoint.kind) {
+    case ConnectorKind::manifest: return std::make_unique<ManifestLauncher>(endpoint, folder, home);
+    case ConnectorKind::image: return make_container_launcher(endpoint);
+    case ConnectorKind::bundled: program = find_bundled(endpoint); break;
+    case ConnectorKind::command: program = find_command(endpoint.reference, folder); break;
+    case ConnectorKind::pypi:
+      program = install_from_pypi(endpoint.reference, endpoint, folder, home);
+      break;
   }
-  if (endpoint.kind == ConnectorKind::command) {
-    return std::make_unique<ProgramLauncher>(find_command(endpoint.reference, folder),
-                                             endpoint.arguments);
-  }
-  throw Error(ErrorKind::configuration, "this build cannot run `{}:` connectors",
-              connector_keys[endpoint.kind]);
+  return std::make_unique<ProgramLauncher>(program, endpoint.arguments);
+}
+
+Launch launch_for(const Launcher& launcher, const Endpoint& endpoint, const Connection& connection,
+                  const std::vector<std::string>& arguments, const std::string& private_folder) {
+  Launch launch = launcher.launch(arguments, private_folder);
+  launch.directory = connection.folder;
+  for (const auto& [name, value] : endpoint.environment) launch.environment[name] = value;
+  return launch;
 }
 
 }  // namespace culvert::orchestrator

@@ -19,13 +19,17 @@ class Launcher {
   virtual std::string visible_path(const std::string& path) const { return path; }
 
   /// `arguments` are the protocol's, such as {"check", "--config", path}, and every file that they
-  /// name lies in `private_folder`. The caller adds the end's `env:` and the working directory.
+  /// name lies in `private_folder`.
   virtual Launch launch(const std::vector<std::string>& arguments,
                         const std::string& private_folder) const = 0;
 };
 
-/// Finds the connector, or throws a configuration Error. `folder` is the connection's.
+/// Finds or installs the connector, or throws a configuration Error. `folder` is the connection's.
 std::unique_ptr<Launcher> make_launcher(const Endpoint& endpoint, const std::string& folder,
                                         Home& home);
+
+/// Launcher::launch(), with the end's `env:` and the connection's folder.
+Launch launch_for(const Launcher& launcher, const Endpoint& endpoint, const Connection& connection,
+                  const std::vector<std::string>& arguments, const std::string& private_folder);
 
 }  // namespace culvert::orchestrator

@@ -15,6 +15,7 @@ class Home {
   explicit Home(const std::string& connection_folder);
   ~Home();
 
+  const std::string& path() const { return path_; }
   /// Creates the home and a folder in it, and returns that folder's absolute path.
   std::string folder(std::string_view name);
 

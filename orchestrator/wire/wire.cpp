@@ -1,6 +1,11 @@
 #include "orchestrator/wire/wire.hpp"
 
+#include <filesystem>
 #include <utility>
+
+#include "orchestrator/wire/manifest.hpp"
+#include "orchestrator/wire/singer.hpp"
+#include "protocol/messages.hpp"
 
 namespace culvert::orchestrator {
 namespace {
@@ -36,12 +41,55 @@ class AirbyteWire : public Wire {
   std::optional<std::string_view> line_;
 };
 
+class SpecWire : public TranslatingWire {
+ public:
+  explicit SpecWire(const Json& spec) { emit(make_message("SPEC", "spec", spec)); }
+
+  std::optional<std::vector<std::string>> arguments(const Request& /*request*/,
+                                                    const RequestFiles& /*files*/) override {
+    return std::nullopt;
+  }
+  void receive(std::string_view /*line*/) override {}
+};
+
+class AirbyteWires : public WireFactory {
+ public:
+  explicit AirbyteWires(Json known_spec) : known_spec_(std::move(known_spec)) {}
+
+  std::unique_ptr<Wire> open(Verb verb) override {
+    if (verb == Verb::spec && !known_spec_.is_null()) return make_spec_wire(known_spec_);
+    return std::make_unique<AirbyteWire>();
+  }
+
+ private:
+  Json known_spec_;
+};
+
 }  // namespace
 
-std::unique_ptr<Wire> make_wire(const Endpoint& endpoint) {
-  if (endpoint.protocol == Protocol::airbyte) return std::make_unique<AirbyteWire>();
-  throw Error(ErrorKind::configuration, "this build cannot speak the {} protocol",
-              protocol_names[endpoint.protocol]);
+std::optional<std::string_view> TranslatingWire::next() {
+  const std::size_t end = output_.find('\n', taken_);
+  if (end == std::string::npos) {
+    output_.clear();
+    taken_ = 0;
+    return std::nullopt;
+  }
+  const std::size_t start = std::exchange(taken_, end + 1);
+  return std::string_view(output_).substr(start, end - start);
+}
+
+std::unique_ptr<Wire> make_spec_wire(const Json& spec) { return std::make_unique<SpecWire>(spec); }
+
+std::unique_ptr<WireFactory> make_wires(const WireContext& context) {
+  const Endpoint& endpoint = context.endpoint;
+  if (endpoint.protocol == Protocol::singer) {
+    return endpoint.role == Role::source ? make_tap_wires(context) : make_target_wires(context);
+  }
+  return std::make_unique<AirbyteWires>(
+      endpoint.kind == ConnectorKind::manifest
+          ? read_manifest_spec(std::filesystem::path(context.connection.folder) /
+                               endpoint.reference)
+          : Json());
 }
 
 }  // namespace culvert::orchestrator

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "orchestrator/connection/connection.hpp"
+#include "orchestrator/launch/launcher.hpp"
 #include "orchestrator/process/child_process.hpp"
 #include "protocol/catalog.hpp"
 #include "protocol/state.hpp"
@@ -27,6 +28,8 @@ struct Request {
   Verb verb = Verb::spec;
   ConfiguredCatalog catalog;  ///< For read, write and inspect.
   SavedState state;           ///< For read.
+  /// Left out of the config, for `culvert verify` to see the connector refuse.
+  std::optional<std::string> withheld_setting;
 };
 
 /// A connector's private files. Paths are as the connector sees them.
@@ -58,6 +61,41 @@ class Wire {
   virtual void send(std::string_view message, std::string& input) = 0;
 };
 
-std::unique_ptr<Wire> make_wire(const Endpoint& endpoint);
+/// A wire whose messages are made, rather than passed through.
+class TranslatingWire : public Wire {
+ public:
+  std::optional<std::string_view> next() override;
+  void send(std::string_view /*message*/, std::string& /*input*/) override {}
+
+ protected:
+  /// Append whole lines; next() hands them out.
+  std::string& output() { return output_; }
+  void emit(const Json& message) { output_.append(message.dump()).push_back('\n'); }
+
+ private:
+  std::string output_;
+  std::size_t taken_ = 0;
+};
+
+/// Answers `spec` with this SPEC payload, and starts no process.
+std::unique_ptr<Wire> make_spec_wire(const Json& spec);
+
+/// Makes the wires of one connector, and keeps what they must know from one run to the next.
+class WireFactory {
+ public:
+  virtual ~WireFactory() = default;
+
+  /// The factory must outlive the wire.
+  virtual std::unique_ptr<Wire> open(Verb verb) = 0;
+};
+
+struct WireContext {
+  const Connection& connection;
+  const Endpoint& endpoint;
+  const Launcher& launcher;
+  Home& home;
+};
+
+std::unique_ptr<WireFactory> make_wires(const WireContext& context);
 
 }  // namespace culvert::orchestrator

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+
+#include "protocol/json.hpp"
+
+namespace culvert::orchestrator {
+
+/// The SPEC payload of a low-code manifest. Its runner's own `spec` describes only the runner, and
+/// so would mark no secrets. Throws a configuration Error.
+Json read_manifest_spec(const std::string& path);
+
+}  // namespace culvert::orchestrator
