@@ -15,6 +15,8 @@ foreach(name IN LISTS libraries)
   add_test(NAME unit/${name} COMMAND ${name}_test)
 endforeach()
 
+add_subdirectory(${PROJECT_SOURCE_DIR}/examples/connectors/cpp ${PROJECT_BINARY_DIR}/examples)
+
 file(GLOB system_tests CONFIGURE_DEPENDS system/test_*.py)
 foreach(file IN LISTS system_tests)
   cmake_path(GET file STEM name)

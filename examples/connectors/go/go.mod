@@ -1,0 +1,3 @@
+module example.com/source-lines
+
+go 1.19
