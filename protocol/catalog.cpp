@@ -26,6 +26,7 @@ std::string_view to_string(SyncMode mode) { return sync_modes[mode]; }
 std::string_view to_string(DestinationSyncMode mode) { return destination_sync_modes[mode]; }
 std::string_view to_string(LoadMode mode) { return load_modes[mode]; }
 std::optional<SyncMode> parse_sync_mode(std::string_view name) { return sync_modes.find(name); }
+std::optional<LoadMode> parse_load_mode(std::string_view name) { return load_modes.find(name); }
 
 Stream Stream::from_json(const Json& json) {
   const std::vector<std::string> modes = json["supported_sync_modes"].texts();

@@ -28,6 +28,7 @@ std::string_view to_string(SyncMode mode);
 std::string_view to_string(DestinationSyncMode mode);
 std::string_view to_string(LoadMode mode);
 std::optional<SyncMode> parse_sync_mode(std::string_view name);
+std::optional<LoadMode> parse_load_mode(std::string_view name);
 
 constexpr bool is_keyed(LoadMode mode) { return mode >= LoadMode::upsert; }
 constexpr bool keeps_history(LoadMode mode) { return mode >= LoadMode::history; }

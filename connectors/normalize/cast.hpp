@@ -1,0 +1,56 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "connectors/normalize/database_traits.hpp"
+#include "connectors/normalize/row_batch.hpp"
+#include "connectors/normalize/table_layout.hpp"
+#include "protocol/json_scanner.hpp"
+
+namespace culvert {
+
+/// How a stored value differs from the one that was sent.
+enum class Change : std::uint8_t {
+  misfit,      ///< Not of the column's type; stored as NULL.
+  unstorable,  ///< Of that type, but beyond the database; stored as NULL.
+  replaced,    ///< Some characters or numbers within it were.
+  rounded,
+  truncated,
+  undeclared,  ///< There is no column for it, and no raw table.
+};
+
+/// A value that was cast. `stored` is "true" or "false"; an integer's digits; a JSON number, "NaN",
+/// "Infinity" or "-Infinity"; a date or time as append_temporal spells it, "infinity" or
+/// "-infinity"; JSON; or text.
+struct Cast {
+  Cell stored;
+  Cell hashed;  ///< The same in every database: it comes before any fitting.
+  std::optional<Change> change;
+};
+
+/// Casts values where nothing is lost, then fits them to one database.
+class Caster {
+ public:
+  explicit Caster(const DatabaseTraits& database) : database_(database) {}
+
+  /// The result is valid while `value` is, and until the next call.
+  Cast cast(const JsonSlice& value, const Column& column);
+
+ private:
+  // Each is empty if the value does not fit.
+  std::optional<Cast> to_integer(std::string_view text);
+  std::optional<Cast> to_number(std::string_view text);
+  std::optional<Cast> to_temporal(std::string_view text, ValueType type);
+
+  Cast to_text(const JsonSlice& value, std::string_view text);
+  Cast to_json(const JsonSlice& value, std::string_view text);
+
+  const DatabaseTraits& database_;
+  std::string unescaped_;
+  std::string canonical_;
+  std::string fitted_;
+};
+
+}  // namespace culvert

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "connectors/normalize/database_traits.hpp"
+#include "connectors/normalize/names.hpp"
+#include "connectors/normalize/stream_settings.hpp"
+#include "connectors/normalize/table_layout.hpp"
+
+namespace culvert {
+
+/// A schema whose references multiply could otherwise ask for millions.
+inline constexpr std::size_t max_tables_per_stream = 1'000;
+
+struct LayoutRequest {
+  const DatabaseTraits& database;
+  const TableName& target;  ///< The final table's name, before any shortening.
+  const Field& schema;
+  const StreamSettings& settings;
+  std::optional<int> nesting;
+  /// The tables so far. Their names and columns stay, and their types only widen...
+  const std::vector<TableLayout>& stored;
+  /// ...unless they hold no rows.
+  bool empty = false;
+};
+
+/// The tables that a stream needs, parents first, followed by the stored ones that it no longer
+/// feeds. New tables other than the final one are named from `table_names`. Throws a configuration
+/// Error where the schema passes a limit, or does not suit the settings or the stored rows.
+std::vector<TableLayout> build_layout(const LayoutRequest& request, NamePool& table_names);
+
+}  // namespace culvert

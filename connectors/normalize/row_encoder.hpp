@@ -1,0 +1,81 @@
+#pragma once
+
+#include <map>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "connectors/normalize/cast.hpp"
+#include "connectors/normalize/change_notes.hpp"
+#include "connectors/normalize/hash_text.hpp"
+#include "connectors/normalize/stream_settings.hpp"
+
+namespace culvert {
+
+/// What all rows of one record share.
+struct RecordContext {
+  std::string_view ab_id;
+  std::string_view emitted_at;
+  std::string_view normalized_at;
+  JsonSlice source_meta;
+  std::int64_t changed_values = 0;  ///< Counts up.
+};
+
+/// Turns objects into rows of a final or child table, and what they nest into rows of the tables
+/// below.
+class RowEncoder {
+ public:
+  /// `batches` has an entry for each of `tables`, and `table` is one of them.
+  RowEncoder(const TableLayout& table, const std::vector<TableLayout>& tables,
+             const StreamSettings& settings, const DatabaseTraits& database,
+             std::span<RowBatch* const> batches);
+
+  /// Throws a data Error, and leaves the batch unusable, if a key or cursor does not fit.
+  void encode(std::span<const JsonMember> members, RecordContext& record,
+              std::string_view parent_hash = {}, std::int64_t index = 0);
+
+ private:
+  struct Slot {
+    const Column* column = nullptr;
+    bool in_key = false;
+    bool must_fit = false;
+    const JsonSlice* value = nullptr;  ///< In the object at hand; null if it is absent.
+  };
+
+  void match(std::span<const JsonMember> members);
+  void note_undeclared(std::string_view name, const JsonMember& member);
+  void add_field(const Slot& slot);
+  void add_key();
+  /// Encodes `value` if it is an object, or the objects in it if this table is for arrays.
+  void encode_nested(const JsonSlice& value, RecordContext& record, std::string_view parent_hash,
+                     std::int64_t& index);
+
+  RowBatch* out_;
+  Caster caster_;
+  bool is_child_;
+  bool indexed_;
+  bool keyed_;
+  bool has_raw_table_;
+  std::vector<Slot> slots_;
+  std::map<std::string, std::size_t, std::less<>> slot_of_field_;
+  std::vector<std::size_t> deep_slots_;  ///< Of a nested key or cursor.
+  std::vector<JsonSlice> deep_values_;
+  std::vector<RowEncoder> children_;
+  std::size_t slot_in_parent_ = 0;
+
+  // Kept between rows so that none allocates.
+  HashText hash_;
+  HashText key_;
+  bool key_has_value_ = false;
+  ChangeNotes notes_;
+  std::vector<JsonMember> members_;
+  std::string name_;
+};
+
+/// The value at `path` among `members`; empty if it is absent.
+std::optional<JsonSlice> find_value(std::span<const JsonMember> members, const FieldPath& path);
+
+/// Replaces `members` with those of `object`.
+void read_members(const JsonSlice& object, std::vector<JsonMember>& members);
+
+}  // namespace culvert

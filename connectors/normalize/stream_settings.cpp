@@ -1,0 +1,137 @@
+#include "connectors/normalize/stream_settings.hpp"
+
+#include <algorithm>
+
+#include "protocol/text.hpp"
+
+namespace culvert {
+namespace {
+
+std::vector<FieldPath> log_position(const Field& schema) {
+  if (schema.child("_ab_cdc_cursor") != nullptr) return {{"_ab_cdc_cursor"}};
+  if (schema.child("_ab_cdc_lsn") != nullptr) return {{"_ab_cdc_lsn"}};
+  if (schema.child("_ab_cdc_log_file") != nullptr && schema.child("_ab_cdc_log_pos") != nullptr) {
+    return {{"_ab_cdc_log_file"}, {"_ab_cdc_log_pos"}};
+  }
+  return {};
+}
+
+std::string describe(const std::set<FieldPath>& paths) {
+  std::vector<std::string> names;
+  for (const FieldPath& path : paths) names.push_back(join(path, "."));
+  return "[" + join(names, ", ") + "]";
+}
+
+/// In the words of a connection file.
+std::string describe_mode(const StreamSettings& settings) {
+  const char* write = keeps_history(settings.mode)        ? "dedup_history"
+                      : settings.mode == LoadMode::append ? "append"
+                                                          : "overwrite";
+  return fmt::format("{} and {}", settings.incremental ? "incremental" : "full_refresh", write);
+}
+
+std::string changed(std::string_view setting, std::string_view from, std::string_view to) {
+  return fmt::format("its {} changed from {} to {}", setting, from, to);
+}
+
+std::set<FieldPath> path_set(const std::vector<FieldPath>& paths) {
+  return {paths.begin(), paths.end()};
+}
+
+Json path_json(const std::set<FieldPath>& paths) {
+  return paths_to_json({paths.begin(), paths.end()});
+}
+
+}  // namespace
+
+StreamSettings StreamSettings::of(const ConfiguredStream& stream, const Field& schema) {
+  // An append that discards earlier generations is still an append to the runs that follow it.
+  const bool appends = stream.destination_sync_mode == DestinationSyncMode::append;
+  StreamSettings settings{.mode = appends ? LoadMode::append : stream.load_mode(),
+                          .incremental = stream.incremental(),
+                          .tables = stream.options.tables,
+                          .cursor = stream.incremental() ? stream.cursor : FieldPath(),
+                          .withheld = path_set(stream.options.withheld),
+                          .hashed = path_set(stream.options.hashed),
+                          .hash_key_id = stream.options.hash_key_id,
+                          .fields = path_set(schema.paths())};
+  if (!is_keyed(settings.mode)) return settings;
+
+  settings.key = path_set(stream.primary_key);
+  settings.key.erase(FieldPath());
+  if (settings.key.empty()) {
+    throw Error(ErrorKind::configuration, "{} needs a key. Name its fields in `key:`",
+                describe_mode(settings));
+  }
+  if (settings.tables == TableSet::raw) {
+    throw Error(ErrorKind::configuration,
+                "{} keeps one typed row per key, which `tables: raw` leaves no place for. Use "
+                "`tables: both`, or `write: append`",
+                describe_mode(settings));
+  }
+  settings.position = log_position(schema);
+  if (settings.position.empty() && !settings.cursor.empty()) settings.position = {settings.cursor};
+  return settings;
+}
+
+std::string StreamSettings::conflict_with(const StreamSettings& next) const {
+  if (mode != next.mode || incremental != next.incremental) {
+    return changed("mode", describe_mode(*this), describe_mode(next));
+  }
+  if (key != next.key) return changed("key", describe(key), describe(next.key));
+  if (cursor != next.cursor) return changed("cursor", describe({cursor}), describe({next.cursor}));
+  if (tables != next.tables) return changed("`tables`", to_string(tables), to_string(next.tables));
+
+  for (const FieldPath& field : fields) {
+    const auto now = [&](const char* what) {
+      return fmt::format("its stored field '{}' is {}", join(field, "."), what);
+    };
+    if (next.withholds(field) && !withholds(field)) return now("now excluded");
+    if (!next.fields.contains(field)) continue;
+    if (hashed.contains(field) != next.hashed.contains(field)) {
+      return now(hashed.contains(field) ? "no longer hashed" : "now hashed");
+    }
+    if (hashed.contains(field) && hash_key_id != next.hash_key_id) {
+      return "its `hash_secret` changed";
+    }
+  }
+  return "";
+}
+
+bool StreamSettings::withholds(const FieldPath& field) const {
+  FieldPath start;
+  return std::ranges::any_of(field, [&](const std::string& step) {
+    start.push_back(step);
+    return withheld.contains(start);
+  });
+}
+
+StreamSettings StreamSettings::from_json(const Json& json) {
+  StreamSettings settings{.incremental = json["incremental"].boolean(),
+                          .tables = parse_table_set(json["tables"].text()).value_or(TableSet::both),
+                          .key = path_set(paths_from_json(json["key"])),
+                          .cursor = json["cursor"].texts(),
+                          .position = paths_from_json(json["position"]),
+                          .withheld = path_set(paths_from_json(json["withheld"])),
+                          .hashed = path_set(paths_from_json(json["hashed"])),
+                          .hash_key_id = json["hash_key_id"].text(),
+                          .fields = path_set(paths_from_json(json["fields"]))};
+  // Anything unreadable counts as an append, whose rows are never given up.
+  settings.mode = parse_load_mode(json["mode"].text()).value_or(LoadMode::append);
+  return settings;
+}
+
+Json StreamSettings::to_json() const {
+  return Json::object({{"mode", to_string(mode)},
+                       {"incremental", incremental},
+                       {"tables", to_string(tables)},
+                       {"key", path_json(key)},
+                       {"cursor", cursor},
+                       {"position", paths_to_json(position)},
+                       {"withheld", path_json(withheld)},
+                       {"hashed", path_json(hashed)},
+                       {"hash_key_id", hash_key_id},
+                       {"fields", path_json(fields)}});
+}
+
+}  // namespace culvert
