@@ -1,0 +1,16 @@
+culvert_library(load
+  SOURCES
+    database_destination.cpp
+    dialect.cpp
+    finalizer.cpp
+    ledger.cpp
+    load_run.cpp
+    merge_sql.cpp
+    migrator.cpp
+    pending_echoes.cpp
+    run_state.cpp
+    session.cpp
+    stager.cpp
+    stream_plan.cpp
+    writer_thread.cpp
+  PUBLIC culvert::normalize culvert::sdk Threads::Threads)

@@ -1,0 +1,163 @@
+#include "connectors/load/database_destination.hpp"
+
+#include <algorithm>
+#include <chrono>
+#include <thread>
+
+#include "connectors/load/load_run.hpp"
+#include "connectors/sdk/config.hpp"
+#include "support/digest.hpp"
+
+namespace culvert {
+namespace {
+
+Json describe_tables(const StreamPlan& plan, const Dialect& dialect, bool planned) {
+  Json tables = Json::array();
+  for (const TableLayout& table : plan.after.tables) {
+    if (planned && !table.in_use) continue;
+    Json json = table.to_json();
+    json.set("exists", find_table(plan.before.tables, table.role, table.path) != nullptr);
+    for (std::size_t i = 0; i < table.columns.size(); ++i) {
+      const Column& column = table.columns[i];
+      json.at("columns")
+          .items()[i]
+          .set("field", column.part == Part::field ? Json(join(column.field, ".")) : Json())
+          .set("sql_type", dialect.column_type(column));
+    }
+    tables.push_back(std::move(json));
+  }
+  return tables;
+}
+
+/// Resets the streams, or replaces their state.
+void edit(const LoadRun::Context& context, MessageReader& input, Emitter& out) {
+  const auto& [session, ledger, options, plans, state, resolve_lost_commit] = context;
+  std::vector<Json> echoes;
+  for (auto event = input.next(); event != MessageReader::Event::end; event = input.next()) {
+    if (event != MessageReader::Event::state) {
+      throw Error(ErrorKind::protocol, "a run that resets or sets state takes no records");
+    }
+    state.apply(Checkpoint::from_json(input.message()["state"]));
+    echoes.push_back(state_echo(input.message(), 0));
+  }
+  input.require_completion();
+
+  std::vector<StreamResult> results;
+  Transaction transaction(session);
+  session.announce_commit(options.run_id);
+  for (StreamPlan& plan : plans) {
+    state.save(ledger, plan, options.run_id, state.last_ab_id());
+    StreamResult& result = results.emplace_back(StreamResult{plan.id()});
+    if (options.action != RunAction::reset) continue;
+    for (const TableLayout& table : plan.after.tables) {
+      const auto rows = session.execute("DELETE FROM " + session.dialect().table(table.name), {});
+      if (table.role == TableRole::final || result.tables.empty()) result.deleted = rows;
+      result.tables.push_back(table.name.label());
+    }
+    plan.after.settings.reset();
+    ledger.write_layout(plan.after);
+    ledger.forget_state(plan.after.target, plan.id());
+  }
+  state.save_shared(ledger, options.run_id);
+  commit_or_resolve(transaction, resolve_lost_commit, options.run_id);
+  for (const StreamResult& result : results) out.send(result.to_message());
+  for (const Json& echo : echoes) out.send(echo);
+}
+
+}  // namespace
+
+Json DatabaseDestination::spec() const {
+  Json spec = make_spec(config_schema());
+  spec.set("supportsIncremental", true);
+  spec.set("supported_destination_sync_modes",
+           Json::array({"overwrite", "append", "append_dedup"}));
+  Capabilities{.history = true, .state = true, .reset = true}.add_to(spec);
+  return spec;
+}
+
+void DatabaseDestination::check(const Json& config, Emitter& /*out*/) {
+  const std::unique_ptr<Session> session = open(config, Intent::look);
+  Ledger(*session, "").read_layouts();
+  session->require_write_access();
+}
+
+Inspection DatabaseDestination::inspect(const Json& config, const ConfiguredCatalog& catalog) {
+  const std::unique_ptr<Session> session = open(config, Intent::look);
+  if (!catalog.options.run_id.empty()) session->await_commit(catalog.options.run_id);
+  Ledger ledger(*session, catalog.options.connection);
+  // State before layout: if a commit falls between, the version is the stale one, and is refused.
+  std::vector<StateRow> rows = ledger.read_state();
+  if (catalog.streams.empty()) return inspect_connection(rows);
+
+  std::vector<StreamPlan> plans = plan_streams(catalog, *session, ledger);
+  RunState state(std::move(rows), plans);
+  Inspection inspection{state.current(), state.shared_row().version};
+  const bool planned = catalog.options.action == RunAction::sync;
+  for (const StreamPlan& plan : plans) {
+    inspection.streams.push_back({plan.id(), state.row(plan).version, state.row(plan).run_id,
+                                  describe_tables(plan, session->dialect(), planned)});
+  }
+  return inspection;
+}
+
+void DatabaseDestination::write(const Json& config, const ConfiguredCatalog& catalog,
+                                MessageReader& input, Emitter& out) {
+  RunOptions options = catalog.options;
+  if (options.run_id.empty()) options.run_id = random_hex(8);
+  const std::unique_ptr<Session> session = open(config, Intent::write);
+  std::vector<TableName> targets;
+  std::set<std::string> schemas;
+  for (const ConfiguredStream& stream : catalog.streams) {
+    targets.push_back(target_of(stream, *session));
+    if (options.action == RunAction::sync) schemas.insert(targets.back().schema);
+  }
+  session->lock(targets, options.run_id);
+
+  Ledger ledger(*session, options.connection);
+  std::vector<StateRow> rows = ledger.read_state();
+  std::vector<StreamPlan> plans = plan_streams(catalog, *session, ledger);
+  RunState state(std::move(rows), plans);
+  state.require_versions(options);
+  if (options.action != RunAction::sync || options.ignore_state) state.clear(options.action);
+  ledger.create(schemas);
+  session->remove_dead_staging();
+  out.send(ready_message());
+
+  const LoadRun::Context context{
+      *session, ledger, options, plans, state,
+      [&](const Error& lost, const std::string& id) { resolve_lost_commit(config, options, lost, id); }};
+  if (options.action == RunAction::sync) {
+    LoadRun(context, input, out).run();
+  } else {
+    edit(context, input, out);
+  }
+  // Again, for a killed run whose last statement was still holding its tables at our start.
+  session->remove_dead_staging();
+}
+
+void DatabaseDestination::resolve_lost_commit(const Json& config, const RunOptions& run,
+                                              const Error& lost,
+                                              const std::string& stored_id) const {
+  // Long enough for a server to restart.
+  constexpr int attempts = 10;
+  std::optional<std::vector<StateRow>> rows;
+  for (int attempt = 1; !rows; ++attempt) {
+    try {
+      const std::unique_ptr<Session> session = open(config, Intent::look);
+      session->await_commit(run.run_id);
+      rows = Ledger(*session, run.connection).read_state();
+    } catch (const Error& error) {
+      if (attempt == attempts || error.kind() != ErrorKind::transient) {
+        throw Error(ErrorKind::commit_unknown,
+                    "the commit may or may not have happened ({}). Running again is safe",
+                    lost.what());
+      }
+      std::this_thread::sleep_for(std::chrono::milliseconds(100 * attempt));
+    }
+  }
+  if (std::ranges::count(*rows, stored_id, &StateRow::run_id) == 0) {
+    throw Error(ErrorKind::transient, "the commit did not happen: {}", lost.what());
+  }
+}
+
+}  // namespace culvert

@@ -1,0 +1,206 @@
+#include "connectors/load/load_run.hpp"
+
+#include <algorithm>
+
+#include "connectors/load/migrator.hpp"
+#include "protocol/temporal.hpp"
+
+namespace culvert {
+
+void commit_or_resolve(Transaction& transaction, const CommitResolver& resolve,
+                       const std::string& stored_id) {
+  try {
+    transaction.commit();
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::commit_unknown) throw;
+    resolve(error, stored_id);
+  }
+}
+
+LoadRun::LoadRun(Context context, MessageReader& input, Emitter& out)
+    : context_(std::move(context)),
+      input_(input),
+      out_(out),
+      started_millis_(epoch_millis_now()),
+      ids_(context_.state.last_ab_id()),
+      stager_(context_.session, context_.plans, context_.options.continue_on_error),
+      echoes_(context_.plans.size()) {
+  for (const StreamPlan& plan : context_.plans) {
+    streams_.push_back({std::make_unique<Normalizer>(
+        plan.after.tables, plan.settings(), context_.session.dialect().traits(),
+        stager_.batches(streams_.size()), started_millis_)});
+  }
+}
+
+void LoadRun::run() {
+  using Event = MessageReader::Event;
+  for (Event event = input_.next(); event != Event::end; event = input_.next()) {
+    if (event == Event::record) on_record(input_.stream_index());
+    if (event == Event::state) on_state();
+    if (event == Event::truncation) on_truncation(input_.stream_index());
+  }
+  input_.require_completion();
+
+  std::vector<std::size_t> completed;
+  for (std::size_t stream = 0; stream < streams_.size(); ++stream) {
+    if (input_.completed(stream)) completed.push_back(stream);
+  }
+  if (context_.state.current().is_shared() && completed.size() < streams_.size()) {
+    throw Error(ErrorKind::system,
+                "not every stream completed, and they share one state, so none was written");
+  }
+  commit(std::move(completed), true);
+}
+
+void LoadRun::on_record(std::size_t stream) {
+  StreamRun& run = streams_[stream];
+  if (run.failure) return;
+  try {
+    run.normalizer->add(input_.record(), ids_.next());
+  } catch (const Error& error) {
+    fail(stream, error);
+    return;
+  }
+  run.has_records = true;
+  echoes_.count_record(stream);
+  stager_.rows_added(stream);
+}
+
+void LoadRun::on_state() {
+  const Json& message = input_.message();
+  Checkpoint checkpoint = Checkpoint::from_json(message["state"]);
+  const std::optional<StreamId> named = checkpoint.stream();
+  const std::optional<std::size_t> stream = named ? input_.index_of(*named) : std::nullopt;
+  if (stream) checkpoint.streams = {{context_.plans[*stream].id(), checkpoint.streams.at(*named)}};
+  context_.state.apply(checkpoint);
+  echoes_.add(message, stream, !named);
+  if (!asks_for_commit(message["state"])) return;
+
+  std::vector<std::size_t> covered;
+  for (std::size_t i = 0; i < streams_.size(); ++i) {
+    const StreamSettings& settings = context_.plans[i].settings();
+    const bool resumable = settings.incremental && settings.mode != LoadMode::replace;
+    if (resumable && (!named || stream == i)) covered.push_back(i);
+  }
+  if (!covered.empty()) commit(std::move(covered), false);
+}
+
+void LoadRun::on_truncation(std::size_t stream) {
+  const StreamPlan& plan = context_.plans[stream];
+  if (plan.settings().position.empty()) return;
+  const std::string data = Truncation::from_message(input_.message())->data.dump();
+  std::vector<JsonMember> members;
+  read_members(scan_json(data), members);
+
+  const TableLayout& table = *find_table(plan.after.tables, TableRole::final);
+  Caster caster(context_.session.dialect().traits());
+  const auto value_of = [&](const FieldPath& field) {
+    const std::optional<JsonSlice> value = find_value(members, field);
+    const Cell cell = value ? caster.cast(*value, *table.column_for(field)).stored : Cell();
+    return cell ? SqlValue(*cell) : SqlValue();
+  };
+  Cutoff cutoff{.cursor = value_of(plan.settings().cursor)};
+  for (const FieldPath& field : plan.settings().position) {
+    if (cutoff.position.emplace_back(value_of(field))) continue;
+    throw Error(ErrorKind::protocol, "a truncation of stream '{}' has no valid '{}'",
+                plan.id().label(), join(field, "."));
+  }
+  streams_[stream].cutoff = std::move(cutoff);
+}
+
+void LoadRun::commit(std::vector<std::size_t> streams, bool is_last) {
+  const auto has_failed = [&](std::size_t stream) { return streams_[stream].failure.has_value(); };
+  // A stream may have failed before the first state showed that all of them share it.
+  for (const StreamRun& run : streams_) {
+    if (run.failure && !continues_on_error()) throw Error(*run.failure);
+  }
+  std::erase_if(streams, has_failed);
+  stager_.flush(streams);
+  for (const std::size_t stream : streams) isolate(stream, [&] { prepare(stream, is_last); });
+  std::erase_if(streams, has_failed);
+  if (streams.empty() && !streams_.empty()) return;
+
+  Session& session = context_.session;
+  const std::string& run_id = context_.options.run_id;
+  const std::string stored_id = is_last ? run_id : fmt::format("{}/{}", run_id, ++commits_);
+  std::vector<StreamResult> results;
+  Transaction transaction(session);
+  session.announce_commit(run_id);
+  for (const std::size_t stream : streams) {
+    isolate(stream, [&] { results.push_back(finalize(stream, stored_id)); });
+  }
+  std::erase_if(streams, has_failed);
+  const bool covers_shared =
+      context_.state.current().is_shared() || (is_last && streams.size() == streams_.size());
+  if (covers_shared) context_.state.save_shared(context_.ledger, stored_id);
+  commit_or_resolve(transaction, context_.resolve_lost_commit, stored_id);
+
+  for (const StreamResult& result : results) out_.send(result.to_message());
+  for (const std::size_t stream : streams) echoes_.release(stream, out_);
+  // A shared state also covers the records of streams that cannot commit before the end.
+  if (covers_shared && streams.size() == streams_.size()) echoes_.release(std::nullopt, out_);
+  for (const std::size_t stream : streams) {
+    stager_.discard(stream);
+    context_.plans[stream].note_commit();
+    streams_[stream].cutoff.reset();
+  }
+}
+
+void LoadRun::prepare(std::size_t stream, bool is_last) {
+  const StreamPlan& plan = context_.plans[stream];
+  for (const auto& staged : stager_.staged(stream)) {
+    if (staged && staged->rejection) throw Error(*staged->rejection);
+  }
+  if (is_last && !plan.stream->incremental() && !plan.stream->options.allow_empty &&
+      !streams_[stream].has_records) {
+    throw Error(ErrorKind::data,
+                "the source sent no records, and `allow_empty` is false, so the table was left as "
+                "it was. If the stream really is empty, set `allow_empty: true`");
+  }
+  Migrator(context_.session, context_.ledger).migrate(plan, stager_.staged(stream));
+}
+
+StreamResult LoadRun::finalize(std::size_t stream, const std::string& stored_id) {
+  Session& session = context_.session;
+  const StreamPlan& plan = context_.plans[stream];
+  Savepoint savepoint(session, continues_on_error());
+  // State first: it is the fence, and a stale run must touch nothing.
+  context_.state.save(context_.ledger, plan, stored_id, ids_.last());
+  if (plan.replaces) context_.ledger.forget_state(plan.after.target, plan.id());
+  StreamResult result =
+      Finalizer(session, plan, stager_.staged(stream), to_string(from_epoch_millis(started_millis_)))
+          .finalize(streams_[stream].cutoff);
+  context_.ledger.write_layout(plan.after);
+  savepoint.keep();
+  result.changed_values = streams_[stream].normalizer->take_changed_values();
+  return result;
+}
+
+void LoadRun::isolate(std::size_t stream, const std::function<void()>& step) {
+  try {
+    step();
+  } catch (const Error& error) {
+    fail(stream, error);
+  }
+}
+
+void LoadRun::fail(std::size_t stream, const Error& error) {
+  const StreamId& id = context_.plans[stream].id();
+  // Outside the final transaction only DDL is committed, which the next run repeats. And by now
+  // records have been read, which a configuration error would deny.
+  const ErrorKind kind = error.kind() == ErrorKind::commit_unknown  ? ErrorKind::transient
+                         : error.kind() == ErrorKind::configuration ? ErrorKind::data
+                                                                    : error.kind();
+  const Error failure(kind, "stream '{}': {}", id.label(), error.what());
+  // Any other kind may have cost us the connection or the transaction.
+  if (!continues_on_error() || kind != ErrorKind::data) throw Error(failure);
+  streams_[stream].failure = failure;
+  stager_.abandon(stream);
+  out_.send(StreamResult{.id = id, .error = failure}.to_message());
+}
+
+bool LoadRun::continues_on_error() const {
+  return context_.options.continue_on_error && !context_.state.current().is_shared();
+}
+
+}  // namespace culvert

@@ -1,0 +1,157 @@
+#include "connectors/load/run_state.hpp"
+
+#include <algorithm>
+
+namespace culvert {
+namespace {
+
+void take_up(SavedState& state, const StateRow& row) {
+  if (row.stream.name.empty()) {
+    state.kind = row.kind;
+    state.shared = row.state;
+  } else if (row.state.is_null()) {
+    state.streams.erase(row.stream);
+  } else {
+    state.streams[row.stream] = row.state;
+  }
+}
+
+void advance(Ledger& ledger, StateRow& row, StateKind kind, const Json& state,
+             const std::string& run_id) {
+  row.kind = kind;
+  row.state = state;
+  row.run_id = run_id;
+  ledger.advance_state(row);
+  ++row.version;
+}
+
+}  // namespace
+
+RunState::RunState(std::vector<StateRow> rows, std::vector<StreamPlan>& plans)
+    : plans_(plans) {
+  for (StateRow& stored : rows) {
+    if (stored.target.empty()) take_up(current_, stored);
+    const std::pair key(stored.stream, stored.target);
+    rows_.emplace(key, std::move(stored));
+  }
+  for (const StreamPlan& plan : plans) take_up(current_, row(plan));
+  drop_state_of_restarted_streams();
+}
+
+void RunState::drop_state_of_restarted_streams() {
+  std::set<StreamId> loaded;
+  for (const auto& [key, stored] : rows_) {
+    if (stored.version > 0) loaded.insert(stored.stream);
+  }
+  const StreamPlan* restarted = nullptr;
+  bool any_continues = false;
+  for (const StreamPlan& plan : plans_) {
+    const bool moved = row(plan).version == 0 && loaded.contains(plan.id());
+    if (plan.discards_state()) current_.streams.erase(plan.id());
+    if (!plan.stream->incremental()) continue;
+    if (plan.discards_state() || moved) {
+      restarted = &plan;
+    } else {
+      any_continues = true;
+    }
+  }
+  if (restarted == nullptr || !current_.is_shared()) return;
+  if (!any_continues) {
+    current_ = {};
+    for (StreamPlan& plan : plans_) plan.restarts_all = plan.restarts;
+  } else if (current_.kind == StateKind::legacy) {
+    throw Error(ErrorKind::configuration,
+                "stream '{}' must be read from the beginning, but the source keeps one state for "
+                "all its streams. Run `culvert reset` for all of them",
+                restarted->id().label());
+  }
+}
+
+StateRow& RunState::row(const StreamId& stream, const std::string& target) {
+  return rows_.try_emplace({stream, target}, StateRow{stream, target}).first->second;
+}
+
+std::string RunState::last_ab_id() const {
+  std::string last;
+  for (const auto& [key, stored] : rows_) last = std::max(last, stored.last_ab_id);
+  return last;
+}
+
+void RunState::require_versions(const RunOptions& run) {
+  bool moved = run.shared_state_version.value_or(shared_row().version) != shared_row().version;
+  for (const StreamPlan& plan : plans_) {
+    const std::int64_t version = row(plan).version;
+    moved = moved || plan.stream->options.state_version.value_or(version) != version;
+  }
+  if (moved) {
+    throw Error(ErrorKind::transient,
+                "another run changed the state of connection '{}' while this one was starting. "
+                "Run it again",
+                run.connection);
+  }
+}
+
+bool RunState::covers_all_streams() const {
+  std::set<StreamId> planned;
+  for (const StreamPlan& plan : plans_) planned.insert(plan.id());
+  return std::ranges::all_of(rows_, [&](const auto& entry) {
+    return entry.second.target.empty() || planned.contains(entry.second.stream);
+  });
+}
+
+void RunState::clear(RunAction action) {
+  // A sync under shared state has all the streams that are still wanted.
+  if (covers_all_streams() || (action == RunAction::sync && current_.is_shared())) {
+    current_ = {};
+    return;
+  }
+  if (current_.is_shared() && current_.kind == StateKind::legacy) {
+    throw Error(ErrorKind::configuration,
+                "the source keeps one state for all its streams, so that of some cannot be "
+                "cleared. Leave out --stream");
+  }
+  for (const StreamPlan& plan : plans_) current_.streams.erase(plan.id());
+}
+
+void RunState::save(Ledger& ledger, const StreamPlan& plan, const std::string& run_id,
+                    const std::string& last_ab_id) {
+  StateRow& stored = row(plan.id(), plan.after.target.label());
+  stored.last_ab_id = last_ab_id;
+  advance(ledger, stored, current_.kind, current_.of(plan.id()), run_id);
+}
+
+void RunState::save_shared(Ledger& ledger, const std::string& run_id) {
+  // Untouched unless it matters, so that runs of different streams do not fence each other out.
+  StateRow& shared = row({}, "");
+  if (current_.is_shared() || shared.kind != StateKind::stream) {
+    advance(ledger, shared, current_.empty() ? StateKind::stream : current_.kind, current_.shared,
+            run_id);
+  }
+  std::set<StreamId> planned;
+  for (const StreamPlan& plan : plans_) planned.insert(plan.id());
+  for (const auto& [stream, state] : current_.streams) {
+    if (!planned.contains(stream)) row(stream, "");
+  }
+  for (auto& [key, stored] : rows_) {
+    if (!stored.target.empty() || stored.stream.name.empty()) continue;
+    const Json state = planned.contains(stored.stream) ? Json() : current_.of(stored.stream);
+    if (state != stored.state) advance(ledger, stored, current_.kind, state, run_id);
+  }
+}
+
+Inspection inspect_connection(const std::vector<StateRow>& rows) {
+  Inspection inspection;
+  // The rows are oldest first, so a stream that has had several tables shows its latest.
+  std::map<StreamId, const StateRow*> latest;
+  for (const StateRow& row : rows) {
+    take_up(inspection.state, row);
+    if (row.stream.name.empty()) inspection.shared_state_version = row.version;
+    if (!row.target.empty()) latest[row.stream] = &row;
+  }
+  for (const auto& [stream, row] : latest) {
+    inspection.streams.push_back({stream, row->version, row->run_id, Json::array()});
+  }
+  return inspection;
+}
+
+}  // namespace culvert

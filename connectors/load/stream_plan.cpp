@@ -1,0 +1,280 @@
+#include "connectors/load/stream_plan.hpp"
+
+#include <algorithm>
+
+#include "connectors/normalize/layout_builder.hpp"
+
+namespace culvert {
+namespace {
+
+constexpr std::string_view reset_or_rename =
+    "Run `culvert reset` to empty its tables and load them again, or give it a new `table:`";
+
+bool was_overwritten(const StreamLayout& layout) {
+  return layout.settings && layout.settings->mode == LoadMode::replace;
+}
+
+class Planner {
+ public:
+  Planner(const ConfiguredCatalog& catalog, Session& session,
+          const std::vector<StreamLayout>& layouts)
+      : catalog_(catalog), session_(session), database_(session.dialect().traits()) {
+    for (const StreamLayout& layout : layouts) {
+      layouts_[layout.target] = &layout;
+      for (const TableLayout& table : layout.tables) owners_[table.name] = &layout;
+    }
+  }
+
+  std::vector<StreamPlan> plan() {
+    std::vector<StreamPlan> plans;
+    // Final tables claim their names first, so that a clash renames a child and never a stream.
+    for (const ConfiguredStream& stream : catalog_.streams) {
+      in_stream(stream, [&] { plans.push_back(claim_target(stream)); });
+    }
+    std::size_t table_count = 0;
+    for (StreamPlan& plan : plans) {
+      if (catalog_.options.action != RunAction::sync) break;
+      in_stream(*plan.stream, [&] { plan_sync(plan); });
+      table_count += plan.after.tables.size();
+      if (table_count > max_tables_per_run) {
+        throw Error(ErrorKind::configuration,
+                    "at stream '{}' the run passes the limit of {} tables. Set `nesting:` or "
+                    "`tables: typed`, or divide the streams among runs with --stream",
+                    plan.id().label(), max_tables_per_run);
+      }
+    }
+    return plans;
+  }
+
+ private:
+  struct Schema {
+    NamePool ours;
+    NamePool present;
+  };
+
+  static void in_stream(const ConfiguredStream& stream, const std::function<void()>& step) {
+    try {
+      step();
+    } catch (const Error& error) {
+      throw error.within("stream '" + stream.id().label() + "'");
+    }
+  }
+
+  Schema& schema(const std::string& name) {
+    if (const auto found = schemas_.find(name); found != schemas_.end()) return found->second;
+    Schema schema{NamePool(database_.max_name_bytes), NamePool(database_.max_name_bytes)};
+    for (const std::string& relation : session_.relation_names(name)) {
+      schema.present.reserve(relation);
+    }
+    for (const auto& [table, owner] : owners_) {
+      if (table.schema == name) schema.ours.reserve(table.name);
+    }
+    schema.ours.reserve(state_table_name);
+    schema.ours.reserve(layout_table_name);
+    return schemas_.emplace(name, std::move(schema)).first->second;
+  }
+
+  bool exists(const TableName& table) { return schema(table.schema).present.is_taken(table.name); }
+
+  StreamPlan claim_target(const ConfiguredStream& stream) {
+    if (std::string ignored; append_storable_text(ignored, stream.id().label())) {
+      throw Error(ErrorKind::configuration,
+                  "its name holds U+0000 or is not valid Unicode. Rename it in the source");
+    }
+    const TableName target = target_of(stream, session_);
+    if (const auto [other, is_new] = claimed_.emplace(target, stream.id()); !is_new) {
+      throw Error(ErrorKind::configuration,
+                  "it would share table '{}' with stream '{}'. Give one of them another `table:`",
+                  target.label(), other->second.label());
+    }
+    StreamPlan plan{&stream, {catalog_.options.connection, stream.id(), target}};
+    const TableName final_table{target.schema, shortened(target.name, database_.max_name_bytes)};
+    const auto layout = layouts_.find(target);
+    if (layout != layouts_.end()) {
+      if (has_tables(*layout->second)) require_ownership(*layout->second, stream);
+      plan.before = *layout->second;
+      std::erase_if(plan.before.tables, [&](const TableLayout& t) { return !exists(t.name); });
+    }
+    const auto owner = owners_.find(final_table);
+    if (owner != owners_.end() && owner->second->target != target) {
+      throw taken_error(final_table, *owner->second);
+    }
+    if (final_table.name == state_table_name || final_table.name == layout_table_name) {
+      throw Error(ErrorKind::configuration, "table '{}' is Culvert's own. Set another `table:`",
+                  final_table.label());
+    }
+    schema(target.schema).ours.reserve(final_table.name);
+    plan.after = plan.before;
+    return plan;
+  }
+
+  /// Dropping all of a stream's tables gives up their names.
+  bool has_tables(const StreamLayout& layout) {
+    return std::ranges::any_of(layout.tables, [&](const TableLayout& t) { return exists(t.name); });
+  }
+
+  void require_ownership(const StreamLayout& layout, const ConfiguredStream& stream) const {
+    // Naming the table is consent: it is how a renamed stream, or the next file, carries on.
+    const bool same_stream = layout.stream == stream.id() || !stream.options.table.empty();
+    if (layout.connection != catalog_.options.connection || !same_stream) {
+      throw taken_error(layout.target, layout);
+    }
+  }
+
+  static Error taken_error(const TableName& table, const StreamLayout& owner) {
+    return {ErrorKind::configuration,
+            "table '{}' belongs to stream '{}' of connection '{}'. Set another `table:`, or drop "
+            "that stream's tables",
+            table.label(), owner.stream.label(), owner.connection};
+  }
+
+  void plan_sync(StreamPlan& plan) {
+    const ConfiguredStream& stream = *plan.stream;
+    const Field fields = parse_schema(stream.stream.json_schema);
+    StreamSettings settings = StreamSettings::of(stream, fields);
+    plan.restarts = lost_final_table(plan);
+    // History outlives its final table, and binds the settings as before.
+    const bool has_history = plan.before.settings && keeps_history(plan.before.settings->mode) &&
+                             find_table(plan.before.tables, TableRole::history) != nullptr;
+    if (plan.before.tables.empty() || (plan.restarts && !has_history)) plan.before.settings.reset();
+
+    // Rows of a full overwrite have no keys and match no state, so only a full append can use them.
+    const bool builds_on_rows = is_keyed(settings.mode) || stream.options.state_version;
+    plan.replaces = settings.mode == LoadMode::replace || stream.truncates() ||
+                    (was_overwritten(plan.before) && builds_on_rows &&
+                     (is_keyed(settings.mode) || settings.incremental));
+    if (plan.before.settings && !was_overwritten(plan.before) && !refreshes(stream)) {
+      const std::string conflict = plan.before.settings->conflict_with(settings);
+      if (!conflict.empty()) {
+        throw Error(ErrorKind::configuration, "{} since its rows were loaded. {}", conflict,
+                    reset_or_rename);
+      }
+    }
+    const bool keeps_rows = plan.before.settings && !plan.replaces;
+    if (keeps_rows) {
+      settings.fields.insert(plan.before.settings->fields.begin(),
+                             plan.before.settings->fields.end());
+    }
+
+    std::vector<TableLayout> stored = plan.before.tables;
+    if (!keeps_rows) remove_withheld_columns(stored, settings, plan);
+    const TableName& target = plan.before.target;
+    plan.after = {catalog_.options.connection, stream.id(), target, settings};
+    restore_names_of_missing_tables(target, stored);
+    plan.after.tables = build_layout(
+        {database_, target, fields, settings, stream.options.nesting, stored, !plan.before.settings},
+        schema(target.schema).ours);
+    std::erase_if(plan.after.tables,
+                  [&](const TableLayout& table) { return !table.in_use && !exists(table.name); });
+    for (const TableLayout& table : plan.after.tables) check_table(plan, table, keeps_rows);
+  }
+
+  /// Another orchestrator's way to say "reset, then sync".
+  static bool refreshes(const ConfiguredStream& stream) {
+    return stream.truncates() && !stream.options.state_version;
+  }
+
+  bool lost_final_table(const StreamPlan& plan) const {
+    const auto& settings = plan.before.settings;
+    const bool raw_only = settings && settings->tables == TableSet::raw;
+    return settings &&
+           find_table(plan.before.tables, raw_only ? TableRole::raw : TableRole::final) == nullptr;
+  }
+
+  /// A dropped table comes back under its name. Its columns start afresh, unless history has them.
+  void restore_names_of_missing_tables(const TableName& target, std::vector<TableLayout>& stored) {
+    if (!layouts_.contains(target)) return;
+    for (TableLayout table : layouts_.at(target)->tables) {
+      if (exists(table.name) || table.role == TableRole::final) continue;
+      table.columns.clear();
+      stored.push_back(std::move(table));
+    }
+  }
+
+  void remove_withheld_columns(std::vector<TableLayout>& tables, const StreamSettings& settings,
+                               StreamPlan& plan) {
+    for (TableLayout& table : tables) {
+      std::erase_if(table.columns, [&](const Column& column) {
+        FieldPath field = table.path;
+        field.insert(field.end(), column.field.begin(), column.field.end());
+        // A column that a view needs stays, and holds NULLs.
+        const bool doomed = column.part == Part::field && settings.withholds(field) &&
+                            session_.blockers(table.name, column.name, Alteration::drop).empty();
+        if (doomed) plan.doomed_columns.emplace(table.name.name, column);
+        return doomed;
+      });
+    }
+  }
+
+  void check_table(const StreamPlan& plan, const TableLayout& table, bool keeps_rows) {
+    const TableLayout* before = find_table(plan.before.tables, table.role, table.path);
+    if (before != nullptr) {
+      require_unblocked(*before, table);
+    } else if (exists(table.name)) {
+      throw Error(ErrorKind::configuration,
+                  "'{}' exists, and Culvert did not create it. Set another `table:`, or drop it",
+                  table.name.label());
+    } else if (keeps_rows && !plan.restarts && owners_.contains(table.name) &&
+               table.role != TableRole::raw) {
+      throw Error(ErrorKind::configuration, "its table '{}' was dropped, and cannot be rebuilt. {}",
+                  table.name.label(), reset_or_rename);
+    }
+  }
+
+  void require_unblocked(const TableLayout& before, const TableLayout& after) {
+    for (const Column& column : after.columns) {
+      const Column* old = before.column_named(column.name);
+      if (old == nullptr || old->same_type(column)) continue;
+      const Dialect& dialect = session_.dialect();
+      if (dialect.column_type(*old) == dialect.column_type(column)) continue;
+      const auto blockers = session_.blockers(after.name, column.name, Alteration::retype);
+      if (blockers.empty()) continue;
+      throw Error(ErrorKind::configuration,
+                  "column '{}' of '{}' must change from {} to {}, but it is used by {}. Drop that, "
+                  "sync, and create it again",
+                  column.name, after.name.label(), dialect.column_type(*old),
+                  dialect.column_type(column), join(blockers, ", "));
+    }
+  }
+
+  const ConfiguredCatalog& catalog_;
+  Session& session_;
+  const DatabaseTraits& database_;
+  std::map<TableName, const StreamLayout*> layouts_;  ///< By target.
+  std::map<TableName, const StreamLayout*> owners_;   ///< By table.
+  std::map<TableName, StreamId> claimed_;
+  std::map<std::string, Schema> schemas_;
+};
+
+}  // namespace
+
+bool StreamPlan::discards_state() const {
+  return restarts || (replaces && was_overwritten(before) && !was_overwritten(after));
+}
+
+void StreamPlan::note_commit() {
+  before = after;
+  replaces = restarts = restarts_all = false;
+  doomed_columns.clear();
+}
+
+TableName target_of(const ConfiguredStream& stream, const Session& session) {
+  const DatabaseTraits& database = session.dialect().traits();
+  const std::string& table = stream.options.table;
+  TableName target{home_schema(session), table_name_for(table.empty() ? stream.id().name : table)};
+  if (!target.schema.empty() && session.configured_schema().empty() && !stream.id().space.empty()) {
+    target.schema = shortened(table_name_for(stream.id().space), database.max_name_bytes);
+  }
+  // With "_": a stream named "sqlite" would give its children the prefix.
+  const std::string& reserved = database.reserved_table_prefix;
+  if (!reserved.empty() && (target.name + "_").starts_with(reserved)) target.name.insert(0, "_");
+  return target;
+}
+
+std::vector<StreamPlan> plan_streams(const ConfiguredCatalog& catalog, Session& session,
+                                     Ledger& ledger) {
+  const std::vector<StreamLayout> layouts = ledger.read_layouts();
+  return Planner(catalog, session, layouts).plan();
+}
+
+}  // namespace culvert
