@@ -118,7 +118,8 @@ SqliteDatabase::SqliteDatabase(std::string path, Access access) : path_(std::mov
   const int mode = access == Access::read_only ? SQLITE_OPEN_READONLY
                                                : SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE;
   // "./" keeps SQLite from reading a name such as ":memory:" or "file:x" as anything but a file.
-  const std::string file = path_.starts_with('/') ? path_ : "./" + path_;
+  std::string file = path_.starts_with('/') ? path_ : "./" + path_;
+  if (access == Access::memory) file = ":memory:";
   sqlite3* handle = nullptr;
   const int result = sqlite3_open_v2(file.c_str(), &handle, mode | SQLITE_OPEN_NOMUTEX, nullptr);
   handle_.reset(handle);

@@ -55,7 +55,8 @@ class SqliteStatement {
 /// One connection, for one thread at a time. It waits for other connections' locks.
 class SqliteDatabase {
  public:
-  enum class Access { read_only, create };
+  /// `memory` opens an empty database, and leaves the path alone.
+  enum class Access { read_only, create, memory };
 
   SqliteDatabase(std::string path, Access access);
 

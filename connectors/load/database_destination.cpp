@@ -89,6 +89,7 @@ Inspection DatabaseDestination::inspect(const Json& config, const ConfiguredCata
   std::vector<StateRow> rows = ledger.read_state();
   if (catalog.streams.empty()) return inspect_connection(rows);
 
+  session->require_write_access();
   std::vector<StreamPlan> plans = plan_streams(catalog, *session, ledger);
   RunState state(std::move(rows), plans);
   Inspection inspection{state.current(), state.shared_row().version};
@@ -124,8 +125,9 @@ void DatabaseDestination::write(const Json& config, const ConfiguredCatalog& cat
   out.send(ready_message());
 
   const LoadRun::Context context{
-      *session, ledger, options, plans, state,
-      [&](const Error& lost, const std::string& id) { resolve_lost_commit(config, options, lost, id); }};
+      *session, ledger, options, plans, state, [&](const Error& lost, const std::string& id) {
+        resolve_lost_commit(config, options, lost, id);
+      }};
   if (options.action == RunAction::sync) {
     LoadRun(context, input, out).run();
   } else {

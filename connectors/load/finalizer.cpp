@@ -29,7 +29,7 @@ StreamResult Finalizer::finalize(const std::optional<Cutoff>& cutoff) {
   const bool keyed = is_keyed(plan_.settings().mode);
   for (std::size_t i = 0; i < tables_.size(); ++i) {
     if (staging_of(i).empty()) continue;
-    keyed && mirrors_final(tables_[i]) ? count_staged_rows(i) : move_all_rows(i);
+    keyed&& mirrors_final(tables_[i]) ? count_staged_rows(i) : move_all_rows(i);
   }
   if (keyed) {
     merge(cutoff);
@@ -60,10 +60,9 @@ void Finalizer::move_all_rows(std::size_t table) {
   const bool same_columns = std::ranges::equal(session_.describe(layout.name).columns,
                                                layout.columns, {}, {}, &Column::name);
   const std::string columns = column_list(layout.columns);
-  const std::string sql =
-      fmt::format("INSERT INTO {} {} SELECT {} FROM {}", dialect_.table(layout.name),
-                  same_columns ? "" : "(" + columns + ")", same_columns ? "*" : columns,
-                  staging_of(table));
+  const std::string sql = fmt::format(
+      "INSERT INTO {} {} SELECT {} FROM {}", dialect_.table(layout.name),
+      same_columns ? "" : "(" + columns + ")", same_columns ? "*" : columns, staging_of(table));
   // A user's trigger may route or drop rows, so a low count alone proves no loss.
   if (session_.execute(sql, {}) != staged_[table]->rows) count_staged_rows(table);
 }
@@ -114,7 +113,8 @@ void Finalizer::replace_current_rows(const MergeSql& sql) {
   const std::int64_t updated = count(sql.count_updated());
   // The other tables find their rows through the final one, so it goes last.
   for (std::size_t i = 0; i < tables_.size(); ++i) {
-    if (i != root_ && mirrors_final(tables_[i])) session_.execute(sql.delete_outgoing(tables_[i]), {});
+    if (i != root_ && mirrors_final(tables_[i]))
+      session_.execute(sql.delete_outgoing(tables_[i]), {});
   }
   result_.deleted += session_.execute(sql.delete_outgoing(tables_[root_]), {}) - updated;
   result_.updated += updated;

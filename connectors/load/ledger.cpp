@@ -52,16 +52,16 @@ void Ledger::create(std::set<std::string> schemas) {
   Transaction transaction(session_);
   session_.create_schemas(schemas);
   if (!has_table(state_table_name)) {
-    session_.execute(fmt::format(R"(
+    session_.execute(
+        fmt::format(R"(
         CREATE TABLE {} (
           connection_name text NOT NULL, stream_namespace text NOT NULL, stream_name text NOT NULL,
           target text NOT NULL, state_type text NOT NULL, state text, version bigint NOT NULL,
           run_id text NOT NULL, last_ab_id text NOT NULL, updated_at {} NOT NULL,
           format_version integer NOT NULL,
           PRIMARY KEY (connection_name, target, stream_namespace, stream_name)))",
-                                 state_table_,
-                                 dialect.column_type({.type = ValueType::timestamp_tz})),
-                     {});
+                    state_table_, dialect.column_type({.type = ValueType::timestamp_tz})),
+        {});
   }
   if (!has_table(layout_table_name)) {
     session_.execute(fmt::format(R"(
@@ -153,7 +153,8 @@ void Ledger::forget_state(const TableName& target, const StreamId& spared) {
 
 void Ledger::forget_shared_state() {
   session_.execute(
-      fmt::format("UPDATE {} SET state = NULL WHERE connection_name = $1 AND target = ''", state_table_),
+      fmt::format("UPDATE {} SET state = NULL WHERE connection_name = $1 AND target = ''",
+                  state_table_),
       {connection_});
 }
 

@@ -167,9 +167,9 @@ StreamResult LoadRun::finalize(std::size_t stream, const std::string& stored_id)
   // State first: it is the fence, and a stale run must touch nothing.
   context_.state.save(context_.ledger, plan, stored_id, ids_.last());
   if (plan.replaces) context_.ledger.forget_state(plan.after.target, plan.id());
-  StreamResult result =
-      Finalizer(session, plan, stager_.staged(stream), to_string(from_epoch_millis(started_millis_)))
-          .finalize(streams_[stream].cutoff);
+  StreamResult result = Finalizer(session, plan, stager_.staged(stream),
+                                  to_string(from_epoch_millis(started_millis_)))
+                            .finalize(streams_[stream].cutoff);
   context_.ledger.write_layout(plan.after);
   savepoint.keep();
   result.changed_values = streams_[stream].normalizer->take_changed_values();

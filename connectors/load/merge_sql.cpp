@@ -99,7 +99,8 @@ std::string MergeSql::find_latest() const {
 std::string MergeSql::find_versions() const {
   // At a position, a record that repeats an earlier version is a replay, unless it is the last to
   // arrive there: then the key really has gone back to it. Without one, only the next step applies.
-  const std::string candidates = plan_.settings().position.empty() ? "SELECT * FROM known" : fill(R"(
+  const std::string candidates =
+      plan_.settings().position.empty() ? "SELECT * FROM known" : fill(R"(
         SELECT * FROM (
           SELECT *,
                  row_number() OVER (PARTITION BY unique_key {same_position}, hash ORDER BY ab_id)

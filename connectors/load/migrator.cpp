@@ -59,8 +59,8 @@ void Migrator::clear_for_restart(const StreamPlan& plan) {
   ledger_.forget_state(plan.after.target, {});
   if (plan.restarts_all) ledger_.forget_shared_state();
   for (const TableLayout& table : plan.before.tables) {
-    const bool is_record = table.role == TableRole::history ||
-                           (table.role == TableRole::raw && plan.before.settings);
+    const bool is_record =
+        table.role == TableRole::history || (table.role == TableRole::raw && plan.before.settings);
     if (!is_record) session_.execute("DELETE FROM " + session_.dialect().table(table.name), {});
   }
 }

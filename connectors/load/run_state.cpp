@@ -27,8 +27,7 @@ void advance(Ledger& ledger, StateRow& row, StateKind kind, const Json& state,
 
 }  // namespace
 
-RunState::RunState(std::vector<StateRow> rows, std::vector<StreamPlan>& plans)
-    : plans_(plans) {
+RunState::RunState(std::vector<StateRow> rows, std::vector<StreamPlan>& plans) : plans_(plans) {
   for (StateRow& stored : rows) {
     if (stored.target.empty()) take_up(current_, stored);
     const std::pair key(stored.stream, stored.target);

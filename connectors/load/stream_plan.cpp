@@ -161,9 +161,9 @@ class Planner {
     const TableName& target = plan.before.target;
     plan.after = {catalog_.options.connection, stream.id(), target, settings};
     restore_names_of_missing_tables(target, stored);
-    plan.after.tables = build_layout(
-        {database_, target, fields, settings, stream.options.nesting, stored, !plan.before.settings},
-        schema(target.schema).ours);
+    plan.after.tables = build_layout({database_, target, fields, settings, stream.options.nesting,
+                                      stored, !plan.before.settings},
+                                     schema(target.schema).ours);
     std::erase_if(plan.after.tables,
                   [&](const TableLayout& table) { return !table.in_use && !exists(table.name); });
     for (const TableLayout& table : plan.after.tables) check_table(plan, table, keeps_rows);
@@ -207,6 +207,8 @@ class Planner {
   }
 
   void check_table(const StreamPlan& plan, const TableLayout& table, bool keeps_rows) {
+    // Throws for a type that the database does not have.
+    session_.dialect().column_definitions(table.columns);
     const TableLayout* before = find_table(plan.before.tables, table.role, table.path);
     if (before != nullptr) {
       require_unblocked(*before, table);

@@ -1,0 +1,245 @@
+#include "connectors/postgres/destination/postgres_session.hpp"
+
+#include <chrono>
+#include <optional>
+#include <thread>
+
+#include "connectors/postgres/destination/postgres_dialect.hpp"
+#include "connectors/postgres/destination/postgres_writer.hpp"
+#include "connectors/postgres/destination/run_locks.hpp"
+
+namespace culvert::postgres {
+namespace {
+
+/// Starts the comment of a staging table; the run's id follows.
+constexpr std::string_view staging_mark = "Culvert staging of run ";
+constexpr std::string_view lock_not_available = "55P03";
+constexpr int alter_attempts = 15;
+
+class PostgresSession final : public Session {
+ public:
+  PostgresSession(const std::string& url, std::string schema)
+      : url_(url),
+        schema_(std::move(schema)),
+        connection_(std::make_shared<Connection>(url, "load")) {
+    if (schema_.size() > dialect_.traits().max_name_bytes) {
+      throw Error(ErrorKind::configuration, "`schema` is longer than PostgreSQL's {} bytes",
+                  dialect_.traits().max_name_bytes);
+    }
+  }
+
+  const Dialect& dialect() const override { return dialect_; }
+  std::string configured_schema() const override { return schema_; }
+
+  void require_write_access() override {
+    const std::string schema = home_schema(*this);
+    const std::vector<std::string> grants = first_column(query(R"(
+        SELECT format('GRANT CREATE ON %s TO %I',
+                      CASE WHEN n.oid IS NULL THEN format('DATABASE %I', current_database())
+                           ELSE format('SCHEMA %I', $1::text) END, current_user)
+        FROM (SELECT) AS one LEFT JOIN pg_namespace AS n ON n.nspname = $1
+        WHERE NOT coalesce(has_schema_privilege(n.oid, 'CREATE'),
+                           has_database_privilege(current_database(), 'CREATE')))",
+                                                               {schema}));
+    if (!grants.empty()) {
+      throw Error(ErrorKind::configuration,
+                  "the user may not create tables in schema '{}'. Set another `schema`, or run: {}",
+                  schema, grants[0]);
+    }
+    if (!query("SELECT 1 WHERE current_setting('transaction_read_only')::boolean", {}).empty()) {
+      throw Error(ErrorKind::configuration, "the server is read-only. Connect to the primary");
+    }
+  }
+
+  std::int64_t execute(const std::string& sql, const SqlRow& parameters) override {
+    return connection_->execute(sql, parameters);
+  }
+  std::vector<SqlRow> query(const std::string& sql, const SqlRow& parameters) override {
+    return connection_->query(sql, parameters);
+  }
+
+  void begin() override {
+    // Otherwise the server finishes a killed run's statement before it frees that run's tables.
+    const bool can_watch = connection_->server_version() >= 140000;
+    execute(begin_statement(*connection_) +
+                (can_watch ? "; SET LOCAL client_connection_check_interval = '1s'" : "") +
+                "; SELECT set_config('synchronous_commit', 'local', true)"
+                " WHERE current_setting('synchronous_commit') = 'off'",
+            {});
+  }
+
+  void commit() override {
+    // This fails in an aborted transaction, where COMMIT would roll back and report success.
+    execute("SELECT 1", {});
+    try {
+      execute("COMMIT", {});
+    } catch (const Error& error) {
+      if (error.kind() != ErrorKind::transient && connection_->is_open()) throw;
+      throw Error(ErrorKind::commit_unknown, "{}", error.what());
+    }
+  }
+
+  void rollback() noexcept override { roll_back(*connection_); }
+
+  void lock(const std::vector<TableName>& targets, const std::string& run_id) override {
+    run_id_ = run_id;
+    locks_.emplace(url_, targets, run_id);
+  }
+
+  void announce_commit(const std::string& run_id) override { wait_for(lock_key("commit", run_id)); }
+
+  void await_commit(const std::string& run_id) override {
+    execute(fmt::format("BEGIN; SET LOCAL lock_timeout = '30s'; SELECT pg_advisory_xact_lock({}); "
+                        "ROLLBACK",
+                        lock_key("commit", run_id)),
+            {});
+  }
+
+  void remove_dead_staging() override {
+    try {
+      for (const SqlRow& row : query(R"(
+          SELECT n.nspname, c.relname, substr(d.description, length($2) + 1)
+          FROM pg_class AS c JOIN pg_namespace AS n ON n.oid = c.relnamespace
+          JOIN pg_description AS d ON (d.objoid, d.classoid, d.objsubid) = (c.oid, c.tableoid, 0)
+          WHERE starts_with(c.relname::text, $1) AND starts_with(d.description, $2)
+            AND pg_has_role(c.relowner, 'USAGE'))",
+                                     {std::string(staging_prefix), std::string(staging_mark)})) {
+        if (!is_alive(*row[2])) drop_if_free({*row[0], *row[1]});
+      }
+    } catch (const ServerError&) {
+      // Tidying is never a reason to fail a run, least of all one that has committed.
+    }
+  }
+
+  std::vector<std::string> relation_names(const std::string& schema) override {
+    return first_column(query(R"(
+        SELECT relname FROM pg_class AS c JOIN pg_namespace AS n ON n.oid = c.relnamespace
+        WHERE n.nspname = $1 AND relname = lower(relname COLLATE "C"))",
+                              {schema}));
+  }
+
+  TableFacts describe(const TableName& table) override {
+    const std::vector<SqlRow> rows = query(R"(
+        SELECT attname, (SELECT min(1) FROM pg_index JOIN pg_class AS i ON i.oid = indexrelid
+                         WHERE indrelid = to_regclass($1) AND starts_with(i.relname::text, $2))
+        FROM pg_attribute WHERE attrelid = to_regclass($1) AND attnum > 0 AND NOT attisdropped
+        ORDER BY attnum)",
+                                           {dialect_.table(table), std::string(index_prefix)});
+    return {first_column(rows), !rows.empty() && rows[0][1]};
+  }
+
+  std::vector<std::string> blockers(const TableName& table, const std::string& column,
+                                    Alteration alteration) override {
+    // Indexes and constraints follow a change of type, but would go with a dropped column.
+    return first_column(
+        query(R"(
+        SELECT DISTINCT coalesce('view ' || r.ev_class::regclass::text,
+                                 pg_describe_object(d.classid, d.objid, d.objsubid))
+        FROM pg_depend AS d
+        JOIN pg_attribute AS a ON (a.attrelid, a.attnum) = (d.refobjid, d.refobjsubid)
+        LEFT JOIN pg_rewrite AS r ON (r.tableoid, r.oid) = (d.classid, d.objid)
+        WHERE d.refclassid = 'pg_class'::regclass AND a.attrelid = to_regclass($1) AND a.attname = $2
+          AND ($3::boolean OR d.classid::regclass::text IN ('pg_rewrite', 'pg_trigger', 'pg_policy'))
+        ORDER BY 1)",
+              {dialect_.table(table), column, alteration == Alteration::drop ? "true" : "false"}));
+  }
+
+  void create_schemas(const std::set<std::string>& schemas) override {
+    wait_for(lock_key("setup", ""));
+    for (const std::string& schema : schemas) {
+      // IF NOT EXISTS would need the right to create it even when it exists.
+      if (!query("SELECT 1 FROM pg_namespace WHERE nspname = $1", {schema}).empty()) continue;
+      execute("CREATE SCHEMA " + quote_identifier(schema), {});
+    }
+  }
+
+  void alter(const std::string& sql) override {
+    for (int attempt = 1;; ++attempt) {
+      try {
+        execute("SAVEPOINT ddl; SET LOCAL lock_timeout = '2s'; " + sql +
+                    "; SET LOCAL lock_timeout TO DEFAULT; RELEASE ddl",
+                {});
+        return;
+      } catch (const ServerError& error) {
+        if (error.sqlstate() != lock_not_available) throw;
+        if (attempt == alter_attempts) {
+          throw Error(ErrorKind::transient,
+                      "a table must be altered, but other sessions have kept it locked for a "
+                      "minute. End their transactions, and run again");
+        }
+      }
+      execute("ROLLBACK TO ddl; RELEASE ddl", {});
+      // Lets the readers that queued behind us through.
+      std::this_thread::sleep_for(std::chrono::seconds(2));
+    }
+  }
+
+  void retype(const TableName& table, const Column& from, const Column& to, bool empty) override {
+    if (dialect_.column_type(from) == dialect_.column_type(to)) return;
+    alter(fmt::format("ALTER TABLE {} ALTER COLUMN {} TYPE {} USING {}", dialect_.table(table),
+                      quote_identifier(to.name), dialect_.column_type(to),
+                      empty ? "NULL" : dialect_.widened_value(from, to)));
+  }
+
+  void analyze(const std::string& table, const std::string& columns) override {
+    execute(fmt::format("ANALYZE {} ({})", table, columns), {});
+  }
+
+  void drop_staging(const TableName& staging) override {
+    execute(
+        "SET LOCAL lock_timeout = '2s'; SET LOCAL synchronous_commit = off; "
+        "DROP TABLE IF EXISTS " +
+            dialect_.staging_table(staging),
+        {});
+  }
+
+  bool can_adopt() const override { return true; }
+
+  void adopt(const TableName& staging, const TableName& table) override {
+    alter(fmt::format("COMMENT ON TABLE {0} IS NULL; ALTER TABLE {0} RENAME TO {1}",
+                      dialect_.staging_table(staging), quote_identifier(table.name)));
+  }
+
+  std::size_t writer_count() const override { return 2; }
+
+  std::unique_ptr<BulkWriter> bulk_writer(std::size_t number) override {
+    return std::make_unique<PostgresWriter>(
+        number == 0 ? connection_ : std::make_shared<Connection>(url_, "load raw"), dialect_,
+        std::string(staging_mark) + run_id_);
+  }
+
+ private:
+  void wait_for(const std::string& key) {
+    execute("SELECT pg_advisory_xact_lock(" + key + ")", {});
+  }
+
+  /// A retry has its first attempt's id, and only looks while it has no staging of its own.
+  bool is_alive(const std::string& run_id) {
+    return run_id != run_id_ &&
+           query("SELECT 1 WHERE pg_try_advisory_xact_lock(" + lock_key("run", run_id) + ")", {})
+               .empty();
+  }
+
+  void drop_if_free(const TableName& staging) {
+    try {
+      drop_staging(staging);
+    } catch (const ServerError& error) {
+      if (error.sqlstate() != lock_not_available) throw;
+    }
+  }
+
+  std::string url_;
+  std::string schema_;
+  std::string run_id_;
+  PostgresDialect dialect_;
+  std::optional<RunLocks> locks_;
+  std::shared_ptr<Connection> connection_;
+};
+
+}  // namespace
+
+std::unique_ptr<Session> open_session(const std::string& url, const std::string& schema) {
+  return std::make_unique<PostgresSession>(url, schema);
+}
+
+}  // namespace culvert::postgres

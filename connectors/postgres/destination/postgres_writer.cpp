@@ -1,0 +1,79 @@
+#include "connectors/postgres/destination/postgres_writer.hpp"
+
+namespace culvert::postgres {
+namespace {
+
+/// libpq copies what it is given, so a huge record goes in pieces.
+constexpr std::size_t max_message_bytes = std::size_t{1} << 20;
+
+/// Staging need not wait for the disk: the final commit does, for all of the log before it.
+constexpr std::string_view asynchronous = "; SET LOCAL synchronous_commit = off; ";
+
+}  // namespace
+
+void PostgresWriter::create(const StagingTable& table) {
+  connection_->execute(
+      fmt::format("{0}{1}CREATE {2}TABLE {3} ({4}); COMMENT ON TABLE {3} IS {5}; COMMIT",
+                  begin_statement(*connection_), asynchronous, table.adoptable ? "" : "UNLOGGED ",
+                  dialect_.staging_table(table.name), dialect_.column_definitions(table.columns),
+                  connection_->quote_literal(mark_)));
+}
+
+void PostgresWriter::start(const StagingTable& table) {
+  std::unique_ptr<CopyFormat> format = binary_format(table.columns);
+  if (!format) format = text_format(table.columns);
+  connection_->execute(fmt::format("{}{}COPY {} FROM STDIN (FORMAT {})",
+                                   begin_statement(*connection_), asynchronous,
+                                   dialect_.staging_table(table.name), format->name()));
+  format_ = std::move(format);
+  encoded_.truncate(0);
+  encoded_.append(format_->header());
+}
+
+void PostgresWriter::write(const RowBatch& batch) {
+  format_->encode(batch, encoded_);
+  for (std::size_t at = 0; at < encoded_.size(); at += max_message_bytes) {
+    connection_->put_copy_data(encoded_.view().substr(at, max_message_bytes));
+  }
+  encoded_.truncate(0);
+}
+
+void PostgresWriter::finish() {
+  format_.reset();
+  try {
+    connection_->end_copy();
+  } catch (const ServerError& error) {
+    const bool row_too_big = error.sqlstate() == "54000";
+    if (!row_too_big) throw;
+    throw Error(ErrorKind::data,
+                "{}. Choose fewer fields with `columns:` or `exclude:`, or set `tables: raw`",
+                error.what());
+  }
+  connection_->execute("COMMIT");
+}
+
+void PostgresWriter::abort() noexcept {
+  if (std::exchange(format_, nullptr)) connection_->abort_copy();
+  roll_back(*connection_);
+}
+
+std::string begin_statement(const Connection& connection) {
+  std::string sql =
+      "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL statement_timeout = 0; "
+      "SET LOCAL idle_in_transaction_session_timeout = 0; SET LOCAL jit = off; "
+      "SET LOCAL TimeZone = 'UTC'; SET LOCAL DateStyle = 'ISO, YMD'; "
+      "SET LOCAL IntervalStyle = postgres; SET LOCAL extra_float_digits = 3; "
+      "SET LOCAL lc_monetary = 'C'; SET LOCAL xmloption = content; SET LOCAL array_nulls = on";
+  if (connection.server_version() >= 170000) sql += "; SET LOCAL transaction_timeout = 0";
+  return sql;
+}
+
+void roll_back(Connection& connection) noexcept {
+  try {
+    if (connection.in_transaction()) connection.execute("ROLLBACK");
+  } catch (const std::exception&) {
+    // The connection is lost, and the server rolls back.
+  }
+}
+
+}  // namespace culvert::postgres

@@ -1,0 +1,29 @@
+#include "connectors/load/database_destination.hpp"
+#include "connectors/sqlite/destination/sqlite_session.hpp"
+
+namespace culvert::sqlite {
+namespace {
+
+class SqliteDestination final : public DatabaseDestination {
+  std::string_view config_schema() const override {
+    return R"({
+      "title": "SQLite destination",
+      "required": ["path"],
+      "properties": {
+        "path": {"type": "string", "description": "The database file. It is created if missing."}
+      }
+    })";
+  }
+
+  std::unique_ptr<Session> open(const Json& config, Intent intent) const override {
+    return open_session(config["path"].text(), intent == Intent::write);
+  }
+};
+
+}  // namespace
+}  // namespace culvert::sqlite
+
+int main(int argc, char** argv) {
+  culvert::sqlite::SqliteDestination destination;
+  return culvert::run_connector(destination, argc, argv);
+}

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "connectors/load/dialect.hpp"
+
+namespace culvert::sqlite {
+
+class SqliteDialect final : public Dialect {
+ public:
+  const DatabaseTraits& traits() const override;
+  std::string column_type(const Column& column) const override;
+  std::string table(const TableName& name) const override;
+  std::string staging_table(const TableName& name) const override;
+  std::string work_table(const std::string& name) const override;
+  std::string create_index(const std::string& name, const TableName& table,
+                           const std::string& column, bool unique) const override;
+  std::vector<std::string> prepare_work_table(const std::string& name,
+                                              const std::string& columns) const override;
+  std::string any_type() const override;
+  std::string from_any(const std::string& expression, const Column& column) const override;
+
+  /// A CREATE TABLE statement of ours, with one column's type changed; empty if it lacks `from`.
+  std::string with_column_type(const std::string& create_table, const Column& from,
+                               const Column& to) const;
+  /// A stored value of `from`, as a load would store it in the wider `to`.
+  static std::string widened_value(const Column& from, const Column& to);
+};
+
+}  // namespace culvert::sqlite

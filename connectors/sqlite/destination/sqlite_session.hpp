@@ -1,0 +1,13 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "connectors/load/session.hpp"
+
+namespace culvert::sqlite {
+
+/// Without `create`, a missing file reads as an empty database and stays missing.
+std::unique_ptr<Session> open_session(const std::string& path, bool create);
+
+}  // namespace culvert::sqlite
