@@ -58,15 +58,25 @@ void Connection::Free::operator()(pg_conn* connection) const { PQfinish(connecti
 void Connection::Free::operator()(pg_result* result) const { PQclear(result); }
 void Connection::Free::operator()(char* buffer) const { PQfreemem(buffer); }
 
-Connection::Connection(const std::string& url, std::string_view purpose) {
+Connection::Connection(const std::string& url, std::string_view purpose, Protocol protocol) {
   const std::string application = fmt::format("culvert {}", purpose);
   const char* timeout = std::getenv("PGCONNECT_TIMEOUT") == nullptr ? "30" : "";
   // The url overrides what comes before it, and not what comes after it.
-  const std::array keys{"fallback_application_name", "connect_timeout",
-                        "keepalives_idle",           "dbname",
-                        "client_encoding",           static_cast<const char*>(nullptr)};
-  const std::array values{application.c_str(), timeout, "60",
-                          url.c_str(),         "UTF8",  static_cast<const char*>(nullptr)};
+  const char* const end = nullptr;
+  const std::array keys{"fallback_application_name",
+                        "connect_timeout",
+                        "keepalives_idle",
+                        "dbname",
+                        "client_encoding",
+                        "replication",
+                        end};
+  const std::array values{application.c_str(),
+                          timeout,
+                          "60",
+                          url.c_str(),
+                          "UTF8",
+                          protocol == Protocol::replication ? "database" : "",
+                          end};
   connection_.reset(PQconnectdbParams(keys.data(), values.data(), 1));
   if (!is_open()) throw connection_error(one_line(PQerrorMessage(connection_.get())));
   PQsetNoticeProcessor(

@@ -33,9 +33,15 @@ class ServerError : public Error {
 /// between transactions, so it works through a transaction pooler. Text is always UTF-8.
 class Connection {
  public:
+  enum class Protocol {
+    sql,
+    /// Also takes replication commands, but no parameters. It cannot go through a pooler.
+    replication,
+  };
+
   /// `url` is anything that libpq accepts; PG* variables, .pgpass and service files apply.
   /// `purpose` shows in pg_stat_activity.
-  Connection(const std::string& url, std::string_view purpose);
+  Connection(const std::string& url, std::string_view purpose, Protocol protocol = Protocol::sql);
 
   /// Returns the number of rows changed. Without parameters, `sql` may hold several statements.
   std::int64_t execute(const std::string& sql, const SqlRow& parameters = {});
@@ -48,6 +54,7 @@ class Connection {
   void abort_copy() noexcept;
 
   /// After execute("COPY ... TO STDOUT"): one row, valid until the next call; empty at the end.
+  /// After execute("START_REPLICATION ..."): one message.
   std::optional<std::string_view> get_copy_data();
 
   /// For statements that take no parameters, such as COPY.
