@@ -1,7 +1,10 @@
 """Runs a database source on its own, and keeps its state as an orchestrator would."""
 
 import json
+import time
 from decimal import Decimal
+
+from harness.programs import TIMEOUT_SECONDS
 
 
 class Reader:
@@ -82,3 +85,23 @@ def numbers(first, last):
         f"(WITH RECURSIVE s (n) AS (SELECT {first} UNION ALL SELECT n + 1 FROM s WHERE n < {last})"
         " SELECT n FROM s) AS numbers"
     )
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + TIMEOUT_SECONDS
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+def drop_slots(postgres):
+    """A server has only ten, and they outlive a test."""
+    wait_until(lambda: not postgres.rows("SELECT FROM pg_replication_slots WHERE active"))
+    postgres.execute("SELECT pg_drop_replication_slot(slot_name) FROM pg_replication_slots")
+
+
+def guest(postgres):
+    """The name and URL of a new user who has no privileges."""
+    user = f"{postgres.name}_guest"
+    postgres.execute(f"CREATE USER {user} PASSWORD 'guest-pw'")
+    return user, postgres.server.url(postgres.name, user, "guest-pw")

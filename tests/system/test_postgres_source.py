@@ -1,23 +1,15 @@
 import contextlib
-import time
 from decimal import Decimal
 
 import pytest
 
 from harness.databases import Postgres
-from harness.sources import Reader
+from harness.sources import Reader, guest, wait_until
 
 
 @pytest.fixture
 def reader(work, postgres):
     return Reader(work, postgres)
-
-
-def guest(work, postgres):
-    """A reader whose user has no privileges yet."""
-    user = f"{postgres.name}_guest"
-    postgres.execute(f"CREATE USER {user} PASSWORD 'guest-pw'")
-    return user, Reader(work, postgres, url=postgres.server.url(postgres.name, user, "guest-pw"))
 
 
 def test_discovery_offers_tables_and_partition_parents_to_globs(work, postgres, reader):
@@ -112,7 +104,8 @@ def test_a_read_cannot_write(postgres, reader):
 
 
 def test_denied_tables_and_columns_name_the_remedy(work, postgres):
-    user, reader = guest(work, postgres)
+    user, url = guest(postgres)
+    reader = Reader(work, postgres, url=url)
     postgres.execute(f"""
         CREATE TABLE closed (id int); CREATE TABLE ajar AS SELECT 1 AS id, 2 AS salary;
         GRANT SELECT (id) ON ajar TO {user};
@@ -158,9 +151,7 @@ def test_a_table_reloaded_as_the_read_begins_is_not_seen_empty(postgres, reader,
     with contextlib.closing(postgres.connect()) as loader:
         loader.cursor().execute("BEGIN; TRUNCATE second; INSERT INTO second VALUES ('after')")
         process = reader.start(catalog)
-        while not postgres.rows("SELECT FROM pg_locks WHERE NOT granted"):
-            assert process.poll() is None
-            time.sleep(0.02)
+        wait_until(lambda: postgres.rows("SELECT FROM pg_locks WHERE NOT granted"))
         loader.cursor().execute("COMMIT")
     assert b'{"moment":"after"}' in process.communicate()[0]
 

@@ -1,4 +1,8 @@
+#include <algorithm>
+
 #include "connectors/extract/read.hpp"
+#include "connectors/postgres/source/cdc/capture.hpp"
+#include "connectors/postgres/source/cdc/setup.hpp"
 #include "connectors/postgres/source/snapshot.hpp"
 #include "connectors/sdk/config.hpp"
 #include "connectors/sdk/connector.hpp"
@@ -48,15 +52,32 @@ class PostgresSource : public Source {
           "type": "string", "airbyte_secret": true,
           "description": "A libpq URL or connection string. PG* variables and .pgpass apply."
         },
-        "schema": {"type": "string", "description": "Offer only this schema's tables."}
+        "schema": {"type": "string", "description": "Offer only this schema's tables."},
+        "replication": {
+          "type": "string", "enum": ["cursor", "cdc"], "default": "cursor",
+          "description": "How incremental reads find changes: by a cursor column, or in the log."
+        },
+        "slot": {
+          "type": "string",
+          "description": "For cdc: the replication slot. By default culvert_CONNECTION_DATABASE."
+        },
+        "publication": {
+          "type": "string", "default": "culvert",
+          "description": "For cdc: the publication that lists the tables."
+        }
       }
     })");
   }
 
-  void check(const Json& config, Emitter& /*out*/) override {
+  void check(const Json& config, Emitter& out) override {
+    const auto capture = cdc::Settings::from_config(config);
     postgres::Connection connection(config["url"].text(), "check");
     begin_reading(connection);
     require_schema(connection, config["schema"].text());
+    if (!capture) return;
+    TypeCatalog types(connection);
+    cdc::check(connection, *capture, find_relations(connection, types, config["schema"].text()),
+               out);
   }
 
   Catalog discover(const Json& config, Emitter& out) override {
@@ -66,6 +87,7 @@ class PostgresSource : public Source {
     TypeCatalog types(connection);
     Relations relations = find_relations(connection, types, config["schema"].text());
     pass_over_denied(relations, out);
+    if (cdc::Settings::from_config(config)) return cdc::discover(connection, relations);
     Catalog catalog;
     for (const auto& [id, relation] : relations) {
       catalog.streams.push_back(relation.table.to_stream());
@@ -76,6 +98,10 @@ class PostgresSource : public Source {
   void read(const Json& config, const ConfiguredCatalog& catalog, const SavedState& state,
             Emitter& out) override {
     postgres::Connection connection(config["url"].text(), "read");
+    const auto capture = cdc::Settings::from_config(config);
+    if (capture && std::ranges::any_of(catalog.streams, &ConfiguredStream::incremental)) {
+      return cdc::read(connection, *capture, catalog, state, out);
+    }
     Snapshot snapshot(connection, stream_ids(catalog));
     extract::read_catalog(snapshot, catalog, state, out);
     connection.execute("ROLLBACK");

@@ -33,19 +33,18 @@ constexpr std::string_view columns_sql = R"(
     WHERE a.attrelid = ANY ($1) AND a.attnum > 0 AND NOT a.attisdropped
     ORDER BY a.attrelid, a.attnum)";
 
-int to_int(const SqlValue& text) { return static_cast<int>(parse_integer(*text).value_or(0)); }
-
 Relation read_relation(const SqlRow& row) {
   Relation relation{.table = {.id = {*row[2], *row[1]}},
-                    .last_attribute = to_int(row[11]),
+                    .last_attribute = to_integer(row[11]),
                     .oid = to_oid(row[0]),
                     .kind = row[3]->at(0),
+                    .is_partition = row[4] == "t",
                     .storage = row[9].value_or("")};
   extract::Table& table = relation.table;
   table.estimated_rows = parse_integer(row[8].value_or(""));
   table.key = Json::parse(row[10].value_or("[]")).texts();
   table.hints.named_only =
-      !relation.is_table() || row[4] == "t" || extract::is_bookkeeping_table(table.id.name);
+      !relation.is_table() || relation.is_partition || extract::is_bookkeeping_table(table.id.name);
 
   std::string grants;
   const std::string user = quote_identifier(*row[7]);
@@ -70,7 +69,7 @@ void add_column(Relation& relation, const SqlRow& row, TypeCatalog& types) {
        .schema = type.schema(*row[3]),
        .nullable = row[4] != "t",
        .usable_as_cursor = type.usable_as_cursor && exact});
-  relation.attributes[name] = {to_int(row[7]), to_oid(row[2]), type.encoding, row[8] == "t",
+  relation.attributes[name] = {to_integer(row[7]), to_oid(row[2]), type.encoding, row[8] == "t",
                                row[9] == "t"};
 }
 

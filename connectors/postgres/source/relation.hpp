@@ -11,7 +11,7 @@
 namespace culvert::postgres_source {
 
 struct Attribute {
-  int number = 0;  ///< Rises with each column added, and is never reused.
+  std::int64_t number = 0;  ///< Rises with each column added, and is never reused.
   Oid type = 0;
   Encoding encoding;
   bool generated = false;
@@ -23,9 +23,10 @@ struct Relation {
   extract::Table table;  ///< With the columns that the user may read.
   std::map<std::string, Attribute> attributes;
   std::vector<std::string> denied_columns;
-  int last_attribute = 0;
+  std::int64_t last_attribute = 0;
   Oid oid = 0;
   char kind = 'r';  ///< pg_class.relkind
+  bool is_partition = false;
   /// Changes when the rows' xmin could lose its meaning. Empty if xmin cannot be read.
   std::string storage;
 

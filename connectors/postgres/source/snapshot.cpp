@@ -1,15 +1,12 @@
 #include "connectors/postgres/source/snapshot.hpp"
 
 #include "connectors/postgres/source/copy_rows.hpp"
-#include "protocol/decimal.hpp"
 
 namespace culvert::postgres_source {
 namespace {
 
 constexpr int oldest_supported_version = 130000;
 constexpr int snapshot_attempts = 3;
-
-std::int64_t to_integer(const SqlValue& text) { return parse_integer(*text).value_or(0); }
 
 }  // namespace
 
@@ -22,13 +19,10 @@ void begin_reading(postgres::Connection& connection, const std::string& exported
   if (!exported_snapshot.empty()) {
     sql += "SET TRANSACTION SNAPSHOT " + connection.quote_literal(exported_snapshot) + ";";
   }
-  // A read lasts as long as the destination needs. An SQL_ASCII database may hold bytes that are
-  // not UTF-8: they pass unchecked, and the destination records them.
-  connection.execute(sql + output_settings("SET LOCAL") + R"(
+  // A read lasts as long as the destination needs.
+  connection.execute(sql + output_settings(SettingScope::transaction) + R"(
       SET LOCAL statement_timeout = 0; SET LOCAL idle_in_transaction_session_timeout = 0;
-      SET LOCAL jit = off;
-      SELECT set_config('client_encoding', 'SQL_ASCII', true)
-      WHERE current_setting('server_encoding') = 'SQL_ASCII')");
+      SET LOCAL jit = off)");
 }
 
 Snapshot::Snapshot(postgres::Connection& connection, const std::vector<StreamId>& streams,

@@ -19,6 +19,7 @@ class Snapshot : public extract::Database {
   Snapshot(postgres::Connection& connection, const std::vector<StreamId>& streams,
            const std::string& exported_snapshot = {});
 
+  const Relations& relations() const { return relations_; }
   /// Throws extract::missing_table_error() if there is none.
   const Relation& relation(const StreamId& stream) const;
 

@@ -70,8 +70,8 @@ Type array_of(const Type& element, char delimiter) {
 
 }  // namespace
 
-Oid to_oid(const SqlValue& text) {
-  return static_cast<Oid>(parse_integer(text.value_or("")).value_or(0));
+std::int64_t to_integer(const SqlValue& text) {
+  return parse_integer(text.value_or("")).value_or(0);
 }
 
 Json Type::schema(const std::string& declared) const {

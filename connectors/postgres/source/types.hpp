@@ -13,7 +13,9 @@ namespace culvert::postgres_source {
 /// The identifier of a row in one of PostgreSQL's catalogs.
 using Oid = std::uint32_t;
 
-Oid to_oid(const SqlValue& text);
+/// NULL is 0.
+std::int64_t to_integer(const SqlValue& text);
+inline Oid to_oid(const SqlValue& text) { return static_cast<Oid>(to_integer(text)); }
 
 /// How the values of one type travel. A domain is its base type.
 struct Type {

@@ -62,11 +62,16 @@ int hex_value(char digit) { return is_digit(digit) ? digit - '0' : (digit - 'a' 
 
 }  // namespace
 
-std::string output_settings(std::string_view command) {
-  return fmt::format(
-      "{0} timezone = 'UTC'; {0} datestyle = 'ISO'; {0} intervalstyle = 'postgres';"
-      "{0} extra_float_digits = 3; {0} bytea_output = 'hex'; {0} lc_monetary = 'C';",
-      command);
+std::string output_settings(SettingScope scope) {
+  const bool local = scope == SettingScope::transaction;
+  // An SQL_ASCII database may hold bytes that are not UTF-8. They pass unchecked, and the
+  // destination records them.
+  return fmt::format(R"(
+      SET {0} timezone = 'UTC'; SET {0} datestyle = 'ISO'; SET {0} intervalstyle = 'postgres';
+      SET {0} extra_float_digits = 3; SET {0} bytea_output = 'hex'; SET {0} lc_monetary = 'C';
+      SELECT set_config('client_encoding', 'SQL_ASCII', {1})
+      WHERE current_setting('server_encoding') = 'SQL_ASCII';)",
+                     local ? "LOCAL" : "SESSION", local);
 }
 
 void ValueEncoder::append(std::string& out, Encoding encoding, std::string_view text) {

@@ -8,9 +8,10 @@
 
 namespace culvert::postgres_source {
 
-/// The statements that make the server write the text that this file reads. `command` is "SET" or
-/// "SET LOCAL".
-std::string output_settings(std::string_view command);
+enum class SettingScope { transaction, session };
+
+/// The statements that make the server write the text that this file reads.
+std::string output_settings(SettingScope scope);
 
 struct Encoding {
   enum class Kind : std::uint8_t {

@@ -1,0 +1,119 @@
+#include "connectors/postgres/source/cdc/captured_table.hpp"
+
+#include <algorithm>
+#include <functional>
+
+namespace culvert::postgres_source::cdc {
+namespace {
+
+constexpr std::string_view leaves_sql = R"(
+    SELECT root, pg_has_role(c.relowner, 'USAGE'), c.relkind, c.oid,
+           format('%s.%I', c.relnamespace::regnamespace, c.relname),
+           c.relkind = 'r' AND c.relpersistence = 'p', c.relreplident = 'f',
+           (SELECT json_agg(a.attname) FROM pg_index i, pg_attribute a
+            WHERE i.indrelid = c.oid AND i.indimmediate AND i.indisvalid
+              AND CASE c.relreplident WHEN 'd' THEN indisprimary WHEN 'i' THEN indisreplident END
+              AND a.attrelid = c.oid AND a.attnum = ANY (i.indkey[0:i.indnkeyatts - 1])),
+           EXISTS (SELECT FROM pg_index WHERE indrelid = c.oid AND indisprimary AND NOT indimmediate),
+           CASE WHEN c.reltoastrelid <> 0 AND c.relreplident <> 'f' AND EXISTS (
+                  SELECT FROM pg_attribute WHERE attrelid = c.oid AND attnum > 0 AND attlen = -1
+                                             AND NOT attisdropped AND attgenerated = '')
+                THEN pg_relation_size(c.reltoastrelid) END,
+           EXISTS (SELECT FROM pg_inherits i, pg_type t
+                   WHERE i.inhrelid = c.oid AND t.oid = c.reltype AND NOT i.xmin = t.xmin
+                     AND pg_relation_size(c.oid) > 0)
+    FROM unnest($1::oid[]) root,
+         LATERAL (SELECT root AS oid UNION SELECT relid::oid FROM pg_partition_tree(root)) tree
+         JOIN pg_class c ON c.oid = tree.oid
+    ORDER BY c.oid)";
+
+Leaf read_leaf(const SqlRow& row) {
+  return {.oid = to_oid(row[3]),
+          .sql_name = *row[4],
+          .logged = row[5] == "t",
+          .full_identity = row[6] == "t",
+          .identity = Json::parse(row[7].value_or("[]")).texts(),
+          .deferrable_key = row[8] == "t",
+          .may_have_large_values = row[9].has_value(),
+          .has_large_values = to_integer(row[9]) > 0,
+          .may_predate_parent = row[10] == "t"};
+}
+
+/// `reason`, and the statements that give a full replica identity to the leaves that need one.
+std::string needs_full_identity(const std::vector<Leaf>& leaves, std::string_view reason,
+                                const std::function<bool(const Leaf&)>& needs) {
+  std::string statements;
+  for (const Leaf& leaf : leaves) {
+    if (leaf.full_identity || !needs(leaf)) continue;
+    statements += fmt::format(" ALTER TABLE {} REPLICA IDENTITY FULL;", leaf.sql_name);
+  }
+  return statements.empty() ? "" : fmt::format("{}{}", reason, statements);
+}
+
+}  // namespace
+
+std::string CapturedTable::problem(const std::vector<std::string>& key) const {
+  if (!relation.is_table() || !std::ranges::all_of(leaves, &Leaf::logged)) {
+    return "the log holds no changes of views, or of unlogged or foreign tables. Use `read: "
+           "full_refresh`";
+  }
+  if (std::ranges::any_of(leaves, &Leaf::deferrable_key)) {
+    return "its primary key is DEFERRABLE, so two rows in the log can share a key. Make it NOT "
+           "DEFERRABLE, or use `read: full_refresh`";
+  }
+  if (relation.kind == 'p' && relation.table.key.empty()) {
+    return "it has no primary key, so once it is published UPDATE and DELETE would fail on new "
+           "partitions. Add one, or use `read: full_refresh`";
+  }
+  for (const std::string& name : key) {
+    if (relation.table.column(name) != nullptr) continue;
+    return fmt::format(
+        "the key's column '{}' is generated or may not be read, so changes cannot "
+        "be matched to rows. Use `read: full_refresh`",
+        name);
+  }
+  std::string text = needs_full_identity(
+      leaves,
+      "it has no key that the log records, so publishing it would make UPDATE and DELETE fail. "
+      "Add a primary key, or run:",
+      [](const Leaf& leaf) { return leaf.identity.empty(); });
+  if (!text.empty()) return text;
+  text = needs_full_identity(
+      leaves, "the log does not record the key of a deleted row. Run:", [&](const Leaf& leaf) {
+        return std::ranges::any_of(
+            key, [&](const auto& name) { return std::ranges::count(leaf.identity, name) == 0; });
+      });
+  if (!text.empty()) return text;
+  return needs_full_identity(
+      leaves, "it holds large values, which the log omits from updates that leave them alone. Run:",
+      &Leaf::has_large_values);
+}
+
+std::string CapturedTable::advice() const {
+  return needs_full_identity(
+      leaves, "before it holds a value over about 2 KB, run:", &Leaf::may_have_large_values);
+}
+
+CapturedTables inspect_tables(postgres::Connection& connection, const Relations& relations) {
+  CapturedTables tables;
+  std::map<Oid, CapturedTable*> by_oid;
+  std::vector<std::string> oids;
+  for (const auto& [id, relation] : relations) {
+    CapturedTable& table = tables[id] = {relation};
+    const auto& attributes = relation.attributes;
+    std::erase_if(table.relation.table.columns, [&](const extract::Column& column) {
+      return attributes.at(column.name).generated || column.name.starts_with(cdc_prefix);
+    });
+    by_oid[relation.oid] = &table;
+    if (relation.is_table()) oids.push_back(std::to_string(relation.oid));
+  }
+  for (const SqlRow& row :
+       connection.query(std::string(leaves_sql), {"{" + join(oids, ",") + "}"})) {
+    CapturedTable& table = *by_oid.at(to_oid(row[0]));
+    if (row[3] == row[0]) table.owned = row[1] == "t";
+    if (row[2] != "p") table.leaves.push_back(read_leaf(row));
+  }
+  return tables;
+}
+
+}  // namespace culvert::postgres_source::cdc

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "connectors/extract/table.hpp"
+#include "connectors/postgres/source/cdc/pgoutput.hpp"
+#include "connectors/sdk/emitter.hpp"
+
+namespace culvert::postgres_source::cdc {
+
+/// Turns the log's changes to one stream into records.
+class ChangeWriter {
+ public:
+  /// A change that records cannot express, and so was not sent.
+  enum class Gap { unchanged_value, unknown_key, partial_truncate };
+
+  /// `table` has only the selected columns and the configured key. `leaves` are the tables under
+  /// which its changes appear.
+  ChangeWriter(const extract::Table& table, std::set<Oid> leaves, bool keyed, Emitter& out,
+               std::function<void(Gap)> on_gap);
+
+  void set_layout(const pgoutput::Layout& layout, TypeCatalog& types);
+  /// These two advance `position` past what they emit.
+  void write(const pgoutput::Change& change, Position& position);
+  void write(const pgoutput::Truncate& truncate, Position& position);
+
+ private:
+  using Row = std::span<const pgoutput::Value>;
+
+  struct Member {
+    std::size_t index;  ///< In a row.
+    std::string prefix;
+    Encoding encoding;
+    bool in_identity;
+  };
+
+  struct Shape {
+    std::size_t width = 0;
+    std::vector<Member> members;
+    std::vector<std::size_t> key;  ///< Empty unless old rows hold all of it.
+  };
+
+  void write_delete(const Shape& shape, Row old_row, Position& position);
+  void write_row(const Shape& shape, const pgoutput::Change& change, Position& position);
+  void append(std::string& out, const Member& member, const pgoutput::Value& value);
+  void finish_record(std::string& out, std::size_t start, Position& position, bool deleted);
+
+  const extract::Table& table_;
+  std::set<Oid> leaves_;
+  bool keyed_;
+  Emitter& out_;
+  std::function<void(Gap)> on_gap_;
+  RecordWriter writer_;
+  ValueEncoder encoder_;
+  std::map<Oid, Shape> shapes_;
+};
+
+}  // namespace culvert::postgres_source::cdc

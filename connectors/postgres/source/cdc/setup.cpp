@@ -1,0 +1,93 @@
+#include "connectors/postgres/source/cdc/setup.hpp"
+
+#include "connectors/extract/read.hpp"
+#include "connectors/postgres/source/cdc/publication.hpp"
+#include "connectors/postgres/source/cdc/slot.hpp"
+
+namespace culvert::postgres_source::cdc {
+
+std::optional<Settings> Settings::from_config(const Json& config) {
+  if (config["replication"].text() == "cdc") {
+    const std::string& publication = config["publication"].text();
+    return Settings{config["url"].text(), config["slot"].text(),
+                    publication.empty() ? "culvert" : publication};
+  }
+  if (!config["slot"].is_null()) {
+    throw Error(ErrorKind::configuration, "`slot` has no effect without `replication: cdc`");
+  }
+  return std::nullopt;
+}
+
+void require_logical_replication(postgres::Connection& connection, const Settings& settings) {
+  const SqlRow row = connection.query(R"(
+      SELECT current_setting('wal_level'), pg_is_in_recovery(), rolsuper OR rolreplication, rolname
+      FROM pg_roles WHERE rolname = session_user)")[0];
+  if (row[1] == "t") {
+    throw Error(ErrorKind::configuration,
+                "`replication: cdc` needs the primary server, and the url names a standby");
+  }
+  if (row[0] != "logical") {
+    throw Error(
+        ErrorKind::configuration,
+        "`replication: cdc` needs wal_level to be logical, and it is {}. Restart the server "
+        "after: ALTER SYSTEM SET wal_level = logical;",
+        *row[0]);
+  }
+  // Hosted servers grant the right through roles of their own, so only trying tells.
+  try {
+    connect_for_replication(settings.url);
+  } catch (const Error& error) {
+    if (row[2] == "t") throw error.within("for replication, which cannot go through a pooler");
+    throw Error(ErrorKind::configuration,
+                "the user '{}' may not read the log. Run: ALTER ROLE {} REPLICATION;", *row[3],
+                quote_identifier(*row[3]));
+  }
+}
+
+void check(postgres::Connection& connection, const Settings& settings, const Relations& relations,
+           Emitter& out) {
+  require_logical_replication(connection, settings);
+  if (!settings.slot.empty()) Slot::require_valid_name(settings.slot);
+  const Publication publication(connection, settings.publication);
+  const CapturedTables tables = inspect_tables(connection, relations);
+  std::vector<const CapturedTable*> unpublishable;
+  for (const auto& [id, table] : tables) {
+    const extract::Table& offered = table.relation.table;
+    if (offered.hints.named_only || !offered.hints.problem.empty()) continue;
+    std::string text = table.problem(offered.key);
+    if (text.empty() && publication.entry_of(table) == 0 &&
+        !(publication.writable() && table.owned)) {
+      unpublishable.push_back(&table);
+    }
+    if (text.empty()) text = publication.problem(table);
+    if (text.empty()) text = table.advice();
+    if (!text.empty()) extract::warn_about(id, text, out);
+  }
+  if (unpublishable.empty()) return;
+  const std::string text =
+      "the user may not publish some tables. For those that you sync, have "
+      "their owner run: " +
+      publication.statement_to_add(unpublishable);
+  if (!publication.exists() && !publication.writable()) {
+    throw Error(ErrorKind::configuration, "{}", text);
+  }
+  out.log(LogLevel::warning, text);
+}
+
+Catalog discover(postgres::Connection& connection, const Relations& relations) {
+  Catalog catalog;
+  for (const auto& [id, table] : inspect_tables(connection, relations)) {
+    Stream& stream = catalog.streams.emplace_back(table.relation.table.to_stream());
+    stream.hints.incremental_problem = table.problem(table.relation.table.key);
+    stream.source_defined_cursor = true;
+    stream.default_cursor = {std::string(updated_at_field)};
+    for (const std::string_view name : {position_field, updated_at_field, cdc_deleted_at}) {
+      Json schema = schema_of(name == position_field ? ValueType::text : ValueType::timestamp_tz);
+      set_incremental_only(schema);
+      stream.json_schema.at("properties").set(name, schema);
+    }
+  }
+  return catalog;
+}
+
+}  // namespace culvert::postgres_source::cdc

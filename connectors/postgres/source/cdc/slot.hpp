@@ -1,0 +1,56 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "connectors/postgres/connection.hpp"
+#include "connectors/postgres/source/cdc/position.hpp"
+
+namespace culvert::postgres_source::cdc {
+
+postgres::Connection connect_for_replication(const std::string& url);
+
+/// A view of the database that is current to exactly `lsn`.
+struct ExportedSnapshot {
+  postgres::Connection exporter;  ///< The snapshot can be imported while this stays open and idle.
+  std::string name;
+  Lsn lsn = 0;
+};
+
+/// A replication slot: the server keeps the log from its confirmed position on. Call its methods
+/// outside a transaction on `connection`.
+class Slot {
+ public:
+  struct Status {
+    Lsn confirmed = 0;
+    bool lost = false;  ///< The server has removed log that it needs.
+  };
+
+  /// An empty `name` stands for the default, which is made from `connection_name`.
+  Slot(postgres::Connection& connection, std::string url, std::string name,
+       std::string_view connection_name);
+
+  static void require_valid_name(const std::string& name);
+  const std::string& name() const { return name_; }
+
+  /// Empty if it does not exist. Waits for an earlier reader to let go of it.
+  std::optional<Status> status();
+  /// Lets the server remove the log before `lsn`, for good.
+  void confirm(Lsn lsn);
+  /// Creates the slot if it is absent or lost. Waits for transactions that are writing to end.
+  ExportedSnapshot export_snapshot();
+  /// Sends the transactions that commit at or after `start`, as get_copy_data().
+  postgres::Connection start_reading(Lsn start, const std::string& publication);
+  /// For example "16 MB".
+  std::string retained_log();
+
+ private:
+  postgres::Connection& connection_;
+  std::string url_;
+  std::string name_;
+};
+
+/// A position after every commit so far, up to which the log can be read without waiting.
+Lsn mark_end_of_log(postgres::Connection& connection);
+
+}  // namespace culvert::postgres_source::cdc
