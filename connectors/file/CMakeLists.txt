@@ -11,6 +11,11 @@ culvert_library(file
     text/json_reader.cpp
     text/numbers.cpp
     text/text_reader.cpp
+    destination/csv_writer.cpp
+    destination/file_destination.cpp
+    destination/json_writer.cpp
+    destination/staged_file.cpp
+    destination/target.cpp
     source/column_evidence.cpp
     source/csv_encoder.cpp
     source/csv_survey.cpp
@@ -27,3 +32,4 @@ culvert_library(file
   PRIVATE Threads::Threads ZLIB::ZLIB)
 
 culvert_program(culvert-source-file source/main.cpp culvert::file)
+culvert_program(culvert-destination-file destination/main.cpp culvert::file)

@@ -10,13 +10,18 @@
 namespace culvert::file {
 namespace {
 
+bool is_blank(TextReader& text) {
+  text.extend();
+  return text.ended() && trim(text.window()).empty();
+}
+
 class Survey {
  public:
   explicit Survey(const Settings& settings) : settings_(settings), csv_(settings) {}
 
   void add(TextReader& text, const SourceFile& file) {
+    if (is_blank(text)) return;
     const bool json = holds_json(text, settings_);
-    const std::int64_t before = rows_;
     if (json) {
       read_json_records(text, settings_.records_path, [&](std::string_view record) {
         shape_.observe(record);
@@ -26,7 +31,7 @@ class Survey {
       rows_ += csv_.add(text, file);
     }
     std::string& example = json ? json_file_ : csv_file_;
-    if (example.empty() && (rows_ > before || text.offset() > 0)) example = file.path;
+    if (example.empty()) example = file.path;
     if (!json_file_.empty() && !csv_file_.empty()) {
       throw Error(ErrorKind::configuration,
                   "{} is CSV and {} is JSON, and one stream cannot be both. Choose with a glob, "
@@ -61,6 +66,10 @@ class Survey {
     for (const auto& [name, format] : csv_.columns(warnings)) {
       Json& schema = properties.members().emplace_back(name, schema_of(format.type)).second;
       if (!format.spelling().empty()) schema.at(extension_key).set("spelling", format.spelling());
+    }
+    if (properties.members().empty()) {
+      throw Error(ErrorKind::configuration, "{} has no header{}", csv_file_,
+                  settings_.layout.skip_rows ? " after `skip_rows`" : "");
     }
     return properties;
   }
@@ -107,9 +116,6 @@ Json survey(const std::vector<SourceFile>& files, const Json& config, const Sett
     read_steadily(file, settings, [&](TextReader& text) { found.add(text, file); });
   }
   Json properties = found.properties(warnings);
-  if (properties.members().empty() && settings.layout.skip_rows) {
-    throw Error(ErrorKind::configuration, "nothing is left of {} after `skip_rows`", settings.path);
-  }
 
   const Json note = Json::object({{"fingerprint", fingerprint(config, files)},
                                   {"rows", found.rows()},
@@ -128,8 +134,7 @@ void require_content(const std::vector<SourceFile>& files, const Settings& setti
     // JSON Lines has no other way to say "no records".
     if ((settings.format ? settings.format : FileName(file.path).format()) == Format::jsonl) return;
     TextReader text(file.path, settings.encoding);
-    text.extend();
-    if (!text.ended() || !trim(text.window()).empty()) return;
+    if (!is_blank(text)) return;
   }
   throw Error(ErrorKind::configuration, "{} is empty: it has no header and no records",
               files.size() == 1 ? files[0].path : "every file at " + settings.path);

@@ -98,7 +98,7 @@ std::size_t find_header(const std::vector<Row>& rows) {
 
   const bool above_values = stands_out(*header, {header + 1, rows.end()});
   const auto is_title = [&](const Row& row) {
-    if (header->after_gap || is_comment(row)) return true;
+    if (header->after_gap || (is_comment(row) && (above_values || row.width != width))) return true;
     if (row.width == 1) {
       // "name" above "Smith, John" is the header of a single column.
       const bool phrase = unpadded(row.cells[0]).find(' ') != std::string_view::npos;
@@ -155,7 +155,7 @@ Sample best_sample(TextReader& text, std::size_t start, const LayoutSettings& se
     return one.delimiter == settings.usual_delimiter;
   };
   std::ranges::stable_sort(samples, std::greater(), [&](const Sample& one) {
-    return std::tuple(one.score(), is_usual(one), one.width());
+    return std::tuple(one.score(), is_usual(one), one.score() > 0 ? one.width() : 0);
   });
   const Sample& best = samples[0];
   const Sample& rival = samples[1];

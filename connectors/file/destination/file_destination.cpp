@@ -1,0 +1,171 @@
+#include "connectors/file/destination/file_destination.hpp"
+
+#include <sys/resource.h>
+
+#include <algorithm>
+#include <deque>
+#include <map>
+
+#include "connectors/file/destination/stream_writer.hpp"
+
+namespace culvert::file {
+namespace {
+
+/// One stream on its way into its file.
+class Output {
+ public:
+  Output(const std::string& path, const Target& target, const ConfiguredStream& stream)
+      : target_(target),
+        stream_(stream),
+        file_(path, target.gzip),
+        appends_(stream.load_mode() == LoadMode::append),
+        result_{.id = stream.id(), .tables = {path}} {}
+
+  void write(const RecordView& record) {
+    writer().write(record);
+    ++result_.inserted;
+  }
+
+  void finish() {
+    if (!has_news()) return;
+    writer().finish();
+    file_.finish();
+  }
+
+  void require_no_rival() const {
+    if (appends_ && has_news()) file_.require_unchanged();
+  }
+
+  void publish(Emitter& out) {
+    if (has_news()) {
+      file_.publish();
+      result_.changed_values = writer_->changed_values();
+      if (const std::string warning = writer_->warning(); !warning.empty()) {
+        out.log(LogLevel::warning, fmt::format("stream '{}': {}", stream_.id().label(), warning));
+      }
+    }
+    out.send(result_.to_message());
+  }
+
+ private:
+  bool has_news() const { return result_.inserted > 0 || !appends_ || !file_.replaces_a_file(); }
+
+  /// Made late, because it starts by copying a file that is appended to.
+  StreamWriter& writer() {
+    if (writer_) return *writer_;
+    const bool keep = appends_ && file_.replaces_a_file();
+    writer_ = is_json(target_.format)
+                  ? make_json_writer(file_, target_, keep)
+                  : make_csv_writer(file_, target_, keep, stream_.stream.json_schema);
+    return *writer_;
+  }
+
+  const Target& target_;
+  const ConfiguredStream& stream_;
+  StagedFile file_;
+  bool appends_;
+  StreamResult result_;
+  std::unique_ptr<StreamWriter> writer_;
+};
+
+/// The STATEs that wait for their records to be published.
+class PendingStates {
+ public:
+  explicit PendingStates(std::size_t stream_count) : records_(stream_count) {}
+
+  void count_record(std::size_t stream) { ++records_[stream]; }
+
+  /// Without a stream, the state covers all of them.
+  void add(const Json& message, std::optional<std::size_t> stream) {
+    std::int64_t covered = 0;
+    for (std::size_t i = stream.value_or(0); i < (stream ? *stream + 1 : records_.size()); ++i) {
+      covered += std::exchange(records_[i], 0);
+    }
+    states_.push_back({stream, state_echo(message, covered).dump()});
+    bytes_ += states_.back().message.size();
+    if (bytes_ > max_bytes) forget_superseded();
+  }
+
+  void echo(const MessageReader& input, Emitter& out) const {
+    bool all_completed = true;
+    for (std::size_t i = 0; i < records_.size(); ++i) all_completed &= input.completed(i);
+    for (const auto& [stream, message] : states_) {
+      if (stream ? input.completed(*stream) : all_completed) out.send(Json::parse(message));
+    }
+  }
+
+ private:
+  struct State {
+    std::optional<std::size_t> stream;
+    std::string message;
+  };
+
+  /// Past this, only each stream's latest state is kept, which says all that the others did.
+  static constexpr std::size_t max_bytes = std::size_t{8} << 20;
+
+  void forget_superseded() {
+    std::map<std::optional<std::size_t>, std::string> latest;
+    for (State& state : states_) latest[state.stream] = std::move(state.message);
+    states_.clear();
+    for (auto& [stream, message] : latest) states_.push_back({stream, std::move(message)});
+    bytes_ = 0;
+  }
+
+  std::vector<std::int64_t> records_;
+  std::vector<State> states_;
+  std::size_t bytes_ = 0;
+};
+
+/// Every stream holds a descriptor, and the usual soft limit is 1,024.
+void allow_many_open_files() {
+  rlimit limit{};
+  if (::getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
+  limit.rlim_cur = limit.rlim_max;
+  ::setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+}  // namespace
+
+Json FileDestination::spec() const { return Target::spec(); }
+
+void FileDestination::check(const Json& config, Emitter& /*out*/) {
+  Target::from_json(config).require_writable();
+}
+
+void FileDestination::write(const Json& config, const ConfiguredCatalog& catalog,
+                            MessageReader& input, Emitter& out) {
+  const Target target = Target::from_json(config);
+  const std::vector<std::string> paths = target.paths(catalog);
+  target.require_writable();
+  allow_many_open_files();
+  std::deque<Output> outputs;
+  for (const ConfiguredStream& stream : catalog.streams) {
+    outputs.emplace_back(paths[outputs.size()], target, stream);
+  }
+
+  PendingStates states(outputs.size());
+  using Event = MessageReader::Event;
+  for (Event event = input.next(); event != Event::end; event = input.next()) {
+    if (event == Event::record) {
+      outputs[input.stream_index()].write(input.record());
+      states.count_record(input.stream_index());
+    } else if (event == Event::state) {
+      const auto stream = Checkpoint::from_json(input.message()["state"]).stream();
+      states.add(input.message(), stream ? input.index_of(*stream) : std::nullopt);
+    }
+  }
+  input.require_completion();
+
+  // Whatever can fail for want of space, or through another run, fails before any file changes.
+  std::vector<Output*> completed;
+  for (std::size_t i = 0; i < outputs.size(); ++i) {
+    if (input.completed(i)) completed.push_back(&outputs[i]);
+  }
+  for (Output* output : completed) output->finish();
+  const FileDescriptor lock = paths.empty() ? FileDescriptor() : lock_folder_of(paths[0]);
+  for (const Output* output : completed) output->require_no_rival();
+  for (Output* output : completed) output->publish(out);
+  states.echo(input, out);
+}
+
+}  // namespace culvert::file

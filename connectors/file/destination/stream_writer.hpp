@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+
+#include "connectors/file/destination/staged_file.hpp"
+#include "connectors/file/destination/target.hpp"
+#include "protocol/envelope.hpp"
+
+namespace culvert::file {
+
+/// Writes one stream's records in one format.
+class StreamWriter {
+ public:
+  virtual ~StreamWriter() = default;
+
+  virtual void write(const RecordView& record) = 0;
+  virtual void finish() = 0;
+
+  std::int64_t changed_values() const { return changed_values_; }
+  /// What the user should know of the changes, or empty.
+  virtual std::string warning() const { return ""; }
+
+ protected:
+  std::int64_t changed_values_ = 0;
+};
+
+/// With `append`, the file's present content is written first.
+std::unique_ptr<StreamWriter> make_json_writer(StagedFile& file, const Target& target, bool append);
+std::unique_ptr<StreamWriter> make_csv_writer(StagedFile& file, const Target& target, bool append,
+                                              const Json& schema);
+
+}  // namespace culvert::file
