@@ -40,6 +40,7 @@ SAME = {
     "padded numbers": "id,name,price\n 1,Zoë, 1.5 \n2 ,Bob,20\n",
     "everything quoted": '"id","name","price"\n"1","Zoë","1.5"\n"2","Bob","20"\n',
     "spaces around quotes": 'id,name,price\n1, "Zoë" ,1.5\n2, "Bob",20\n',
+    "a space after each separator": CLEAN.replace(",", ", "),
     "no final newline": CLEAN.rstrip(),
     "Ctrl-Z": CLEAN + "\x1a",
 }
@@ -80,6 +81,7 @@ def test_titles_are_skipped_with_a_warning(work, title):
         ('a,b,c\n"open\n' + CLEAN, {"skip_rows": 2}),
         (BODY, {"header": ["id", "name", "price"]}),
         (CLEAN, {"header": True}),
+        (CLEAN + '\nTotal,,21.5\n"Printed, at, 9, am\n\n', {"skip_footer": 2}),
     ],
 )
 def test_settings_settle_the_layout(work, content, settings):
@@ -151,6 +153,15 @@ def test_text_is_kept_verbatim(work):
     reading = read(work, 'zip,n\n00501, x\n10001,"a\r\nb, ""c"""\n1,5" nail \n2,""\n3,\n')
     assert reading.column("zip") == ["00501", "10001", "1", "2", "3"]
     assert reading.column("n") == [" x", 'a\r\nb, "c"', '5" nail ', "", None]
+
+
+def test_an_empty_field_is_null_where_every_field_is_quoted(work):
+    assert read(work, '"a","b"\n"x",""\n').records == [{"a": "x", "b": None}]
+
+
+def test_a_closing_total_is_pointed_out(work):
+    assert read(work, "a,b\nx,1\nTotal,1\n").warned("line 3", "looks like a total", "skip_footer")
+    assert read(work, "a,b\nTotal,1\nShell,1\n").warnings == []
 
 
 def test_other_ways_of_quoting(work):

@@ -25,6 +25,7 @@ def table(values, delimiter=","):
         (["1,234", "1,234.5"], "number", [1234, D("1234.5")]),
         (["1.234", "-1.234,5"], "number", [1234, D("-1234.5")]),
         (["1 234,5", "1\u202f000", "2'000"], "number", [D("1234.5"), 1000, 2000]),
+        (["(1.5)", "2.5-", "(3)"], "number", [D("-1.5"), D("-2.5"), -3]),
         (["TRUE", "False", "true", " "], "boolean", [True, False, True, None]),
         (
             ["2024-02-29", "2024/1/5", "2024.01.06"],
@@ -49,7 +50,8 @@ def test_typed_columns(work, values, kind, expected):
 @pytest.mark.parametrize(
     "values",
     [
-        ["10001", "00501"],
+        ["10001", "10002", "10003", "10004", "00501"],
+        ["(1)", "2"],
         ["+49 30 1234", "+4930123456"],
         ["555 123 456", "555 987 654"],
         ["1", "123456789012345678901234567890"],
@@ -99,6 +101,19 @@ def test_a_column_of_two_conventions_stays_text(work, values):
     reading = read(work, table(values))
     assert reading.column("v") == values
     assert reading.warned("column 'v' stays text")
+
+
+def test_a_few_values_that_keep_a_column_text_are_pointed_out(work):
+    work.write("drop/a.csv", table(["1.5"] * 10))
+    work.write("drop/b.csv", table(["2", "#DIV/0!", "about 3"]))
+    reading = FileSource(work, "drop").read()
+    assert reading.types["v"] == "text"
+    assert reading.warned("drop/b.csv, line 3: column 'v' stays text: all but 2", "type number")
+
+
+def test_amounts_of_money_are_numbers_on_request(work):
+    reading = read(work, table(["$1,200.50", "-$5", "($6)", "7 €"]), types={"v": "number"})
+    assert reading.column("v") == [D("1200.5"), -5, -6, 7]
 
 
 def test_a_point_before_three_digits_is_in_doubt_among_semicolons(work):

@@ -15,6 +15,9 @@ constexpr std::array<std::string_view, 14> placeholders{"NULL", "null", "Null", 
                                                         "N/A",  "n/a",  "#N/A", "None", "none",
                                                         "nan",  "-",    "--",   "?"};
 
+/// A column with more values of no type than this is plainly text, and is not looked at further.
+constexpr std::int64_t max_strays = 20;
+
 constexpr bool is_numeric(ValueType type) {
   return type == ValueType::integer || type == ValueType::number;
 }
@@ -53,42 +56,45 @@ ColumnEvidence::ColumnEvidence(const Settings& settings, std::optional<ValueType
   if (settings.decimal) number_spellings_ = *settings.decimal == '.' ? usual : alternative;
 }
 
-void ColumnEvidence::observe(const Cell& cell) {
+void ColumnEvidence::observe(const Cell& cell, std::uint64_t offset) {
   if (settings_->is_null(cell)) return;
-  if (kinds_ == number) {
-    const PlainNumber plain = plain_number(cell.text);
-    if (plain == PlainNumber::integer) {
-      seen_ |= unlike_code * both;
-      has_values_ = true;
-      return;
-    }
-    if (plain == PlainNumber::fraction && number_spellings_ == usual && saw(fraction)) return;
-  } else if (kinds_ == date && !settings_->date_format) {
-    const ValueType type = plain_date_type(cell.text);
-    if ((date_types_ & bit_of(type)) != 0) return;
-  } else if (kinds_ == boolean && saw(any_boolean)) {
-    if (cell.text == "true" || cell.text == "false") return;
+  if (observe_usual(cell.text)) {
+    ++values_;
+  } else {
+    observe_unusual(unpadded(cell.text), offset);
   }
-  observe_unusual(unpadded(cell.text));
 }
 
-void ColumnEvidence::observe_unusual(std::string_view text) {
-  if (text.empty()) return;
-  has_values_ = true;
-  Bits fitting = 0;
-  if ((kinds_ & boolean) != 0 && read_boolean(text)) {
-    fitting |= boolean;
-    seen_ |= any_boolean;
+/// The quick way, for a plainly spelt value of the one kind that is left.
+inline bool ColumnEvidence::observe_usual(std::string_view text) {
+  switch (kinds_) {
+    case number: {
+      const PlainNumber plain = plain_number(text);
+      if (plain == PlainNumber::integer) seen_ |= unlike_code * both;
+      return plain == PlainNumber::integer ||
+             (plain == PlainNumber::fraction && number_spellings_ == usual && saw(fraction));
+    }
+    case date: return !settings_->date_format && (date_types_ & bit_of(plain_date_type(text))) != 0;
+    case boolean: return text == "true" || text == "false";
+    default: return false;
   }
+}
+
+void ColumnEvidence::observe_unusual(std::string_view text, std::uint64_t offset) {
+  if (text.empty()) return;
+  ++values_;
+  Bits fitting = 0;
+  if ((kinds_ & boolean) != 0 && read_boolean(text)) fitting |= boolean;
   if ((kinds_ & number) != 0 && observe_number(text)) fitting |= number;
   if ((kinds_ & date) != 0 && observe_date(text)) fitting |= date;
   if (declared_) return;
-  const auto* placeholder =
-      fitting == 0 ? std::ranges::find(placeholders, text) : placeholders.end();
-  if (placeholder == placeholders.end()) {
+  if (fitting != 0) {
     kinds_ &= fitting;
+  } else if (const auto* word = std::ranges::find(placeholders, text); word != placeholders.end()) {
+    placeholders_ |= 1U << (word - placeholders.begin());
   } else {
-    placeholders_ |= 1U << (placeholder - placeholders.begin());
+    strays_.add(offset);
+    if (strays_.count > max_strays || saw(decorated)) kinds_ = 0;
   }
 }
 
@@ -96,6 +102,7 @@ bool ColumnEvidence::observe_number(std::string_view text) {
   Bits fitting = 0;
   for (const Bits spelling : {usual, alternative}) {
     const auto reading = read_number(text, spelling == usual ? '.' : ',', scratch_[spelling - 1]);
+    if (reading && reading->decorated) seen_ |= decorated;
     if (!reading || (reading->decorated && !declared_)) continue;
     fitting |= spelling;
     if (reading->fractional) seen_ |= fraction * spelling;
@@ -135,12 +142,15 @@ void ColumnEvidence::merge(const ColumnEvidence& other) {
   date_types_ |= other.date_types_;
   seen_ |= other.seen_;
   placeholders_ |= other.placeholders_;
-  has_values_ |= other.has_values_;
+  values_ += other.values_;
+  strays_.merge(other.strays_);
+  if (strays_.count > max_strays) kinds_ = 0;
 }
 
 bool ColumnEvidence::shows_decimal(char mark) const {
   const Bits spelling = mark == '.' ? usual : alternative;
-  return kinds_ == number && number_spellings_ == spelling && saw(fraction * spelling);
+  return kinds_ == number && strays_.count == 0 && number_spellings_ == spelling &&
+         saw(fraction * spelling);
 }
 
 ColumnEvidence::Verdict ColumnEvidence::verdict(const Context& context) const {
@@ -153,6 +163,13 @@ ColumnEvidence::Verdict ColumnEvidence::verdict(const Context& context) const {
     verdict.format.type = ValueType::boolean;
   }
   if (declared_) verdict.format.type = *declared_;
+  if (strays_.count > 0) {
+    if (verdict.format.type == ValueType::text || strays_.count * 4 > values_) return {};
+    return {.doubt = fmt::format("all but {} of its values are of type {}. Correct the rest, or "
+                                 "set `skip_footer`, `null_values` or `types`",
+                                 strays_.count, to_string(verdict.format.type)),
+            .blames_strays = true};
+  }
   if (placeholders_ == 0 || verdict.format.type == ValueType::text) return verdict;
 
   Json words = Json::array();

@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "connectors/file/source/settings.hpp"
+#include "connectors/file/source/tally.hpp"
 #include "protocol/schema.hpp"
 
 namespace culvert::file {
@@ -30,7 +31,7 @@ struct ColumnFormat {
 std::optional<Temporal> read_date(std::string_view text, DateOrder order, const Settings& settings);
 
 /// What the values of a CSV column have shown about its type. The order in which they are seen and
-/// merged makes no difference.
+/// merged makes no difference to it.
 class ColumnEvidence {
  public:
   /// What else is known when the values fit both spellings.
@@ -42,17 +43,21 @@ class ColumnEvidence {
   struct Verdict {
     ColumnFormat format;
     std::string doubt;  ///< Why it is text although it looks typed, with the remedy.
+    bool blames_strays = false;
   };
 
   /// With a `declared` type only the spelling is in question, and other values are passed over.
   ColumnEvidence(const Settings& settings, std::optional<ValueType> declared);
 
   /// Whether no value can change the verdict.
-  bool settled() const { return kinds_ == 0 && has_values_; }
-  void observe(const Cell& cell);
+  bool settled() const { return kinds_ == 0 && has_values(); }
+  /// `offset` is that of the cell's row.
+  void observe(const Cell& cell, std::uint64_t offset);
   void merge(const ColumnEvidence& other);
 
-  bool has_values() const { return has_values_; }
+  bool has_values() const { return values_ > 0; }
+  /// The values of no type, while they are so few that they may be mistakes.
+  const Tally& strays() const { return strays_; }
   /// Whether the values leave no doubt that this is their decimal mark.
   bool shows_decimal(char mark) const;
   Verdict verdict(const Context& context) const;
@@ -69,14 +74,15 @@ class ColumnEvidence {
     fraction = 1U << 0,
     doubtful = 1U << 2,
     unlike_code = 1U << 4,
-    any_boolean = 1U << 6,
+    decorated = 1U << 6,      ///< "00501"
     either_number = 1U << 7,  ///< "1,234" or "1.234"
     unlike_json = 1U << 8,    ///< "1,234"
     either_date = 1U << 9,
     short_year = 1U << 10,
   };
 
-  void observe_unusual(std::string_view text);
+  bool observe_usual(std::string_view text);
+  void observe_unusual(std::string_view text, std::uint64_t offset);
   bool observe_number(std::string_view text);
   bool observe_date(std::string_view text);
   bool saw(Bits seen) const { return (seen_ & seen) != 0; }
@@ -91,7 +97,8 @@ class ColumnEvidence {
   Bits date_types_ = 0;  ///< One bit for each ValueType.
   Bits seen_ = 0;
   Bits placeholders_ = 0;  ///< One bit for each word such as "N/A".
-  bool has_values_ = false;
+  std::int64_t values_ = 0;
+  Tally strays_;
   std::array<std::string, 2> scratch_;
 };
 

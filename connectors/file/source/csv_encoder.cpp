@@ -47,7 +47,7 @@ bool is_json(std::string_view text) {
 
 CsvEncoder::CsvEncoder(const CsvLayout& layout, const ColumnFormats& formats,
                        const Selection& selection, const Settings& settings)
-    : settings_(settings) {
+    : settings_(settings), always_quoted_(layout.always_quoted) {
   for (std::size_t i = 0; i < layout.columns.size(); ++i) {
     const auto& [name, named] = layout.columns[i];
     if (!selection.wants(name)) continue;
@@ -74,7 +74,7 @@ std::string_view CsvEncoder::encode(std::span<const Cell> cells, std::uint64_t o
     const Cell cell = column.index < cells.size() ? cells[column.index] : Cell();
     if (column.optional && unpadded(cell.text).empty()) continue;
     out = put(out, column.key);
-    if (settings_.is_null(cell)) {
+    if (settings_.is_null(cell) || (always_quoted_ && cell.text.empty())) {
       out = put(out, "null");
     } else if (char* end =
                    put_plain(out, column.format.type, column.format.alternative, cell.text)) {
@@ -158,12 +158,9 @@ bool CsvEncoder::respell_date(const ColumnFormat& format, std::string_view text)
 
 void CsvEncoder::report(const TextReader& text, Warnings& warnings) const {
   for (const Column& column : columns_) {
-    const std::int64_t count = column.misfits.count;
-    if (count == 0) continue;
-    warnings.add("{}{}: the value in column '{}' is not of type {}, and was passed on as text",
-                 text.place(column.misfits.first_offset),
-                 count > 1 ? fmt::format(" and {} more", count - 1) : "", column.name,
-                 to_string(column.format.type));
+    if (column.misfits.count == 0) continue;
+    warnings.add("{}: the value in column '{}' is not of type {}, and was passed on as text",
+                 column.misfits.places(text), column.name, to_string(column.format.type));
   }
 }
 

@@ -42,6 +42,7 @@ class CsvEncoder {
   bool respell_date(const ColumnFormat& format, std::string_view text);
 
   const Settings& settings_;
+  bool always_quoted_;
   std::vector<Column> columns_;
   std::size_t fixed_bytes_ = 0;
   std::vector<char> row_;

@@ -27,7 +27,7 @@ struct Part {
       ++rows;
       ColumnEvidence* column = columns.data();
       for (const Cell& cell : table.cells()) {
-        if (!column->settled()) column->observe(cell);
+        if (!column->settled()) column->observe(cell, table.offset());
         ++column;
       }
     }
@@ -110,11 +110,17 @@ std::int64_t CsvSurvey::add(TextReader& text, const SourceFile& file) {
   for (const CsvLayout::Column& own : layout.columns) {
     Column& shared = column(own.name);
     shared.named |= own.named || layout.header.empty();
-    whole.columns.push_back(shared.evidence);
+    // A settled column stays so; any other starts afresh, since merging adds up counts.
+    whole.columns.push_back(shared.evidence.settled()
+                                ? shared.evidence
+                                : ColumnEvidence(settings_, declared_type(own.name)));
   }
   scan_file(text, file.size, layout, settings_, whole);
   for (std::size_t i = 0; i < layout.columns.size(); ++i) {
-    column(layout.columns[i].name).evidence.merge(whole.columns[i]);
+    Column& shared = column(layout.columns[i].name);
+    if (shared.evidence.settled()) continue;
+    if (shared.evidence.strays().count == 0) shared.first_stray_file = file.path;
+    shared.evidence.merge(whole.columns[i]);
   }
   return whole.rows;
 }
@@ -127,16 +133,22 @@ std::vector<std::pair<std::string, ColumnFormat>> CsvSurvey::columns(Warnings& w
   ColumnEvidence::Context context{.decimal_commas =
                                       any_shows(',') || (semicolons_ && !any_shows('.'))};
   std::vector<std::pair<std::string, ColumnFormat>> result;
-  for (const auto& [name, named, evidence] : columns_) {
+  for (const auto& [name, named, evidence, first_stray_file] : columns_) {
     if (!named && !evidence.has_values()) continue;
     const bool known = known_ != nullptr && known_->contains(name);
     context.earlier = known ? known_->at(name).format : std::nullopt;
-    const auto [format, doubt] = evidence.verdict(context);
+    const auto [format, doubt, blames_strays] = evidence.verdict(context);
     if (!doubt.empty() && declared_type(name)) {
       throw Error(ErrorKind::configuration, "column '{}' cannot be read as {}: {}", name,
                   to_string(format.type), doubt);
     }
-    if (!doubt.empty()) warnings.add("column '{}' stays text: {}", name, doubt);
+    if (blames_strays) {
+      const TextReader text(first_stray_file, settings_.encoding);
+      warnings.add("{}: column '{}' stays text: {}", text.place(evidence.strays().first_offset),
+                   name, doubt);
+    } else if (!doubt.empty()) {
+      warnings.add("column '{}' stays text: {}", name, doubt);
+    }
     if (!named && known_ == nullptr) {
       warnings.add(
           "a column has no name in the header, and is called '{}'. If the header is "

@@ -36,6 +36,7 @@ class CsvSurvey {
     std::string name;
     bool named;
     ColumnEvidence evidence;
+    std::string first_stray_file;
   };
 
   std::optional<ValueType> declared_type(const std::string& name) const;

@@ -1,14 +1,43 @@
 #include "connectors/file/source/csv_table.hpp"
 
 #include <algorithm>
+#include <array>
+#include <deque>
 
 namespace culvert::file {
+namespace {
+
+bool names_total(std::string_view text) {
+  constexpr std::array<std::string_view, 8> words{"Total",       "TOTAL", "Totals", "Grand Total",
+                                                  "Grand total", "Sum",   "Summe",  "Gesamt"};
+  if (text.empty() || text[0] < 'G' || text[0] > 'T') return false;
+  if (text.ends_with(':')) text.remove_suffix(1);
+  return std::ranges::count(words, text) > 0;
+}
+
+/// Where the last `count` lines that are not blank begin. A compressed file can only be read from
+/// its start, so this takes a pass of its own.
+std::uint64_t find_footer(TextReader text, CsvDialect dialect, std::size_t count) {
+  CsvReader lines(text, {dialect.delimiter, Quoting::none});
+  std::deque<std::uint64_t> starts;
+  while (lines.next()) {
+    if (filled_width(lines.cells()) > 0) starts.push_back(lines.offset());
+    if (starts.size() > count) starts.pop_front();
+  }
+  return starts.empty() ? 0 : starts.front();
+}
+
+}  // namespace
 
 CsvLayout enter_table(TextReader& text, const Settings& settings) {
   LayoutSettings given = settings.layout;
   if (settings.format == Format::tsv) given.delimiter = given.delimiter.value_or('\t');
   if (FileName(text.path()).format() == Format::tsv) given.usual_delimiter = '\t';
   CsvLayout layout = detect_layout(text, given);
+  if (settings.skip_footer > 0) {
+    layout.footer_offset = find_footer({text.path(), settings.encoding}, layout.dialect,
+                                       static_cast<std::size_t>(settings.skip_footer));
+  }
   text.consume(layout.data_offset);
   return layout;
 }
@@ -21,6 +50,7 @@ CsvTable::CsvTable(TextReader& text, const CsvLayout& layout, const Settings& se
       skips_headers_(!settings.layout.header && layout.header.size() > 1) {}
 
 bool CsvTable::next(std::uint64_t end) {
+  end = std::min(end, layout_.footer_offset);
   while (text_.offset() < end && rows_.next()) {
     cells_ = rows_.cells();
     if (is_empty_row()) continue;
@@ -28,6 +58,7 @@ bool CsvTable::next(std::uint64_t end) {
       headers_.add(offset());
       continue;
     }
+    closing_total_ = names_total(cells_[0].text) ? Tally{1, offset()} : Tally();
     if (first_row_width_ == 0) first_row_width_ = cells_.size();
     if (cells_.size() != layout_.columns.size()) fit_to_header();
     return true;
@@ -47,8 +78,10 @@ bool CsvTable::is_empty_row() const {
 bool CsvTable::repeats_header() const {
   // The first cell may start with the byte order mark of a file that was joined on.
   return cells_.size() == layout_.header.size() && cells_[0].text.ends_with(layout_.header[0]) &&
-         std::ranges::equal(cells_.subspan(1), std::span(layout_.header).subspan(1), {},
-                            &Cell::text) &&
+         std::ranges::equal(cells_.subspan(1), std::span(layout_.header).subspan(1),
+                            [](const Cell& cell, const std::string& name) {
+                              return unpadded(cell.text) == unpadded(name);
+                            }) &&
          (cells_[0].text == layout_.header[0] || cells_[0].text == "\uFEFF" + layout_.header[0]);
 }
 
@@ -78,14 +111,14 @@ void CsvTable::report(Warnings& warnings) const {
         text_.place(layout_.header_offset));
   }
   const auto tell = [&](const Tally& rows, std::string_view what) {
-    if (rows.count == 0) return;
-    warnings.add("{}{}: {}", text_.place(rows.first_offset),
-                 rows.count > 1 ? fmt::format(" and {} more", rows.count - 1) : "", what);
+    if (rows.count > 0) warnings.add("{}: {}", rows.places(text_), what);
   };
   tell(short_rows_, "the row has fewer fields than the header; the missing ones are NULL");
   tell(long_rows_,
        "the row ends in more delimiters than the others; check that none is an unquoted part of "
        "a field");
+  tell(closing_total_,
+       "the last row looks like a total, and was read as data. To leave it out, set `skip_footer`");
   tell(headers_, "the row repeats the header and was skipped. To keep it, set `header: true`");
 }
 

@@ -4,21 +4,12 @@
 #include <span>
 
 #include "connectors/file/source/settings.hpp"
+#include "connectors/file/source/tally.hpp"
 #include "connectors/file/source/warnings.hpp"
 #include "connectors/file/text/csv_layout.hpp"
 #include "connectors/file/text/csv_reader.hpp"
 
 namespace culvert::file {
-
-/// How often something was seen in a file, and where first.
-struct Tally {
-  std::int64_t count = 0;
-  std::uint64_t first_offset = 0;
-
-  void add(std::uint64_t offset) {
-    if (count++ == 0) first_offset = offset;
-  }
-};
 
 /// Finds the layout of a file that has just been opened, and moves to its data.
 CsvLayout enter_table(TextReader& text, const Settings& settings);
@@ -53,6 +44,7 @@ class CsvTable {
   Tally short_rows_;
   Tally long_rows_;
   Tally headers_;
+  Tally closing_total_;
 };
 
 }  // namespace culvert::file

@@ -26,6 +26,7 @@ Json Settings::spec() {
       "quoting": {"type": "string", "enum": ["doubled", "backslash", "none"], "description": "CSV: how a quote is written inside a quoted field. Default: doubled."},
       "header": {"type": ["boolean", "array"], "items": {"type": "string"}, "description": "CSV: whether the first row names the columns, or the names for a file without one."},
       "skip_rows": {"type": "integer", "minimum": 0, "description": "CSV: the number of lines above the header. Default: evident titles are skipped."},
+      "skip_footer": {"type": "integer", "minimum": 0, "description": "CSV: the number of lines to leave out at the end, not counting blank ones."},
       "null_values": {"type": "array", "items": {"type": "string"}, "description": "CSV: texts that mean NULL, besides a bare empty field."},
       "decimal": {"type": "string", "enum": [".", ","], "description": "CSV: the decimal mark. Default: from the values."},
       "date_format": {"type": "string", "description": "CSV: how dates are written, such as DD/MM/YYYY or %m/%d/%y. Default: from the values."}
@@ -41,6 +42,7 @@ Settings Settings::from_json(const Json& config) {
                     .layout = {.delimiter = parse_delimiter(config["delimiter"]),
                                .names = config["header"].texts(),
                                .skip_rows = config["skip_rows"].integer()},
+                    .skip_footer = config["skip_footer"].integer().value_or(0),
                     .null_values = config["null_values"].texts()};
   for (const auto& [column, type] : config["types"].members()) {
     if (const auto known = parse_value_type(type.text())) settings.types[column] = *known;
@@ -53,8 +55,8 @@ Settings Settings::from_json(const Json& config) {
   if (!config["header"].is_null()) settings.layout.header = config["header"].boolean();
   if (config["decimal"].is_string()) settings.decimal = config["decimal"].text()[0];
   if (config["date_format"].is_string()) settings.date_format.emplace(config["date_format"].text());
-  if (settings.layout.skip_rows.value_or(0) < 0) {
-    throw Error(ErrorKind::configuration, "`skip_rows` must not be negative");
+  if (settings.layout.skip_rows.value_or(0) < 0 || settings.skip_footer < 0) {
+    throw Error(ErrorKind::configuration, "`skip_rows` and `skip_footer` must not be negative");
   }
   return settings;
 }

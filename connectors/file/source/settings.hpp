@@ -23,6 +23,7 @@ struct Settings {
   std::vector<std::string> records_path;
 
   LayoutSettings layout;
+  std::int64_t skip_footer = 0;
   std::vector<std::string> null_values;
   std::optional<char> decimal;
   std::optional<DateFormat> date_format;

@@ -32,6 +32,9 @@ struct CsvLayout {
   std::vector<std::string> header;  ///< As written.
   std::uint64_t header_offset = 0;
   std::uint64_t data_offset = 0;
+  std::uint64_t footer_offset = UINT64_MAX;
+  /// Its writer quotes every field, so "" is its only way to say NULL.
+  bool always_quoted = false;
   std::size_t title_rows = 0;  ///< Skipped without the user's say.
 };
 

@@ -57,6 +57,7 @@ CsvSplitter::Outcome CsvSplitter::split(std::string_view text, bool last) {
       cell.text = {start, next};
     }
     if (next == end || *next != delimiter) break;
+    if (dialect_.spaced && next + 1 != end && next[1] == ' ') ++next;
   }
   // A CR at the end may be the first half of a CRLF.
   if (!last && (next == end || (*next == '\r' && next + 1 == end))) return Outcome::needs_more;

@@ -18,6 +18,7 @@ enum class Quoting {
 struct CsvDialect {
   char delimiter = ',';
   Quoting quoting = Quoting::doubled;
+  bool spaced = false;  ///< A space after the delimiter is part of it.
 };
 
 struct Cell {

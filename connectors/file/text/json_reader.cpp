@@ -120,9 +120,13 @@ class RecordFinder {
   }
 
   Error syntax_fault(std::string_view reason) const {
-    const bool ended = text_.window().empty();
+    const std::string_view rest = text_.window();
+    if (rest.empty()) reason = "the file ends too early";
+    if (rest.starts_with("//") || rest.starts_with("/*")) reason = "JSON allows no comments";
+    const bool closes = rest.starts_with(']') || rest.starts_with('}');
     return text_.fault(text_.offset(),
-                       fmt::format("invalid JSON: {}", ended ? "the file ends too early" : reason));
+                       fmt::format("invalid JSON: {}{}", reason,
+                                   closes ? ". Look for a comma before the bracket" : ""));
   }
 
   /// A fault this near the window's end may be only a word or an escape that the window cuts.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "connectors/file/text/csv_splitter.hpp"
 #include "protocol/decimal.hpp"
 #include "protocol/text.hpp"
 
@@ -12,6 +13,27 @@ namespace {
 bool take(std::string_view& text, std::string_view prefix) {
   if (!text.starts_with(prefix)) return false;
   text.remove_prefix(prefix.size());
+  return true;
+}
+
+bool take_currency(std::string_view& text) {
+  for (const std::string_view sign : {"$", "€", "£", "¥", "₹"}) {
+    if (text.ends_with(sign)) {
+      text.remove_suffix(sign.size());
+    } else if (!take(text, sign)) {
+      continue;
+    }
+    text = unpadded(text);
+    return true;
+  }
+  return false;
+}
+
+/// "(12.50)" and "12.50-".
+bool take_accountants_minus(std::string_view& text) {
+  if (text.size() < 2 || !(text.ends_with('-') || (text.ends_with(')') && take(text, "("))))
+    return false;
+  text.remove_suffix(1);
   return true;
 }
 
@@ -65,8 +87,14 @@ std::optional<NumberReading> read_number(std::string_view text, char decimal, st
     json.append(1, '"').append(text).append(1, '"');
     return NumberReading{.doubtful = true};
   }
-  NumberReading reading{.decorated = take(text, "+")};
-  if (!reading.decorated && (take(text, "-") || take(text, "\u2212"))) json += '-';
+  NumberReading reading{.decorated = take_currency(text)};
+  const bool as_in_accounts = take_accountants_minus(text);
+  if (as_in_accounts || take(text, "-") || take(text, "\u2212")) {
+    json += '-';
+  } else {
+    reading.decorated |= take(text, "+");
+  }
+  reading.decorated = reading.decorated || take_currency(text);
   const std::size_t start = json.size();
   const std::size_t leading = move_digits(text, json);
   if (!move_groups(text, decimal, leading, json, reading)) return std::nullopt;
@@ -90,7 +118,7 @@ std::optional<NumberReading> read_number(std::string_view text, char decimal, st
   if (parts.size != json.size() || !parts.in_range()) return std::nullopt;
   reading.fractional |= text.size() > 1 && !is_digit(text[1]);
   reading.whole = parse_integer(json).has_value();
-  reading.doubtful = !reading.whole && !reading.fractional;
+  reading.doubtful = (!reading.whole || as_in_accounts) && !reading.fractional;
   return reading;
 }
 

@@ -12,11 +12,11 @@ struct NumberReading {
   bool whole = false;  ///< Written as an integer, and within 64 bits.
   /// It has a fraction or a signed exponent, which no identifier has.
   bool fractional = false;
-  /// "12E3", "NaN" or twenty digits: a number only if others in its column are fractional.
+  /// "12E3", "(1)", "NaN" or twenty digits: a number only if others in its column are fractional.
   bool doubtful = false;
   /// Grouped as a telephone number or an IP address would be.
   bool like_code = false;
-  /// It has a plus or leading zeros, which a number would lose.
+  /// It has a plus, leading zeros or a currency sign, which a number would lose.
   bool decorated = false;
 };
 
