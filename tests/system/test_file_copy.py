@@ -3,10 +3,12 @@
 import gzip
 import os
 import subprocess
+import sys
 
 import pytest
 
 from harness.databases import Postgres
+from harness.programs import BIN
 
 TABLE = """
     CREATE TABLE things (id bigint, amount numeric, ok boolean, day date, at timestamp,
@@ -94,10 +96,16 @@ def test_the_summary_counts_escaped_formulas(work):
 def test_a_keyed_mode_is_refused_for_a_file(work):
     work.write("in.csv", "id\n1\n")
     keyed = ["--write", "dedup_history", "--key", "id"]
-    work.run("copy", "in.csv", "out.csv", *keyed, code=2, error="dedup_history")
+    work.run("copy", "in.csv", "out.csv", *keyed, code=2, error="overwrite or append")
     assert not (work.folder / "out.csv").exists()
 
 
+# A child inherits its parent's peak, so a small process of its own does the measuring.
+PEAK_MEGABYTES = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss // 1024)
+"""
 ROW = "x" * 1000
 
 
@@ -113,7 +121,8 @@ ROW = "x" * 1000
 def test_a_file_larger_than_the_memory_used(work, name, start, row, end):
     with open(work.folder / name, "w") as file:
         file.writelines([start, *[row] * 80_000, end])
-    peak = work.peak_megabytes("copy", name, "out.jsonl")
+    command = [sys.executable, "-Sc", PEAK_MEGABYTES, BIN / "culvert", "copy", name, "out.jsonl"]
+    peak = int(subprocess.check_output(command, cwd=work.folder))
     assert (work.folder / "out.jsonl").stat().st_size > 80e6
     for path in (name, "out.jsonl"):
         (work.folder / path).unlink()
