@@ -18,6 +18,8 @@ std::pair<ErrorKind, std::string_view> classify(int result) {
     case SQLITE_PERM:
     case SQLITE_READONLY:
       return {ErrorKind::configuration, ". Check the permissions of the file and its folder"};
+    case SQLITE_CONSTRAINT:
+    case SQLITE_TOOBIG: return {ErrorKind::data, ""};
     case SQLITE_BUSY: return {ErrorKind::transient, ". Close the program that holds it"};
     case SQLITE_FULL:
     case SQLITE_IOERR:

@@ -20,7 +20,9 @@ def work(tmp_path):
 
 @pytest.fixture
 def postgres(server):
-    return Postgres(server)
+    database = Postgres(server)
+    yield database
+    database.drop()
 
 
 @pytest.fixture

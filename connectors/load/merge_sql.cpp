@@ -110,18 +110,20 @@ std::string MergeSql::find_versions() const {
           FROM known) AS numbered
         WHERE is_new = 0 OR occurrence = 1 OR follower IS NULL)");
   // Ids rise across runs, so ordering by them puts stored versions before staged ones. A version
-  // is closed if it ended with no successor; it keeps that end when its key comes back.
+  // is closed if something other than a successor ended it; it keeps that end for good.
   return fill(R"(
       INSERT INTO {work}
       WITH known AS (
         SELECT _airbyte_unique_key AS unique_key, {position} _airbyte_ab_id AS ab_id,
                {hash} AS hash, _airbyte_start_at AS start_at, _airbyte_end_at AS end_at,
                {deletes} AS is_deleted, 0 AS is_new,
-               CASE WHEN _airbyte_active_row = 0 AND {deletes} = 0 AND lead(1) OVER (
-                      PARTITION BY _airbyte_unique_key ORDER BY {stored_order} _airbyte_ab_id
-                    ) IS NULL THEN 1 ELSE 0 END AS is_closed
+               CASE WHEN _airbyte_active_row = 0 AND {deletes} = 0 AND (
+                      lead(1) OVER stored IS NULL
+                      OR lead(_airbyte_start_at) OVER stored IS DISTINCT FROM _airbyte_end_at
+                    ) THEN 1 ELSE 0 END AS is_closed
         FROM {history}
         WHERE _airbyte_unique_key IN (SELECT _airbyte_unique_key FROM {staging})
+        WINDOW stored AS (PARTITION BY _airbyte_unique_key ORDER BY {stored_order} _airbyte_ab_id)
         UNION ALL
         SELECT _airbyte_unique_key, {position} _airbyte_ab_id, {hash}, {start}, NULL, {deletes}, 1, 0
         FROM {staging}

@@ -62,6 +62,13 @@ class Postgres(Database):
         self.end = server.url(self.name)
         self.config = {"url": self.end}
 
+    def drop(self):
+        """Deleting its files is much faster now than once they have reached the disk."""
+        self.end = self.server.url()
+        # A test may have stopped the server, or left a replication slot in use.
+        with contextlib.suppress(psycopg2.Error):
+            self.execute(f"DROP DATABASE {self.name} WITH (FORCE)")
+
     def connect(self):
         connection = psycopg2.connect(self.end, client_encoding="UTF8", options="-c timezone=UTC")
         connection.autocommit = True
