@@ -13,3 +13,19 @@ culvert_library(orchestrator
 target_compile_definitions(culvert_orchestrator PRIVATE CULVERT_VERSION="${PROJECT_VERSION}")
 
 culvert_program(culvert main.cpp culvert::orchestrator)
+
+# culvert_generated(WHAT FILE FOLDER): installs the output of `culvert generate WHAT`.
+function(culvert_generated what file folder)
+  set(path ${CMAKE_CURRENT_BINARY_DIR}/${file})
+  add_custom_command(OUTPUT ${path} COMMAND culvert generate ${what} > ${path} DEPENDS culvert)
+  add_custom_target(culvert_${what} ALL DEPENDS ${path})
+  install(FILES ${path} DESTINATION ${folder})
+endfunction()
+
+if(NOT CMAKE_CROSSCOMPILING)
+  culvert_generated(man culvert.1 ${CMAKE_INSTALL_MANDIR}/man1)
+  culvert_generated(bash culvert ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
+  culvert_generated(zsh _culvert ${CMAKE_INSTALL_DATADIR}/zsh/vendor-completions)
+  culvert_generated(fish culvert.fish ${CMAKE_INSTALL_DATADIR}/fish/vendor_completions.d)
+endif()
+install(FILES connection/culvert.schema.json DESTINATION ${CMAKE_INSTALL_DATADIR}/culvert)

@@ -16,6 +16,12 @@ const std::vector<Option>& common_options() {
   return options;
 }
 
+std::vector<Option> Command::all_options() const {
+  std::vector<Option> all = options;
+  all.insert(all.end(), common_options().begin(), common_options().end());
+  return all;
+}
+
 void print(std::string_view text) {
   const bool written =
       std::fwrite(text.data(), 1, text.size(), stdout) == text.size() && std::fflush(stdout) == 0;

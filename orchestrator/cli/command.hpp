@@ -36,8 +36,10 @@ class Arguments {
   std::vector<std::string> all(const std::string& name) const {
     return has(name) ? values_.at(name) : std::vector<std::string>();
   }
+  /// For a required option.
+  const std::string& get(const std::string& name) const { return values_.at(name).back(); }
   std::optional<std::string> find(const std::string& name) const {
-    return has(name) ? std::optional(values_.at(name).back()) : std::nullopt;
+    return has(name) ? std::optional(get(name)) : std::nullopt;
   }
 
  private:
@@ -51,6 +53,9 @@ struct Command {
   std::vector<std::string> examples;
   /// Returns the exit code. An Error that it throws is reported, with the code for its kind.
   int (*run)(const Arguments&) = nullptr;
+
+  /// Its own and the common ones.
+  std::vector<Option> all_options() const;
 };
 
 const std::vector<Command>& all_commands();

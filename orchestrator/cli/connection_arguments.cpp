@@ -14,11 +14,21 @@ Option stream_option() {
           {},         false,  true};
 }
 
+Option protocol_option(const std::string& name) {
+  return {name, "PROTOCOL", "What it speaks, if its name misleads", {"airbyte", "singer"}};
+}
+
+void choose_protocol(Endpoint& endpoint, const Arguments& arguments, const std::string& option) {
+  if (const auto name = arguments.find(option)) endpoint.protocol = *protocol_names.find(*name);
+}
+
 std::vector<Option> end_options() {
   return {{"SOURCE", "", "A URL, a path, or a connector such as pypi:NAME", {}, true},
           {"DESTINATION", "", "The same; a path that ends in .db is SQLite", {}, true},
           {"--source-config", "JSON_FILE", "Settings for the source"},
-          {"--destination-config", "JSON_FILE", "Settings for the destination"}};
+          {"--destination-config", "JSON_FILE", "Settings for the destination"},
+          protocol_option("--source-protocol"),
+          protocol_option("--destination-protocol")};
 }
 
 std::vector<Option> connector_options() {
@@ -28,17 +38,16 @@ std::vector<Option> connector_options() {
            {},
            true},
           {"--destination", "", "It is a destination, whatever its name suggests"},
-          {"--protocol", "PROTOCOL", "What it speaks", {"airbyte", "singer"}}};
+          protocol_option("--protocol")};
 }
 
 Endpoint named_connector(const Arguments& arguments) {
   const Role role = arguments.has("--destination") ? Role::destination : Role::source;
-  Endpoint endpoint = parse_connector_name(*arguments.find("CONNECTOR"), role);
+  Endpoint endpoint = parse_connector_name(arguments.get("CONNECTOR"), role);
   if (is_named_like(endpoint, "destination") || is_named_like(endpoint, "target")) {
     endpoint.role = Role::destination;
   }
-  if (const auto name = arguments.find("--protocol"))
-    endpoint.protocol = *protocol_names.find(*name);
+  choose_protocol(endpoint, arguments, "--protocol");
   return endpoint;
 }
 
@@ -48,10 +57,12 @@ Connection connection_from_file(const Arguments& arguments) {
 
 Connection connection_from_ends(const Arguments& arguments, const std::string& name) {
   Connection connection =
-      connection_with(parse_short_form(*arguments.find("SOURCE"), Role::source), name);
-  connection.destination = parse_short_form(*arguments.find("DESTINATION"), Role::destination);
+      connection_with(parse_short_form(arguments.get("SOURCE"), Role::source), name);
+  connection.destination = parse_short_form(arguments.get("DESTINATION"), Role::destination);
   connection.source.config_file = arguments.find("--source-config").value_or("");
   connection.destination.config_file = arguments.find("--destination-config").value_or("");
+  choose_protocol(connection.source, arguments, "--source-protocol");
+  choose_protocol(connection.destination, arguments, "--destination-protocol");
   return connection;
 }
 

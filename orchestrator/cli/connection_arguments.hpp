@@ -11,7 +11,9 @@ namespace culvert::orchestrator {
 
 Option file_option();
 Option stream_option();
-/// SOURCE, DESTINATION, --source-config and --destination-config.
+Option protocol_option(const std::string& name);
+void choose_protocol(Endpoint& endpoint, const Arguments& arguments, const std::string& option);
+/// SOURCE and DESTINATION, with the config file and the protocol of each.
 std::vector<Option> end_options();
 /// CONNECTOR, --destination and --protocol.
 std::vector<Option> connector_options();

@@ -25,6 +25,8 @@ void declare(CLI::App& app, const Option& option) {
 std::vector<std::string> values_of(const CLI::App& app, const Option& option) {
   const std::vector<std::string>& values = app.get_option(option.name)->results();
   for (const std::string& value : values) {
+    // An unset shell variable must not pass for the default.
+    if (value.empty()) throw Error(ErrorKind::configuration, "{} is empty", option.name);
     if (option.choices.empty() || std::ranges::count(option.choices, value) > 0) continue;
     throw Error(ErrorKind::configuration, "{} must be {}, not '{}'", option.name,
                 join(option.choices, " or "), value);
@@ -47,8 +49,7 @@ void refuse_extra(const std::string& word, const std::vector<Option>& options) {
 }
 
 CommandLine parse_arguments(const Command& command, std::vector<std::string> words) {
-  std::vector<Option> options = command.options;
-  options.insert(options.end(), common_options().begin(), common_options().end());
+  const std::vector<Option> options = command.all_options();
   CLI::App app;
   app.allow_extras();
   for (const Option& option : options) declare(app, option);

@@ -22,6 +22,7 @@ Connection connection_of(const Arguments& arguments) {
                               ? read_connection_file(target)
                               : connection_with(parse_short_form(target, Role::source), "copy");
   if (const auto file = arguments.find("--source-config")) connection.source.config_file = *file;
+  choose_protocol(connection.source, arguments, "--source-protocol");
   return connection;
 }
 
@@ -100,7 +101,8 @@ Command discover_command() {
   return {"discover",
           "List a source's streams and their fields",
           {{"SOURCE", "", "A source, or a connection file (.yaml, .yml); by default culvert.yaml"},
-           {"--source-config", "JSON_FILE", "Settings for the source"}},
+           {"--source-config", "JSON_FILE", "Settings for the source"},
+           protocol_option("--source-protocol")},
           {"culvert discover orders.jsonl", "culvert discover shop.yaml --json"},
           run};
 }

@@ -22,22 +22,18 @@ Json state_document(const SavedState& state) {
   return Json::object({{"state", list}});
 }
 
-/// Also takes the content of a connector's --state file.
+/// Also takes the bare list, as in a connector's --state file.
 SavedState read_new_state() {
   std::string text;
   std::array<char, 65536> buffer{};
   while (const std::size_t count = read_standard_input(buffer)) text.append(buffer.data(), count);
   try {
     const Json json = Json::parse(text);
-    const Json& state =
-        json.members().size() == 1 && json["state"].is_array() ? json["state"] : json;
-    if (!state.is_array() && !state.is_object()) {
-      throw Error(ErrorKind::configuration, "it is neither a list nor an object");
-    }
-    // Anything else in a list would pass for a LEGACY value, and so replace every stream's state.
-    for (const Json& item : state.items()) Checkpoint::from_json(item);
-    return SavedState::from_json(
-        state.contains("stream") && state["type"] == "STREAM" ? Json::array({state}) : state);
+    const Json& state = json.is_array() ? json : json["state"];
+    if (!state.is_array()) throw Error(ErrorKind::configuration, "it has no \"state\" list");
+    SavedState saved;
+    for (const Json& item : state.items()) saved.apply(Checkpoint::from_json(item));
+    return saved;
   } catch (const Error& error) {
     throw Error(ErrorKind::configuration,
                 "standard input must hold state as `culvert state show` prints it: {}",
@@ -68,7 +64,7 @@ int report_edit(const Arguments& arguments, const StateEdit& edit, std::string_v
 
 int run_state(const Arguments& arguments) {
   Pipeline pipeline(connection_from_file(arguments));
-  const std::string action = *arguments.find("ACTION");
+  const std::string& action = arguments.get("ACTION");
   StateEdit edit(pipeline, arguments.all("--stream"),
                  action == "set" ? read_new_state() : SavedState());
   if (action == "show") {

@@ -54,9 +54,6 @@ std::vector<std::string> field_names(const Arguments& arguments, const std::stri
 }
 
 int run_copy_command(const Arguments& arguments) {
-  for (const char* option : {"--name", "--table"}) {
-    if (arguments.find(option) == "") throw Error(ErrorKind::configuration, "{} is empty", option);
-  }
   Connection connection =
       connection_from_ends(arguments, arguments.find("--name").value_or("copy"));
   for (const std::string& pattern : arguments.all("--stream"))

@@ -6,13 +6,15 @@
 #define CULVERT_COMMANDS(COMMAND) \
   COMMAND(sync) \
   COMMAND(copy) \
+  COMMAND(init) \
   COMMAND(check) \
   COMMAND(discover) \
   COMMAND(spec) \
   COMMAND(reset) \
   COMMAND(state) \
   COMMAND(history) \
-  COMMAND(verify)
+  COMMAND(verify) \
+  COMMAND(generate)
 // clang-format on
 
 namespace culvert::orchestrator {

@@ -79,13 +79,11 @@ int count_of(Node node) {
 }
 
 std::chrono::milliseconds duration_of(Node node, std::string_view alternatives = "") {
-  // Longer ones would overflow the clock's nanoseconds.
-  constexpr std::chrono::milliseconds longest = std::chrono::years(100);
   const auto millis = parse_duration_millis(node.value.text());
   if (!millis || *millis <= 0) {
     node.fail("'{}' must be {}a duration such as 30s, 10m or 3h", node.key, alternatives);
   }
-  return std::min(std::chrono::milliseconds(*millis), longest);
+  return std::chrono::milliseconds(*millis);
 }
 
 CommitInterval commit_interval_of(Node node) {
@@ -97,7 +95,7 @@ CommitInterval commit_interval_of(Node node) {
 
 std::string lookback_of(Node node) {
   const std::string& text = node.value.text();
-  if (!is_json_number(text) || text.starts_with('-')) duration_of(node, "a number, or ");
+  if (!is_json_number(text) || text.starts_with('-')) duration_of(node, "a number or ");
   return text;
 }
 

@@ -58,7 +58,7 @@ class Converter {
       member.origin = origin(entry.first.Mark());
       if (!entry.first.IsScalar()) member.fail("a key must be text; put it in quotes");
       if (has_member(mapping, member.key)) member.fail("'{}' appears twice", member.key);
-      if (member.key != "<<") {
+      if (member.key != "<<" || entry.first.Tag() != "?") {
         mapping.children.push_back(std::move(member));
       } else if (member.value.is_array()) {
         merged = std::move(member.children);
@@ -95,7 +95,12 @@ Json YamlNode::to_json() const {
 YamlNode parse_yaml(const std::string& text, std::string_view file_name) {
   Converter converter(file_name);
   try {
-    return converter.convert(YAML::Load(text), 0);
+    std::vector<YAML::Node> documents = YAML::LoadAll(text);
+    std::erase_if(documents, [](const YAML::Node& document) { return document.IsNull(); });
+    if (documents.size() > 1) {
+      converter.convert(documents[1], 0).fail("a second YAML document starts here. Remove the ---");
+    }
+    return converter.convert(documents.empty() ? YAML::Node() : documents[0], 0);
   } catch (const YAML::Exception& error) {
     const bool star = error.msg.find("alias") != std::string::npos ||
                       error.msg.find("anchor") != std::string::npos;

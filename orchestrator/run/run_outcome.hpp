@@ -23,7 +23,7 @@ class RunOutcome {
     StreamReport& report = report_.streams[stream];
     ++report.records;
     report.bytes += static_cast<std::int64_t>(bytes);
-    if (report.phase == Phase::waiting) report.phase = Phase::reading;
+    if (report.phase != Phase::failed) report.phase = Phase::reading;
   }
   void note(const EstimateTrace& trace);
   void note(const StatusTrace& trace);
