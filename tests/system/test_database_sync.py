@@ -1,0 +1,212 @@
+"""Database sources from end to end: through culvert, into the database destinations."""
+
+import pytest
+
+from harness.databases import Postgres, Sqlite, quote
+from harness.programs import public_data
+from harness.sources import guest, wait_until
+
+
+def test_chinook_survives_a_round_trip(work, server, sqlite):
+    original = Sqlite(
+        work.write("chinook.db", (public_data("chinook") / "chinook.sqlite").read_bytes())
+    )
+    first, second = Postgres(server), Postgres(server)
+    for source, destination in ((original, first), (first, second), (second, sqlite)):
+        work.run("copy", source.end, destination.end, "--tables", "typed")
+    assert len(original.tables()) == 11
+    for table in original.tables():
+        columns = ", ".join(
+            f"datetime({name})" if kind == "DATETIME" else name
+            for name, kind in original.columns(table).items()
+        )
+        query = f"SELECT {columns} FROM {table} ORDER BY 1, 2"
+        assert sqlite.rows(query) == original.rows(query)
+    assert str(second.value("SELECT sum(total) FROM invoice")) == "2328.60"
+
+
+EXTREMES = {
+    "boolean": ["t", "f"],
+    "smallint": ["-32768", "32767"],
+    "integer": ["-2147483648", "2147483647"],
+    "bigint": ["-9223372036854775808", "9223372036854775807"],
+    "numeric": ["9" * 2000 + "." + "1" * 1000, "1.500", "NaN", "-Infinity"],
+    "numeric(10,2)": ["-99999999.99", "0"],
+    "real": ["3.4028235e38", "1e-45", "-0", "NaN"],
+    "double precision": ["1.7976931348623157e308", "5e-324", "-0", "Infinity"],
+    "money": ["-92233720368547758.08", "92233720368547758.07"],
+    "text": ["", "\\N", 'tab\t line\n "quote" it\'s \\ {é😀}', "NULL"],
+    "character varying(5)": ["", "abc  "],
+    "character(5)": ["", "ab"],
+    '"char"': ["", "x", "\\377"],
+    "name": ["", "n" * 63],
+    "bytea": ["\\x", "\\x00ff5c0a"],
+    "date": ["4713-01-01 BC", "5874897-12-31", "infinity", "-infinity"],
+    "time without time zone": ["00:00", "23:59:59.999999", "24:00"],
+    "time with time zone": ["00:00+15:59", "24:00-15:59", "12:00+05:30:15"],
+    "timestamp without time zone": ["4713-01-01 BC", "294276-12-31 23:59:59.999999", "infinity"],
+    "timestamp(3) with time zone": ["4713-01-01 00:00Z BC", "1880-01-01 12:00+07", "-infinity"],
+    "interval": ["-178000000 years", "1 mon -2 days 00:00:00.000001", "2562047787:00"],
+    "uuid": ["00000000-0000-0000-0000-000000000000", "ffffffff-ffff-ffff-ffff-ffffffffffff"],
+    "json": ['{"b": 1, "b": 1.10, "a": 1e400}', "null", '"text"', "[]"],
+    "jsonb": ['{"a": [1.10, null]}', "null", '"12"', '""'],
+    "jsonpath": ["$.a[*] ? (@ > 1)"],
+    "xml": ["<a b='c'>é</a>", "fragment"],
+    "inet": ["::ffff:1.2.3.4/120", "10.0.0.1"],
+    "cidr": ["10.0.0.0/8"],
+    "macaddr": ["08:00:2b:01:02:03"],
+    "macaddr8": ["08:00:2b:01:02:03:04:05"],
+    "bit(3)": ["010"],
+    "bit varying": ["", "00101"],
+    "point": ["(1e-300,NaN)"],
+    "line": ["{1,-1,0}"],
+    "lseg": ["[(0,0),(1,1)]"],
+    "box": ["(1,1),(0,0)"],
+    "path": ["[(0,0),(1,1)]", "((0,0),(1,1))"],
+    "polygon": ["((0,0),(1,1),(1,0))"],
+    "circle": ["<(0,0),0.1>"],
+    "tsvector": ["'it''s':1A fat", ""],
+    "tsquery": ["fat & !rat:*"],
+    "int4range": ["empty", "[1,)"],
+    "int8range": ["(,9223372036854775807)"],
+    "numrange": ["(0.10,1e30]"],
+    "daterange": ["[4713-01-01 BC,infinity]"],
+    "tsrange": ["[2024-01-01 00:00:00.000001,)"],
+    "tstzrange": ["[2024-01-01 00:00+07,)"],
+    **{
+        f"{kind}multirange": ["{}", "{(,)}"]
+        for kind in ("int4", "int8", "num", "date", "ts", "tstz")
+    },
+    "oid": ["0", "4294967295"],
+    "tid": ["(4294967295,65535)"],
+    "xid": ["4294967295"],
+    "xid8": ["18446744073709551615"],
+    "cid": ["7"],
+    "pg_lsn": ["FFFFFFFF/FFFFFFFF"],
+    "pg_snapshot": ["10:20:10,14"],
+    "txid_snapshot": ["10:20:10,14"],
+    "int2vector": ["1 2"],
+    "oidvector": ["1 2"],
+    "refcursor": ["portal"],
+    "integer[]": ["{}", "{{1,NULL},{3,4}}", "[-1:0]={1,2}"],
+}
+
+
+def test_every_built_in_type_keeps_its_type_and_its_extremes(work, server):
+    source, destination = Postgres(server), Postgres(server)
+    for database, zone in ((source, "Asia/Kathmandu"), (destination, "America/St_Johns")):
+        database.execute(f"ALTER DATABASE {database.name} SET timezone = '{zone}'")
+    rows = []
+    for row in range(5):
+        columns = []
+        for index, (kind, values) in enumerate(EXTREMES.items()):
+            text = "NULL" if row >= len(values) else f"$v${values[row]}$v$"
+            columns.append(f"{text}::{kind} AS c{index}")
+            if not kind.endswith(("[]", "2vector", "dvector")):
+                columns.append(f"ARRAY[{text}::{kind}, NULL]::{kind}[] AS a{index}")
+        rows.append("SELECT " + ", ".join(columns))
+    source.execute("CREATE TABLE t AS " + " UNION ALL ".join(rows))
+    result = work.run("copy", source.end, destination.end, "--tables", "typed", "--json")
+    assert result.json["streams"][0]["changed_values"] == 0
+
+    types = source.columns("t")
+    assert {name: destination.columns("t")[name] for name in types} == types
+    # Not every type has an equality, and text also tells 1.5 from 1.500.
+    for name, kind in types.items():
+        query = f"SELECT {quote(name)}::text FROM t ORDER BY 1"
+        assert destination.column(query) == source.column(query), kind
+
+
+def create_customers(database):
+    database.execute("""
+        CREATE TABLE customer (id integer PRIMARY KEY, name text, modified_date timestamp);
+        INSERT INTO customer VALUES (1, 'Ann', '2024-01-01 09:00'), (2, 'Bob', '2024-01-02 09:00'),
+                                    (3, 'Cy', '2024-01-02 09:00');
+    """)
+
+
+@pytest.mark.parametrize(
+    ("read", "write", "names", "history"),
+    [
+        ("full_refresh", "overwrite", "Anna Cy Di", None),
+        ("full_refresh", "append", "Ann Anna Bob Cy Cy Di", None),
+        ("full_refresh", "dedup_history", "Anna Cy Di", "Ann:0 Anna:1 Bob:0 Cy:1 Di:1"),
+        ("incremental", "overwrite", "Anna Bob Cy Di", None),
+        ("incremental", "append", "Ann Anna Bob Cy Di", None),
+        ("incremental", "dedup_history", "Anna Bob Cy Di", "Ann:0 Anna:1 Bob:1 Cy:1 Di:1"),
+    ],
+)
+def test_customers_are_synced_in_each_mode(
+    work, postgres, sqlite, warehouse, read, write, names, history
+):
+    source = sqlite if warehouse is postgres else postgres
+    create_customers(source)
+    settings = {"read": read, "write": write, "cursor": "modified_date"}
+    work.connection(source.end, warehouse.end, streams={"customer": settings})
+    work.run("sync")
+    assert warehouse.column("SELECT name FROM customer ORDER BY 1") == ["Ann", "Bob", "Cy"]
+    source.execute("""
+        UPDATE customer SET name = 'Anna', modified_date = '2024-01-03 09:00' WHERE id = 1;
+        DELETE FROM customer WHERE id = 2;
+        INSERT INTO customer VALUES (4, 'Di', '2024-01-02 09:00');
+    """)
+    work.run("sync")
+    if read == "incremental":
+        assert work.run("sync", "--json").json["streams"][0]["records"] == 0
+    assert warehouse.column("SELECT name FROM customer ORDER BY 1") == names.split()
+    assert ("customer_scd" in warehouse.tables()) == bool(history)
+    if history:
+        query = "SELECT name || ':' || _airbyte_active_row FROM customer_scd ORDER BY name"
+        assert warehouse.column(query) == history.split()
+
+
+def test_a_row_that_gains_a_cursor_has_one_active_version(work, postgres, sqlite):
+    create_customers(postgres)
+    postgres.execute("UPDATE customer SET modified_date = NULL WHERE id < 3")
+    settings = {"read": "incremental", "write": "dedup_history", "cursor": "modified_date"}
+    work.connection(postgres.end, sqlite.end, defaults=settings)
+    work.run("sync")
+    postgres.execute("UPDATE customer SET modified_date = now() WHERE id = 1")
+    work.run("sync", error="the cursor 'modified_date' is NULL in 1 row")
+    query = "SELECT count(*), sum(_airbyte_active_row) FROM customer_scd WHERE id = 1"
+    assert sqlite.rows(query) == [(2, 1)]
+
+
+def test_failures_are_clear_and_change_nothing(work, postgres, sqlite):
+    create_customers(postgres)
+    postgres.execute("CREATE TABLE notes AS SELECT '{}'::jsonb AS body")
+    user, url = guest(postgres)
+    postgres.execute(f"GRANT SELECT ON customer TO {user}")
+    work.run("copy", url, sqlite.end, error="left out for lack of permission: public.notes")
+
+    def contents():
+        return {table: sqlite.rows(f"SELECT * FROM {quote(table)}") for table in sqlite.tables()}
+
+    before = contents()
+    work.run("copy", url, sqlite.end, "--stream", "customers", code=2, error="customers")
+    work.run("copy", url, sqlite.end, "--stream", "notes", code=2, error="GRANT SELECT ON")
+    by_json = (
+        "--stream",
+        "notes",
+        "--read",
+        "incremental",
+        "--write",
+        "append",
+        "--cursor",
+        "body",
+    )
+    work.run("copy", postgres.end, sqlite.end, *by_json, code=2, error="cannot be the cursor")
+
+    postgres.execute("""
+        ALTER TABLE customer RENAME TO stored;
+        CREATE VIEW customer AS SELECT * FROM stored, generate_series(1, 5000) AS copy
+        UNION ALL SELECT stored.*, 0 FROM stored, pg_sleep(600);
+    """)
+    work.connection(postgres.end, sqlite.end, name="copy", retries=0, streams={"customer": None})
+    sync = work.start("sync")
+    sleeper = "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE wait_event = 'PgSleep'"
+    wait_until(lambda: postgres.rows(sleeper) or sync.poll() is not None)
+    assert b"stream 'public.customer': " in (stderr := sync.communicate()[1])
+    assert b"terminating connection" in stderr
+    assert sync.returncode == 1
+    assert contents() == before
