@@ -47,11 +47,16 @@ ITEMS = """
     CREATE TABLE item (id int PRIMARY KEY, version serial);
     CREATE TABLE written (at serial, id int, version int);
     CREATE FUNCTION note() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
-        IF TG_OP = 'DELETE' OR OLD.id <> NEW.id THEN INSERT INTO written (id) VALUES (OLD.id); END IF;
-        IF TG_OP <> 'DELETE' THEN INSERT INTO written (id, version) VALUES (NEW.id, NEW.version); END IF;
+        IF TG_OP = 'DELETE' OR OLD.id <> NEW.id THEN
+            INSERT INTO written (id) VALUES (OLD.id);
+        END IF;
+        IF TG_OP <> 'DELETE' THEN
+            INSERT INTO written (id, version) VALUES (NEW.id, NEW.version);
+        END IF;
         RETURN NULL;
     END $$;
-    CREATE TRIGGER note AFTER INSERT OR UPDATE OR DELETE ON item FOR EACH ROW EXECUTE FUNCTION note();
+    CREATE TRIGGER note AFTER INSERT OR UPDATE OR DELETE ON item
+        FOR EACH ROW EXECUTE FUNCTION note();
     ALTER TABLE pgbench_history REPLICA IDENTITY FULL;
 """
 

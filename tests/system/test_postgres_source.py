@@ -1,9 +1,11 @@
 import contextlib
 from decimal import Decimal
 
+import psycopg2
 import pytest
 
 from harness.databases import Postgres
+from harness.pooler import pooler
 from harness.sources import Reader, guest, wait_until
 
 
@@ -141,7 +143,7 @@ def test_all_streams_come_from_one_moment(postgres, reader, two_tables):
     process = reader.start(reader.catalog("first", "second"))
     assert b"STARTED" in process.stdout.readline()
     postgres.execute("UPDATE second SET moment = 'after'")
-    with pytest.raises(Exception, match="could not obtain lock"):
+    with pytest.raises(psycopg2.Error, match="could not obtain lock"):
         postgres.execute("BEGIN; LOCK second NOWAIT")
     assert b'{"moment":"before"}' in process.communicate()[0]
 
@@ -164,3 +166,22 @@ def test_libpq_variables_password_files_and_services_apply(work, postgres):
     reader = Reader(work, postgres, url="postgresql://?service=shop")
     reader.run("discover", env=env)
     reader.run("discover", env={**env, "PGSSLMODE": "require"}, code=1, error="not support SSL")
+
+
+def test_a_read_through_a_transaction_pooler_leaves_its_connection_as_it_was(work, postgres):
+    postgres.execute("CREATE TABLE t AS SELECT 1 AS id, now() AS at")
+    with pooler(postgres, pool_size=1) as url:
+
+        def session():
+            with contextlib.closing(psycopg2.connect(url, application_name="app")) as connection:
+                connection.autocommit = True
+                cursor = connection.cursor()
+                cursor.execute("SELECT pg_backend_pid(), json_agg(setting) FROM pg_settings")
+                return cursor.fetchall()
+
+        before = session()
+        reader = Reader(work, postgres, url=url)
+        reader.run("check", error="SUCCEEDED")
+        assert reader.ids("t", cursor="at") == [1]
+        assert reader.ids("t", cursor="at") == []
+        assert session() == before

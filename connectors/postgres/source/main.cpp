@@ -21,6 +21,21 @@ void require_schema(postgres::Connection& connection, const std::string& schema)
               did_you_mean(schema, names));
 }
 
+/// Starts a transaction, and finds what the source offers.
+Relations begin_browsing(postgres::Connection& connection, const std::string& schema) {
+  begin_reading(connection);
+  require_schema(connection, schema);
+  TypeCatalog types(connection);
+  return find_relations(connection, types, schema);
+}
+
+Catalog to_catalog(const Relations& relations) {
+  Catalog catalog;
+  for (const auto& [id, relation] : relations)
+    catalog.streams.push_back(relation.table.to_stream());
+  return catalog;
+}
+
 /// Keeps globs from the tables that the user may not read, and says what is left out.
 void pass_over_denied(Relations& relations, Emitter& out) {
   std::vector<std::string> denied;
@@ -72,26 +87,19 @@ class PostgresSource : public Source {
   void check(const Json& config, Emitter& out) override {
     const auto capture = cdc::Settings::from_config(config);
     postgres::Connection connection(config["url"].text(), "check");
-    begin_reading(connection);
-    require_schema(connection, config["schema"].text());
-    if (!capture) return;
-    TypeCatalog types(connection);
-    cdc::check(connection, *capture, find_relations(connection, types, config["schema"].text()),
-               out);
+    const Relations relations = begin_browsing(connection, config["schema"].text());
+    if (capture) cdc::check(connection, *capture, relations, out);
+    connection.execute("ROLLBACK");
   }
 
   Catalog discover(const Json& config, Emitter& out) override {
+    const auto capture = cdc::Settings::from_config(config);
     postgres::Connection connection(config["url"].text(), "discover");
-    begin_reading(connection);
-    require_schema(connection, config["schema"].text());
-    TypeCatalog types(connection);
-    Relations relations = find_relations(connection, types, config["schema"].text());
+    Relations relations = begin_browsing(connection, config["schema"].text());
     pass_over_denied(relations, out);
-    if (cdc::Settings::from_config(config)) return cdc::discover(connection, relations);
-    Catalog catalog;
-    for (const auto& [id, relation] : relations) {
-      catalog.streams.push_back(relation.table.to_stream());
-    }
+    Catalog catalog = capture ? cdc::discover(connection, relations) : to_catalog(relations);
+    // A pooler discards a connection that its client leaves inside a transaction.
+    connection.execute("ROLLBACK");
     return catalog;
   }
 
