@@ -76,6 +76,10 @@ bool is_incremental_only(const Json& schema) {
 
 void set_incremental_only(Json& schema) { schema.at(extension_key).set("incremental_only", true); }
 
+bool is_unobserved(const Json& schema) { return schema[extension_key]["unobserved"].boolean(); }
+
+void set_unobserved(Json& schema) { schema.at(extension_key).set("unobserved", true); }
+
 std::string_view to_string(TableSet tables) { return table_sets[tables]; }
 
 std::optional<TableSet> parse_table_set(std::string_view name) { return table_sets.find(name); }

@@ -50,6 +50,11 @@ void set_native_type(Json& schema, std::string_view system, std::string_view typ
 bool is_incremental_only(const Json& schema);
 void set_incremental_only(Json& schema);
 
+/// In a field's schema: {"culvert": {"unobserved": true}}. The source infers types and saw only
+/// NULLs here, so the type is a default, and no reason to widen a column that has one.
+bool is_unobserved(const Json& schema);
+void set_unobserved(Json& schema);
+
 enum class TableSet { both, typed, raw };
 
 std::string_view to_string(TableSet tables);

@@ -63,6 +63,7 @@ class SchemaReader {
   Field read(const Json& schema) {
     Field field = alternatives(schema).value_or(Field());
     field.native = native_type(schema);
+    field.unobserved = is_unobserved(schema);
     return field;
   }
 

@@ -40,8 +40,9 @@ using FieldPath = std::vector<std::string>;
 struct Field {
   std::string name;
   ValueType type = ValueType::json;
-  bool container = false;  ///< Declared as nothing but an object or an array.
-  bool repeated = false;   ///< The objects that `children` describe are inside arrays.
+  bool container = false;   ///< Declared as nothing but an object or an array.
+  bool repeated = false;    ///< The objects that `children` describe are inside arrays.
+  bool unobserved = false;  ///< `type` is only a default: see is_unobserved().
   std::vector<Field> children;
   Json native;  ///< The source's own type, if it names one: see native_type().
 
