@@ -126,6 +126,12 @@ def test_the_last_row_counts_as_much_as_the_first(work):
     assert reading.records[0] == {"n": "1", "day": "2024-01-02"}
 
 
+@pytest.mark.parametrize("content", ["a,b\nx,\n", '{"a": "x", "b": null}'])
+def test_a_column_without_values_says_that_its_type_is_a_default(work, content):
+    properties = read(work, content).stream["json_schema"]["properties"]
+    assert [properties[name].get("culvert") for name in "ab"] == [None, {"unobserved": True}]
+
+
 def test_compact_dates_are_numbers_unless_asked_for(work):
     content = "day,n\n20240131,202411\n"
     assert read(work, content).column("day") == [20240131]

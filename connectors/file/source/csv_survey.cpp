@@ -97,6 +97,10 @@ std::optional<ValueType> CsvSurvey::declared_type(const std::string& name) const
   return found == settings_.types.end() ? std::nullopt : std::optional(found->second);
 }
 
+bool CsvSurvey::is_unobserved(const std::string& name) const {
+  return !columns_[indexes_.at(name)].evidence.has_values() && !declared_type(name);
+}
+
 CsvSurvey::Column& CsvSurvey::column(const std::string& name) {
   const auto [entry, added] = indexes_.emplace(name, columns_.size());
   if (added) columns_.push_back({name, false, {settings_, declared_type(name)}});

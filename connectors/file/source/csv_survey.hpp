@@ -31,6 +31,9 @@ class CsvSurvey {
   /// a type and its spelling is in doubt.
   std::vector<std::pair<std::string, ColumnFormat>> columns(Warnings& warnings) const;
 
+  /// Whether a column's type is only the default, for want of values.
+  bool is_unobserved(const std::string& name) const;
+
  private:
   struct Column {
     std::string name;

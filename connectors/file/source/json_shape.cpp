@@ -3,6 +3,7 @@
 #include "connectors/file/text/dates.hpp"
 #include "connectors/file/text/numbers.hpp"
 #include "protocol/decimal.hpp"
+#include "protocol/extensions.hpp"
 
 namespace culvert::file {
 namespace {
@@ -129,7 +130,9 @@ Json JsonShape::Node::schema() const {
   }
   if (odd_words || strings) scalars.push_back(odd_words ? ValueType::text : *strings);
   if ((seen & (object | array)) == 0 && scalars.size() <= 1) {
-    return schema_of(scalars.empty() ? ValueType::text : scalars[0]);
+    Json result = schema_of(scalars.empty() ? ValueType::text : scalars[0]);
+    if (scalars.empty()) set_unobserved(result);
+    return result;
   }
 
   Json types = Json::array({"null"});

@@ -66,6 +66,7 @@ class Survey {
     for (const auto& [name, format] : csv_.columns(warnings)) {
       Json& schema = properties.members().emplace_back(name, schema_of(format.type)).second;
       if (!format.spelling().empty()) schema.at(extension_key).set("spelling", format.spelling());
+      if (csv_.is_unobserved(name)) set_unobserved(schema);
     }
     if (properties.members().empty()) {
       throw Error(ErrorKind::configuration, "{} has no header{}", csv_file_,

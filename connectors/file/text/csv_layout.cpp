@@ -24,7 +24,7 @@ struct Row {
   std::size_t end = 0;
   bool after_gap = false;
   bool quoted = false;  ///< Every cell is.
-  bool spaced = false;  ///< A space follows every delimiter.
+  bool spaced = false;  ///< Every bare cell but the first starts with a space.
 };
 
 /// The first rows that are not empty, as one delimiter cuts them.
@@ -114,13 +114,10 @@ std::size_t find_header(const std::vector<Row>& rows) {
   return static_cast<std::size_t>(header - rows.begin());
 }
 
-/// The cells that are not escaped point into `text`.
-bool is_spaced(std::span<const Cell> cells, std::string_view text) {
-  return cells.size() > 1 && std::ranges::all_of(cells.subspan(1), [&](const Cell& cell) {
-           if (cell.escaped || cell.text.empty()) return true;
-           const auto start = static_cast<std::size_t>(cell.text.data() - text.data());
-           return text[cell.quoted ? start - 2 : start] == ' ';
-         });
+bool is_spaced(std::span<const Cell> cells) {
+  return std::ranges::all_of(cells.subspan(1), [](const Cell& cell) {
+    return cell.quoted || cell.text.empty() || cell.text[0] == ' ';
+  });
 }
 
 Sample take_sample(TextReader& text, std::size_t start, CsvDialect dialect, bool find_titles) {
@@ -144,7 +141,7 @@ Sample take_sample(TextReader& text, std::size_t start, CsvDialect dialect, bool
     if (gap) continue;
     for (const Cell& cell : splitter.cells()) row.cells.emplace_back(cell.text);
     row.quoted = std::ranges::all_of(splitter.cells(), &Cell::quoted);
-    row.spaced = is_spaced(splitter.cells(), rest);
+    row.spaced = is_spaced(splitter.cells());
     sample.rows.push_back(std::move(row));
   }
   if (find_titles && !sample.rows.empty()) sample.header = find_header(sample.rows);
@@ -267,8 +264,8 @@ CsvLayout detect_layout(TextReader& text, const LayoutSettings& given) {
   layout.columns = name_columns(first.cells);
   layout.always_quoted =
       first.quoted && first.width > 1 && std::ranges::all_of(below, &Row::quoted);
-  layout.dialect.spaced = !given.delimiter && first.width > 1 && first.spaced &&
-                          std::ranges::all_of(below, &Row::spaced);
+  layout.dialect.spaced = !given.delimiter && first.width > 1 && first.cells[1].starts_with(' ') &&
+                          first.spaced && std::ranges::all_of(below, &Row::spaced);
   layout.header = first.cells;
   layout.header_offset = first.start;
   layout.data_offset = first.end;
