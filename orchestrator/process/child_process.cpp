@@ -111,7 +111,7 @@ bool ChildProcess::consumed_input() const {
   return !stdin_.is_open() && unread == 0;
 }
 
-void ChildProcess::signal(int number) const { ::kill(-guard_.group(), number); }
+void ChildProcess::signal(int number) const { guard_.signal_group(number); }
 
 std::optional<ExitStatus> ChildProcess::finished() const {
   const bool drained = !stdout_.is_open() && !stderr_.is_open() && output_.unfinished().empty();

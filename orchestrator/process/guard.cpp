@@ -17,6 +17,7 @@ namespace {
 
 constexpr char release_order = 'r';
 constexpr char cancel_order = 'c';
+constexpr char kill_order = 'k';
 constexpr unsigned stop_command_seconds = 20;
 
 void run_stop_command(std::vector<std::string> command) {
@@ -48,7 +49,7 @@ void run_stop_command(std::vector<std::string> command) {
   ::closefrom(STDERR_FILENO);
 
   bool must_stop = !duties.stop_command.empty();
-  for (char order = 0; ::read(STDIN_FILENO, &order, 1) == 1;) {
+  for (char order = 0; ::read(STDIN_FILENO, &order, 1) == 1 && order != kill_order;) {
     if (order == release_order) ::close(STDOUT_FILENO);
     if (order == cancel_order) must_stop = false;
   }
@@ -73,7 +74,7 @@ PipeEnds make_pipe() {
   return {FileDescriptor(ends[0]), FileDescriptor(ends[1])};
 }
 
-Guard::Guard(const Duties& duties) {
+Guard::Guard(const Duties& duties) : has_stop_command_(!duties.stop_command.empty()) {
   PipeEnds lifeline = make_pipe();
   // Signals meant for the group must never reach the guard, not even just after the fork.
   sigset_t all;
@@ -100,6 +101,12 @@ Guard::~Guard() {
   ::kill(-pid_, SIGKILL);
   while (::waitpid(-pid_, nullptr, 0) > 0 || errno == EINTR) {
   }
+}
+
+void Guard::signal_group(int number) const {
+  // Killing only the engine's client would leave the container running, at the end of its input.
+  if (number == SIGKILL && has_stop_command_) return give_order(lifeline_, kill_order);
+  ::kill(-pid_, number);
 }
 
 void Guard::release_input() { give_order(lifeline_, release_order); }

@@ -28,6 +28,8 @@ class Guard {
   ~Guard();
 
   pid_t group() const { return pid_; }
+  /// SIGKILL waits for the stop command, if there is one.
+  void signal_group(int number) const;
   /// Lets the child's input end.
   void release_input();
   /// The child has ended by itself, so there is no need for the stop command.
@@ -35,6 +37,7 @@ class Guard {
 
  private:
   pid_t pid_ = -1;
+  bool has_stop_command_;
   FileDescriptor lifeline_;
 };
 
