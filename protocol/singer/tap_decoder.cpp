@@ -126,6 +126,8 @@ std::optional<Batch> TapDecoder::decode(std::string_view line, std::string& out)
     if (!message.contains("value")) {
       throw Error(ErrorKind::protocol, R"(a STATE is broken: it needs a "value")");
     }
+    // As an Airbyte state, null would clear the bookmarks.
+    if (message["value"].is_null()) return std::nullopt;
     const Checkpoint checkpoint{.kind = StateKind::legacy, .shared = message["value"]};
     append_message(out, make_message("STATE", "state", checkpoint.to_json()));
   } else if (envelope.type == "schema") {

@@ -9,6 +9,13 @@ def no_telemetry(monkeypatch):
     monkeypatch.setenv("AIRBYTE_OFFLINE_MODE", "1")
 
 
+@pytest.fixture(autouse=True)
+def lazy_bytecode(monkeypatch):
+    """Compiling whole packages takes minutes, and the tests import little of them."""
+    monkeypatch.setenv("PIP_COMPILE", "0")
+    monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
+
+
 @pytest.fixture
 def work(work):
     """Each test has its own Culvert home, but all share the virtualenvs in it."""

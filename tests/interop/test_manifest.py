@@ -83,6 +83,7 @@ def expire_access_token(work):
 
 def test_a_token_rotated_before_a_crash_serves_the_next_run(work, api, sqlite):
     connect(work, api, sqlite)
+    assert "orders" in work.run("discover").stdout
     api.resume.clear()
     with open(work.folder / "log", "wb") as log:
         crashing = work.start("sync", stderr=log)

@@ -108,7 +108,8 @@ def test_our_source_upserts_through_target_postgres(work, shop, postgres):
     assert synced(work) == 2
     change(shop)
     assert synced(work) == 2
-    query = "SELECT id, name, price, tags, sizes, seen FROM items ORDER BY id"
+    # This target keeps timestamps in UTC, without a zone.
+    query = "SELECT id, name, price, tags, sizes, seen::timestamptz FROM items ORDER BY id"
     assert postgres.rows(query) == shop.rows(query)
 
 

@@ -157,6 +157,7 @@ TEST_F(TapDecoderTest, KeepsARecordsBytes) {
 }
 
 TEST_F(TapDecoderTest, TranslatesStateAndDeletes) {
+  EXPECT_EQ(decode(R"({"type": "STATE", "value": null})"), "");
   EXPECT_EQ(Json::parse(decode(R"({"type": "STATE", "value": {"a": 1}})"))["state"],
             Json::parse(R"({"type": "LEGACY", "data": {"a": 1}})"));
   EXPECT_THAT(decode(R"({"type":"RECORD","stream":"log","record":{"_sdc_deleted_at":"x"}})"),
