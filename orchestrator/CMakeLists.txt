@@ -11,6 +11,7 @@ culvert_library(orchestrator
   PRIVATE culvert::singer Boost::headers CLI11::CLI11 spdlog::spdlog yaml-cpp Threads::Threads
           ZLIB::ZLIB)
 target_compile_definitions(culvert_orchestrator PRIVATE CULVERT_VERSION="${PROJECT_VERSION}")
+add_subdirectory(dbt)
 
 culvert_program(culvert main.cpp culvert::orchestrator)
 

@@ -13,6 +13,7 @@
   COMMAND(reset) \
   COMMAND(state) \
   COMMAND(history) \
+  COMMAND(dbt) \
   COMMAND(verify) \
   COMMAND(generate)
 // clang-format on

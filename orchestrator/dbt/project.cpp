@@ -1,0 +1,118 @@
+#include "orchestrator/dbt/project.hpp"
+
+#include <algorithm>
+
+#include "orchestrator/dbt/models.hpp"
+#include "orchestrator/dbt/quoting.hpp"
+#include "orchestrator/dbt/templates.hpp"
+#include "protocol/text.hpp"
+
+namespace culvert::orchestrator::dbt {
+namespace {
+
+/// An SQL expression that tells the table's rows apart.
+std::string key_of(const LoadedStream& stream, const Table& table) {
+  if (table.role == "child") {
+    return fmt::format("(_airbyte_ab_id, {})", sql_name(table.own("hash")->name));
+  }
+  for (const char* part : {"unique_key_scd", "unique_key"}) {
+    if (const Column* column = table.own(part)) return column->name;
+  }
+  // Culvert does not enforce the source's own key in a full overwrite, so it is worth a test.
+  std::vector<std::string> names;
+  const bool replaces = stream.settings.load_mode() == LoadMode::replace;
+  for (const FieldPath& path : stream.settings.primary_key) {
+    if (!replaces || table.field(path) == nullptr) return "_airbyte_ab_id";
+    names.push_back(sql_name(table.field(path)->name));
+  }
+  if (names.empty()) return "_airbyte_ab_id";
+  return names.size() == 1 ? names[0] : fmt::format("({})", join(names, ", "));
+}
+
+std::string source_table(const LoadedStream& stream, const Table& table) {
+  std::string text = fmt::format("      - name: {}\n", yaml_text(table.name));
+  // The stream's other tables are written with this one.
+  if (&table == stream.table("final") || stream.table("final") == nullptr) {
+    text += render("sources/freshness.yml");
+  }
+  return text + render("sources/key_tests.yml", {{"key", yaml_text(key_of(stream, table))}});
+}
+
+class ProjectBuilder {
+ public:
+  ProjectBuilder(const std::string& connection, const std::vector<LoadedStream>& streams)
+      : streams_(streams) {
+    ModelNames names;
+    for (const LoadedStream& stream : streams) {
+      const std::string& schema = stream.tables.at(0).schema;
+      if (!sources_.contains(schema)) sources_[schema] = names.take(schema);
+    }
+    // dbt takes only ASCII in a project's name.
+    std::string name = "dbt_" + connection;
+    std::ranges::replace_if(
+        name, [](char c) { return (c & 0x80) != 0; }, '_');
+    project_.name = names.take(name);
+  }
+
+  Project build() {
+    for (const char* file : {"dbt_project.yml", "profiles.yml"}) {
+      project_.files[file] = render(file, {{"project", project_.name}});
+    }
+    project_.files[".gitignore"] = render("gitignore");
+    for (const auto& [name, text] : templates()) {
+      if (name.starts_with("macros/")) project_.files[std::string(name)] = text;
+    }
+    add_sources();
+    for (const LoadedStream& stream : streams_) add_models(stream);
+    return std::move(project_);
+  }
+
+ private:
+  void add_sources() {
+    std::string& text = project_.files["models/sources.yml"] = "sources:\n";
+    for (const auto& [schema, source] : sources_) {
+      // dbt puts quotes around a name, and does not double those within it.
+      text += render(
+          "sources/source.yml",
+          {{"name", yaml_text(source)}, {"schema", yaml_text(replace_all(schema, "\"", "\"\""))}});
+      for (const LoadedStream& stream : streams_) {
+        for (const Table& table : stream.tables) {
+          if (table.schema == schema) text += source_table(stream, table);
+        }
+      }
+    }
+  }
+
+  void add_models(const LoadedStream& stream) {
+    std::map<FieldPath, std::pair<const Table*, std::string>> done;
+    for (const Table& table : stream.modelled) {
+      const std::string& source = sources_.at(table.schema);
+      // All models share one schema.
+      ModelLinks links{
+          .model = model_names_.take(sources_.size() > 1 ? source + "_" + table.name : table.name),
+          .raw = fmt::format("source('{}', '{}')", source, stream.table("raw")->name)};
+      if (!table.path.empty()) {
+        std::tie(links.parent, links.parent_model) =
+            done.at({table.path.begin(), table.path.end() - 1});
+      }
+      done[table.path] = {&table, links.model};
+      const std::string& folder = done.at({}).second;
+      for (auto& [name, sql] : table_models(stream, table, links)) {
+        project_.files[fmt::format("models/{}/{}.sql", folder, name)] = std::move(sql);
+      }
+    }
+  }
+
+  const std::vector<LoadedStream>& streams_;
+  std::map<std::string, std::string> sources_;  ///< Their names, by schema.
+  ModelNames model_names_;
+  Project project_;
+};
+
+}  // namespace
+
+Project make_project(const std::string& connection, const std::vector<LoadedStream>& streams) {
+  return ProjectBuilder(connection, streams).build();
+}
+
+}  // namespace culvert::orchestrator::dbt

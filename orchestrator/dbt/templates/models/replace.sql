@@ -1,0 +1,5 @@
+{{ config(materialized='table') }}
+
+select
+    @columns@
+from {{ ref('@model@_ab3') }}

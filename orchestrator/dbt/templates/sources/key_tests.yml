@@ -1,0 +1,3 @@
+        data_tests:
+          - unique: {arguments: {column_name: @key@}}
+          - not_null: {arguments: {column_name: @key@}}

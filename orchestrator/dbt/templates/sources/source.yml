@@ -1,0 +1,4 @@
+  - name: @name@
+    schema: @schema@
+    loader: culvert
+    tables:
