@@ -17,6 +17,7 @@ option(CULVERT_TESTS "Build the tests" ON)
 option(CULVERT_FUZZ "Build the libFuzzer targets; needs Clang" OFF)
 option(CULVERT_WERROR "Treat warnings as errors" OFF)
 
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME programs)
 include(GNUInstallDirs)
 include(cmake/targets.cmake)
 
@@ -29,6 +30,9 @@ add_subdirectory(protocol)
 add_subdirectory(support)
 add_subdirectory(connectors)
 add_subdirectory(orchestrator)
+
+include(cmake/install.cmake)
+include(cmake/package.cmake)
 
 if(CULVERT_FUZZ)
   add_subdirectory(tests/fuzz)
