@@ -52,7 +52,7 @@ bool lacks_key(const RecordView& record, const std::vector<FieldPath>& key) {
 }  // namespace
 
 ConfiguredCatalog catalog_to_read(const Catalog& catalog) {
-  ConfiguredCatalog chosen;
+  ConfiguredCatalog chosen{.options = {.connection = "verify"}};
   for (const Stream& stream : catalog.streams) {
     if (stream.hints.named_only || !stream.hints.problem.empty()) continue;
     const bool incremental = stream.supports_incremental &&

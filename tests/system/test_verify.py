@@ -179,6 +179,17 @@ def test_bundled_database_connectors_pass(work, warehouse):
     assert not any(step["findings"] for step in [*source.values(), *steps.values()])
 
 
+def test_the_change_log_source_passes(work, postgres):
+    postgres.execute("CREATE TABLE t (id integer PRIMARY KEY); INSERT INTO t VALUES (1), (2)")
+    config = {**postgres.config, "replication": "cdc"}
+    steps = verify(work, "source-postgres", config=config, code=0)
+    assert steps["read"]["summary"] == "2 records"
+    assert steps["resume from the last state"]["summary"] == "0 records"
+    assert not any(step["findings"] for step in steps.values())
+    slots = postgres.column("SELECT slot_name FROM pg_replication_slots")
+    assert slots == [f"culvert_verify_{postgres.name}"]
+
+
 def test_bundled_file_connectors_pass(work):
     work.write("in/a.csv", "id,name\n1,Ann\n2,Bo\n")
     source = verify(work, "source-file", config={"path": "in"}, code=0)
