@@ -71,10 +71,8 @@ class ProjectBuilder {
   void add_sources() {
     std::string& text = project_.files["models/sources.yml"] = "sources:\n";
     for (const auto& [schema, source] : sources_) {
-      // dbt puts quotes around a name, and does not double those within it.
-      text += render(
-          "sources/source.yml",
-          {{"name", yaml_text(source)}, {"schema", yaml_text(replace_all(schema, "\"", "\"\""))}});
+      text += render("sources/source.yml",
+                     {{"name", yaml_text(source)}, {"schema", yaml_text(schema)}});
       for (const LoadedStream& stream : streams_) {
         for (const Table& table : stream.tables) {
           if (table.schema == schema) text += source_table(stream, table);

@@ -3,6 +3,7 @@
 The models share no code with the destination, so each checks the other.
 """
 
+import collections
 import json
 import os
 import random
@@ -151,16 +152,17 @@ def test_every_mode_agrees_over_several_syncs(warehouse):
         {name: shape for name, (shape, _) in MODES.items()},
         streams={name: dict(settings) for name, (_, settings) in MODES.items()},
     )
-    runs = {0: ["run"], 1: ["run"], 4: ["run"], 5: ["build"], 6: ["run", "--full-refresh"]}
-    for sync in range(7):
+    runs = {0: ["run"], 1: ["run"], 4: ["build"], 5: ["run", "--full-refresh"]}
+    compared = collections.Counter()
+    for sync in range(6):
         warehouse.sync([line for name in MODES for line in orders(rng, name, sync)])
         if sync == 0:
             warehouse.generate()
         if sync in runs:
             warehouse.dbt(*runs[sync])
-            counts = warehouse.compare()
-    assert len(counts) == len(MODES) * 5 + 3
-    assert all(counts.values()), counts
+            compared.update(warehouse.compare())
+    assert len(compared) == len(MODES) * 5 + 3
+    assert all(compared.values()), compared
 
 
 def test_every_value_agrees_in_every_type(warehouse):

@@ -26,10 +26,3 @@
 {% macro culvert_id_time(id) -%}
     to_timestamp(('x' || left(replace({{ id }}::text, '-', ''), 12))::bit(48)::bigint / 1000.0)
 {%- endmacro %}
-
-{# Replaces dbt's own, which breaks on a column with a double quote in its name. #}
-{% macro get_quoted_csv(column_names) -%}
-    {% for name in column_names -%}
-        "{{ name | replace('"', '""') }}"{{ ', ' if not loop.last }}
-    {%- endfor %}
-{%- endmacro %}
