@@ -19,7 +19,7 @@ std::span<char> LineBuffer::space() {
   if (capacity_ - kept.size() < read_bytes) {
     capacity_ = std::max(2 * capacity_, 2 * read_bytes);
     auto larger = std::make_unique_for_overwrite<char[]>(capacity_);
-    std::ranges::copy(kept, larger.get());
+    kept.copy(larger.get(), kept.size());
     data_ = std::move(larger);
   } else if (begin_ > 0) {
     std::memmove(data_.get(), kept.data(), kept.size());

@@ -25,7 +25,8 @@ class ByteBuffer {
     if (size_ + count >= capacity_) reserve(std::max(size_ + count + slack, capacity_ * 2));
     return data_.get() + std::exchange(size_, size_ + count);
   }
-  void append(std::string_view bytes) { std::ranges::copy(bytes, extend(bytes.size())); }
+  // Not std::ranges::copy, which GCC 12 compiles to a loop over bytes.
+  void append(std::string_view bytes) { bytes.copy(extend(bytes.size()), bytes.size()); }
   void append(char byte) { *extend(1) = byte; }
   /// Keeps the first `size` bytes.
   void truncate(std::size_t size) { size_ = size; }
@@ -33,7 +34,7 @@ class ByteBuffer {
   void reserve(std::size_t capacity) {
     if (capacity <= capacity_) return;
     auto larger = std::make_unique_for_overwrite<char[]>(capacity);
-    std::ranges::copy(view(), larger.get());
+    view().copy(larger.get(), size_);
     data_ = std::move(larger);
     capacity_ = capacity;
   }

@@ -36,7 +36,7 @@ class RowBatch {
     const auto size = static_cast<std::uint32_t>(text.size());
     char* out = bytes_.extend(sizeof size + size);
     std::memcpy(out, &size, sizeof size);
-    std::ranges::copy(text, out + sizeof size);
+    text.copy(out + sizeof size, size);
   }
   void add_null() { std::memcpy(bytes_.extend(sizeof null_size), &null_size, sizeof null_size); }
   void end_row() { ++rows_; }
