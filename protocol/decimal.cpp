@@ -1,7 +1,6 @@
 #include "protocol/decimal.hpp"
 
 #include <algorithm>
-#include <charconv>
 
 #include "protocol/text.hpp"
 
@@ -84,14 +83,6 @@ std::strong_ordering compare_plain_decimals(std::string_view left, std::string_v
   };
   const auto by_size = whole_size(left) <=> whole_size(right);
   return std::is_neq(by_size) ? by_size : left <=> right;
-}
-
-std::optional<std::int64_t> parse_integer(std::string_view text) {
-  std::int64_t value = 0;
-  const char* const end = text.data() + text.size();
-  const auto result = std::from_chars(text.data(), end, value);
-  if (result.ec != std::errc() || result.ptr != end) return std::nullopt;
-  return value;
 }
 
 }  // namespace culvert

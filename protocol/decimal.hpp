@@ -2,6 +2,7 @@
 
 // Numbers as text. Nothing here passes through a double.
 
+#include <charconv>
 #include <compare>
 #include <cstdint>
 #include <optional>
@@ -43,6 +44,12 @@ bool append_plain_decimal(std::string& out, std::string_view text);
 std::strong_ordering compare_plain_decimals(std::string_view left, std::string_view right);
 
 /// All of `text` as an optional minus and digits, if that fits.
-std::optional<std::int64_t> parse_integer(std::string_view text);
+inline std::optional<std::int64_t> parse_integer(std::string_view text) {
+  std::int64_t value = 0;
+  const char* const end = text.data() + text.size();
+  const auto result = std::from_chars(text.data(), end, value);
+  if (result.ec != std::errc() || result.ptr != end) return std::nullopt;
+  return value;
+}
 
 }  // namespace culvert

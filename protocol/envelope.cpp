@@ -112,8 +112,7 @@ void EnvelopeScanner::scan_data(JsonScanner& scanner) {
   record_.fields.clear();
   for (bool more = scanner.enter_object(); more; more = scanner.next_member()) {
     JsonMember& field = record_.fields.emplace_back();
-    field.key = scanner.key();
-    field.value = scanner.value();
+    scanner.member(field);
     irregular = irregular || field.key.irregular || field.value.irregular;
   }
   record_.data = {

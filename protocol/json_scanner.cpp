@@ -24,32 +24,29 @@ bool JsonScanner::enter(char open, char close) {
   return true;
 }
 
-JsonSlice JsonScanner::key() {
+inline void JsonScanner::scan_string(JsonSlice& slice) {
+  slice.kind = JsonKind::string;
+  next_ = find_special_character(next_ + 1, end_);
+  if (next_ == end_ || *next_ != '"') scan_special_characters(slice);
+  ++next_;
+}
+
+inline void JsonScanner::scan_key(JsonSlice& slice) {
   if (peek() != '"') fail("expected a name in double quotes");
-  JsonSlice slice;
   const char* const start = next_;
   scan_string(slice);
   slice.text = {start, next_};
   if (peek() != ':') fail("expected a colon");
   ++next_;
-  return slice;
 }
 
-JsonSlice JsonScanner::value() {
-  JsonSlice slice;
+inline void JsonScanner::scan_value(JsonSlice& slice) {
   const char first = peek();
   const char* const start = next_;
   if (first == '"') {
     scan_string(slice);
-  } else if (first == '{') {
-    slice.kind = JsonKind::object;
-    for (bool more = enter_object(); more; more = next_member()) {
-      slice.irregular |= key().irregular;
-      slice.irregular |= value().irregular;
-    }
-  } else if (first == '[') {
-    slice.kind = JsonKind::array;
-    for (bool more = enter_array(); more; more = next_item()) slice.irregular |= value().irregular;
+  } else if (first == '{' || first == '[') {
+    scan_container(slice);
   } else if (first == 't' || first == 'f') {
     if (!consume("true") && !consume("false")) fail("expected a value");
     slice.kind = JsonKind::boolean;
@@ -57,7 +54,24 @@ JsonSlice JsonScanner::value() {
     scan_number(slice);
   }
   slice.text = {start, next_};
+}
+
+JsonSlice JsonScanner::key() {
+  JsonSlice slice;
+  scan_key(slice);
   return slice;
+}
+
+JsonSlice JsonScanner::value() {
+  JsonSlice slice;
+  scan_value(slice);
+  return slice;
+}
+
+void JsonScanner::member(JsonMember& member) {
+  member = {};
+  scan_key(member.key);
+  scan_value(member.value);
 }
 
 void JsonScanner::finish() {
@@ -65,13 +79,24 @@ void JsonScanner::finish() {
   if (next_ != end_) fail("text follows the value");
 }
 
-void JsonScanner::scan_string(JsonSlice& slice) {
-  slice.kind = JsonKind::string;
-  ++next_;
-  while (true) {
-    next_ = find_special_character(next_, end_);
+void JsonScanner::scan_container(JsonSlice& slice) {
+  if (*next_ == '[') {
+    slice.kind = JsonKind::array;
+    for (bool more = enter_array(); more; more = next_item()) slice.irregular |= value().irregular;
+    return;
+  }
+  slice.kind = JsonKind::object;
+  for (bool more = enter_object(); more; more = next_member()) {
+    slice.irregular |= key().irregular;
+    slice.irregular |= value().irregular;
+  }
+}
+
+/// From the first of them to the closing quote.
+void JsonScanner::scan_special_characters(JsonSlice& slice) {
+  for (;; next_ = find_special_character(next_, end_)) {
     if (next_ == end_) fail("a string is not closed");
-    if (*next_ == '"') break;
+    if (*next_ == '"') return;
     if (*next_ == '\\') {
       scan_escape(slice);
       continue;
@@ -81,7 +106,6 @@ void JsonScanner::scan_string(JsonSlice& slice) {
     slice.irregular |= size == 0;
     next_ += size == 0 ? 1 : size;
   }
-  ++next_;
 }
 
 void JsonScanner::scan_escape(JsonSlice& slice) {

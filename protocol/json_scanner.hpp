@@ -60,6 +60,8 @@ class JsonScanner {
   JsonSlice key();
   /// Reads one value, however deep.
   JsonSlice value();
+  /// Both, in place: copying a slice that was just written stalls the CPU.
+  void member(JsonMember& member);
   /// Requires that only white space remains.
   void finish();
 
@@ -84,7 +86,12 @@ class JsonScanner {
     return found == ',';
   }
 
+  // Each fills in a fresh slice.
+  void scan_key(JsonSlice& slice);
+  void scan_value(JsonSlice& slice);
+  void scan_container(JsonSlice& slice);
   void scan_string(JsonSlice& slice);
+  void scan_special_characters(JsonSlice& slice);
   void scan_escape(JsonSlice& slice);
   void scan_number(JsonSlice& slice);
   bool consume(std::string_view word);

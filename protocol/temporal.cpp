@@ -19,14 +19,25 @@ std::int64_t floor_divide(std::int64_t value, std::int64_t divisor) {
   return value / divisor - (value % divisor < 0 ? 1 : 0);
 }
 
+// GCC returns a std::optional through memory, which here costs more than the calendar does.
+constexpr std::int64_t no_such_day = INT64_MIN;
+
+inline std::int64_t days_or_none(std::int64_t year, int month, int day) {
+  if (month < 1 || month > 12 || day < 1 || day > 31) return no_such_day;
+  const auto date = std::chrono::year(static_cast<int>(year % years_per_cycle)) / month / day;
+  if (!date.ok()) return no_such_day;
+  return std::chrono::sys_days(date).time_since_epoch().count() +
+         year / years_per_cycle * days_per_cycle;
+}
+
 class Parser {
  public:
   explicit Parser(std::string_view text) : rest_(text) {}
 
-  std::optional<Temporal> parse() {
+  /// Fills in `value`, and returns whether the text was valid.
+  bool parse(Temporal& value) {
     const bool before_christ = rest_.ends_with(" BC");
     if (before_christ) rest_.remove_suffix(3);
-    Temporal value;
     const bool has_date = rest_.size() < 3 || rest_[2] != ':';
     if (has_date) value.days = date(before_christ);
     if (!has_date || skip('T') || skip(' ') || skip('t')) {
@@ -36,11 +47,11 @@ class Parser {
     // "24:00:00" is a time of day in SQL, and no part of a timestamp.
     require(value.nanos.value_or(0) < nanos_per_day + (has_date ? 0 : 1));
     require(rest_.empty() && (has_date || !before_christ));
-    return valid_ ? std::optional(value) : std::nullopt;
+    return valid_;
   }
 
  private:
-  std::optional<std::int64_t> date(bool before_christ) {
+  std::int64_t date(bool before_christ) {
     std::int64_t year = 0;
     std::size_t count = 0;
     for (; count < 7 && at_digit(); ++count) year = year * 10 + take_digit();
@@ -48,8 +59,8 @@ class Parser {
     const int month = two_digits(12);
     require(skip('-'));
     const int day = two_digits(31);
-    const auto days = days_from_date(before_christ ? 1 - year : year, month, day);
-    require(days.has_value());
+    const std::int64_t days = days_or_none(before_christ ? 1 - year : year, month, day);
+    require(days != no_such_day);
     return days;
   }
 
@@ -163,7 +174,11 @@ Temporal Temporal::in_utc() const {
   return {days.value_or(0) + carry, shifted - carry * nanos_per_day, 0};
 }
 
-std::optional<Temporal> parse_temporal(std::string_view text) { return Parser(text).parse(); }
+std::optional<Temporal> parse_temporal(std::string_view text) {
+  std::optional<Temporal> value(std::in_place);
+  if (!Parser(text).parse(*value)) value.reset();
+  return value;
+}
 
 void append_temporal(std::string& out, const Temporal& value) {
   std::array<char, 64> buffer;
@@ -188,11 +203,8 @@ std::string to_string(const Temporal& value) {
 }
 
 std::optional<std::int64_t> days_from_date(std::int64_t year, int month, int day) {
-  if (month < 1 || month > 12 || day < 1 || day > 31) return std::nullopt;
-  const auto date = std::chrono::year(static_cast<int>(year % years_per_cycle)) / month / day;
-  if (!date.ok()) return std::nullopt;
-  return std::chrono::sys_days(date).time_since_epoch().count() +
-         year / years_per_cycle * days_per_cycle;
+  const std::int64_t days = days_or_none(year, month, day);
+  return days == no_such_day ? std::nullopt : std::optional(days);
 }
 
 Temporal from_epoch_millis(std::int64_t millis) {

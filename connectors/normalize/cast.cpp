@@ -18,11 +18,12 @@ constexpr std::int64_t last_timestamp_day = 106'762'939;
 constexpr std::int64_t last_date_day = 2'145'042'905;
 
 Cast unchanged(std::string_view text) { return {text, text}; }
+Cast misfit(std::string_view text) { return {.hashed = text, .change = Change::misfit}; }
 
 /// Digits that need no further look: they are canonical, and fit 64 bits.
 bool is_short_natural(std::string_view text) {
   return text.size() <= 18 && (text[0] != '0' || text.size() == 1) &&
-         std::ranges::all_of(text, is_digit);
+         std::ranges::all_of(text, [](char c) { return is_digit(c); });
 }
 
 bool survives_as_double(std::string_view plain) {
@@ -37,29 +38,30 @@ bool survives_as_double(std::string_view plain) {
   return again == plain;
 }
 
-std::optional<Cast> to_boolean(std::string_view text) {
+Cast to_boolean(std::string_view text) {
   if (text == "true" || text == "false") return unchanged(text);
   const std::string word = ascii_lower(text.substr(0, 6));
   if (word == "true" || word == "1") return unchanged("true");
   if (word == "false" || word == "0") return unchanged("false");
-  return std::nullopt;
+  return misfit(text);
 }
 
-/// `value` with just the parts that `type` has, unless that would lose something.
-std::optional<Temporal> reshaped(Temporal value, ValueType type) {
+/// Leaves `value` with just the parts that `type` has. Returns false if that would lose something.
+bool reshape(Temporal& value, ValueType type) {
   const bool has_date = type != ValueType::time && type != ValueType::time_tz;
   const bool has_zone = type == ValueType::time_tz || type == ValueType::timestamp_tz;
-  if (value.days.has_value() != has_date) return std::nullopt;
-  if (!has_zone && value.offset_seconds.value_or(0) != 0) return std::nullopt;
-  if (type == ValueType::date && value.nanos.value_or(0) != 0) return std::nullopt;
+  const std::int64_t nanos = value.nanos.value_or(0);
+  const int offset = value.offset_seconds.value_or(0);
+  if (value.days.has_value() != has_date) return false;
+  if ((!has_zone && offset != 0) || (type == ValueType::date && nanos != 0)) return false;
 
-  if (type == ValueType::timestamp_tz) value = value.in_utc();
+  value.nanos = nanos;
+  value.offset_seconds = offset;
+  if (type == ValueType::date) value.nanos.reset();
+  if (!has_zone) value.offset_seconds.reset();
+  if (type == ValueType::timestamp_tz && offset != 0) value = value.in_utc();
   const std::int64_t last_day = type == ValueType::date ? last_date_day : last_timestamp_day;
-  if (has_date && (*value.days < first_day || *value.days > last_day)) return std::nullopt;
-  Temporal result{.days = value.days};
-  if (type != ValueType::date) result.nanos = value.nanos.value_or(0);
-  if (has_zone) result.offset_seconds = value.offset_seconds.value_or(0);
-  return result;
+  return !has_date || (*value.days >= first_day && *value.days <= last_day);
 }
 
 }  // namespace
@@ -73,31 +75,30 @@ Cast Caster::cast(const JsonSlice& value, const Column& column) {
   if (column.type == ValueType::text) return to_text(value, text);
   if (text.empty() && (column.type != ValueType::json || column.container)) return {};
 
-  std::optional<Cast> result;
   switch (column.type) {
     case ValueType::json: return to_json(value, text);
-    case ValueType::boolean: result = to_boolean(text); break;
-    case ValueType::integer: result = to_integer(text); break;
-    case ValueType::number: result = to_number(text); break;
-    default: result = to_temporal(text, column.type);
+    case ValueType::boolean: return to_boolean(text);
+    case ValueType::integer: return to_integer(text);
+    case ValueType::number: return to_number(text);
+    default: break;
   }
-  if (result) return *result;
   // The same kind of database wrote the value, and may know more of its type: 24:00 is a time.
-  if (column.native.starts_with("time") && column.type < ValueType::timestamp &&
-      text.starts_with("24:")) {
+  if (text.starts_with("24:") && column.native.starts_with("time") &&
+      column.type < ValueType::timestamp &&
+      to_temporal(text, column.type).change == Change::misfit) {
     return to_text(value, text);
   }
-  return {.hashed = text, .change = Change::misfit};
+  return to_temporal(text, column.type);
 }
 
-std::optional<Cast> Caster::to_integer(std::string_view text) {
+Cast Caster::to_integer(std::string_view text) {
   if (is_short_natural(text)) return unchanged(text);
   canonical_.clear();
-  if (!append_plain_decimal(canonical_, text) || !parse_integer(canonical_)) return std::nullopt;
+  if (!append_plain_decimal(canonical_, text) || !parse_integer(canonical_)) return misfit(text);
   return unchanged(canonical_);
 }
 
-std::optional<Cast> Caster::to_number(std::string_view text) {
+Cast Caster::to_number(std::string_view text) {
   canonical_.clear();
   if (append_plain_decimal(canonical_, text)) {
     // An exact database keeps the scale as well: 1.50 stays 1.50.
@@ -113,16 +114,15 @@ std::optional<Cast> Caster::to_number(std::string_view text) {
     return Cast{.hashed = text, .change = Change::unstorable};
   }
   if (text == "NaN" || text == "Infinity" || text == "-Infinity") return unchanged(text);
-  return std::nullopt;
+  return misfit(text);
 }
 
-std::optional<Cast> Caster::to_temporal(std::string_view text, ValueType type) {
+Cast Caster::to_temporal(std::string_view text, ValueType type) {
   std::optional<Temporal> value = parse_temporal(text);
-  if (value) value = reshaped(*value, type);
-  if (!value) {
+  if (!value || !reshape(*value, type)) {
     const bool endless = text == "infinity" || text == "-infinity";
     if (endless && type != ValueType::time && type != ValueType::time_tz) return unchanged(text);
-    return std::nullopt;
+    return misfit(text);
   }
   canonical_.clear();
   append_temporal(canonical_, *value);

@@ -39,11 +39,9 @@ class Caster {
   Cast cast(const JsonSlice& value, const Column& column);
 
  private:
-  // Each is empty if the value does not fit.
-  std::optional<Cast> to_integer(std::string_view text);
-  std::optional<Cast> to_number(std::string_view text);
-  std::optional<Cast> to_temporal(std::string_view text, ValueType type);
-
+  Cast to_integer(std::string_view text);
+  Cast to_number(std::string_view text);
+  Cast to_temporal(std::string_view text, ValueType type);
   Cast to_text(const JsonSlice& value, std::string_view text);
   Cast to_json(const JsonSlice& value, std::string_view text);
 

@@ -40,21 +40,29 @@ void append_canonical_array(std::string& out, const JsonSlice& array) {
 }  // namespace
 
 void HashText::add(std::string_view value) {
+  if (value.find('-') == value.npos && value.find('\\') == value.npos) {
+    text_.append(value);
+  } else {
+    add_escaped(value);
+  }
+  text_.append('-');
+  counted_ = text_.size();
+}
+
+void HashText::add_escaped(std::string_view value) {
   // Room for the worst case, unless the value is so large that counting is worth a pass.
   constexpr std::size_t large = 4096;
   const auto is_special = [](char c) { return c == '\\' || c == '-'; };
   const auto escapes = value.size() < large
                            ? value.size()
                            : static_cast<std::size_t>(std::ranges::count_if(value, is_special));
-  char* out = text_.extend(value.size() + escapes + 1);
+  char* out = text_.extend(value.size() + escapes);
   for (const char c : value) {
     *out = '\\';
     out += is_special(c) ? 1 : 0;
     *out++ = c;
   }
-  *out++ = '-';
-  counted_ = static_cast<std::size_t>(out - text_.data());
-  text_.truncate(counted_);
+  text_.truncate(static_cast<std::size_t>(out - text_.data()));
 }
 
 void HashText::add_null() {

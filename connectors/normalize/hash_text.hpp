@@ -18,6 +18,8 @@ class HashText {
   std::string_view finish();
 
  private:
+  void add_escaped(std::string_view value);
+
   ByteBuffer text_;          ///< Each value is followed by "-".
   std::size_t counted_ = 0;  ///< Without the NULLs at the end, so a new column changes no hash.
   std::string digest_;

@@ -176,8 +176,7 @@ void read_members(const JsonSlice& object, std::vector<JsonMember>& members) {
   members.clear();
   JsonScanner scanner(object.text);
   for (bool more = scanner.enter_object(); more; more = scanner.next_member()) {
-    const JsonSlice key = scanner.key();
-    members.push_back({key, scanner.value()});
+    scanner.member(members.emplace_back());
   }
 }
 
