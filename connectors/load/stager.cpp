@@ -1,5 +1,7 @@
 #include "connectors/load/stager.hpp"
 
+#include <malloc.h>
+
 #include "support/digest.hpp"
 
 namespace culvert {
@@ -9,6 +11,15 @@ namespace {
 constexpr std::size_t batch_bytes = std::size_t{256} << 10;
 /// Over all tables. With a thousand of them, each write still carries dozens of rows.
 constexpr std::size_t max_waiting_bytes = std::size_t{12} << 20;
+
+/// By default glibc gives a written batch's memory back to the kernel, which clears it again for
+/// the next one. Only what a huge record took should go back.
+void keep_freed_batches() {
+#if defined(__GLIBC__)
+  mallopt(M_MMAP_THRESHOLD, 4 * batch_bytes);
+  mallopt(M_TRIM_THRESHOLD, max_waiting_bytes);
+#endif
+}
 
 std::string random_tag() {
   std::string tag = random_bytes(3);
@@ -35,6 +46,7 @@ Stager::Stager(Session& session, const std::vector<StreamPlan>& plans, bool tole
       tolerant_(tolerant),
       waiting_bytes_(plans.size()),
       writers_(session.writer_count()) {
+  keep_freed_batches();
   const std::string prefix = fmt::format("{}{}_", staging_prefix, random_tag());
   const std::size_t max_name_bytes = session.dialect().traits().max_name_bytes;
   for (const StreamPlan& plan : plans) {
