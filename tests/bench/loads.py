@@ -1,0 +1,153 @@
+"""Full loads, beside the fastest way to do without Culvert."""
+
+import shlex
+import shutil
+from dataclasses import replace
+
+from bench.lab import culvert, psql
+from bench.measure import Contender
+from bench.report import Comparison
+from bench.workload import COLUMNS, DEFINITIONS, NESTED, expect, totals
+
+CREATE_ORDERS = f"CREATE TABLE orders ({DEFINITIONS})"
+
+
+def typed_copy(lab, orders, source, target, *options):
+    command = culvert("copy", source, target.end, "--tables=typed", *options)
+    return lab.first_load("culvert", command, orders, target)
+
+
+def psql_copy(lab, orders):
+    copy = rf"\copy orders FROM '{orders.csv}' (FORMAT csv, HEADER)"
+    command = psql(lab.postgres, CREATE_ORDERS, copy)
+    return lab.first_load(r"psql \copy", command, orders, lab.postgres)
+
+
+def with_second_table(contender, database, table):
+    """Also requires a row for each record in `table`."""
+
+    def check():
+        contender.check()
+        expect(database.count(table), contender.rows)
+
+    return replace(contender, check=check)
+
+
+def csv_postgres(lab):
+    """CSV to PostgreSQL: typed, first load, inference included"""
+    orders = lab.orders(lab.rows)
+    ours = typed_copy(lab, orders, orders.csv, lab.postgres)
+    return Comparison([psql_copy(lab, orders), ours], max_time_ratio=1.3)
+
+
+def postgres_postgres(lab):
+    """PostgreSQL to PostgreSQL: typed, first load"""
+    orders = lab.orders(lab.rows)
+    read = psql(orders.database, "COPY orders TO STDOUT")
+    write = psql(lab.postgres, CREATE_ORDERS, "COPY orders FROM STDIN")
+    pipe = lab.first_load("COPY TO | COPY FROM", f"{read} | {write}", orders, lab.postgres)
+    ours = typed_copy(lab, orders, orders.database.end, lab.postgres)
+    return Comparison([pipe, ours], max_time_ratio=1.6)
+
+
+def csv_sqlite(lab):
+    """CSV to SQLite: typed, first load"""
+    orders = lab.orders(lab.rows)
+    steps = [CREATE_ORDERS, f".import --csv --skip 1 '{orders.csv}' orders"]
+    command = shlex.join(["sqlite3", "-bail", str(lab.sqlite.path), *steps])
+    shell = lab.first_load("sqlite3 .import", command, orders, lab.sqlite)
+    return Comparison([shell, typed_copy(lab, orders, orders.csv, lab.sqlite)], max_time_ratio=1.5)
+
+
+def overwrite(lab):
+    """CSV to PostgreSQL: typed, overwriting a full table"""
+    orders = lab.orders(lab.rows)
+    first = typed_copy(lab, orders, orders.csv, lab.postgres)
+
+    def fill():
+        first.prepare()
+        lab.run(first.command)
+
+    return Comparison([psql_copy(lab, orders), replace(first, prepare=fill)], max_time_ratio=2.5)
+
+
+def raw_and_typed(lab):
+    """CSV to PostgreSQL: raw and typed tables, the default"""
+    orders = lab.orders(lab.rows)
+    casts = ", ".join(f"(data ->> '{name}')::{kind} AS {name}" for name, kind in COLUMNS.items())
+    texts = ", ".join(f"coalesce({name}::text, '')" for name in COLUMNS)
+    in_sql = psql(
+        lab.postgres,
+        """CREATE TABLE staging (ab_id uuid DEFAULT gen_random_uuid(), data jsonb,
+             emitted_at timestamptz DEFAULT now());
+           CREATE TABLE _airbyte_raw_orders (LIKE staging)""",
+        # Neither character occurs in JSON, so each line is one value.
+        rf"\copy staging (data) FROM '{orders.json_lines}'"
+        r" (FORMAT csv, QUOTE e'\x01', DELIMITER e'\x02')",
+        f"""INSERT INTO _airbyte_raw_orders SELECT * FROM staging;
+            DROP TABLE staging;
+            CREATE TABLE orders AS
+            SELECT *, now() AS normalized_at, md5(concat_ws('-', {texts})) AS hash_id
+            FROM (SELECT {casts}, ab_id, emitted_at FROM _airbyte_raw_orders) AS typed""",
+    )
+    commands = {"the SQL way": in_sql, "culvert": culvert("copy", orders.csv, lab.postgres.end)}
+    loads = [lab.first_load(*entry, orders, lab.postgres) for entry in commands.items()]
+    checked = [with_second_table(load, lab.postgres, "_airbyte_raw_orders") for load in loads]
+    return Comparison(checked, max_time_ratio=0.33)
+
+
+def scale(lab):
+    """CSV to PostgreSQL: typed, first load, of the file and of the file ten times over"""
+    orders = lab.orders(lab.rows)
+    large = orders.folder / "large" / "orders.csv"
+    large.parent.mkdir(exist_ok=True)
+    with open(orders.csv, "rb") as source, open(large, "wb") as out:
+        header = source.readline()
+        out.write(header)
+        for _ in range(10):
+            source.seek(len(header))
+            shutil.copyfileobj(source, out)
+    wanted = {name: 10 * total for name, total in orders.totals.items()}
+    tenfold = replace(
+        typed_copy(lab, orders, large, lab.postgres),
+        rows=10 * orders.rows,
+        check=lambda: expect(totals(lab.postgres), wanted),
+    )
+    once = typed_copy(lab, orders, orders.csv, lab.postgres)
+    return Comparison([once, tenfold], max_time_ratio=11, max_memory_ratio=1.2)
+
+
+def nested(lab):
+    """JSON lines to PostgreSQL: typed, first load, two child tables, four rows a record"""
+    orders = lab.orders(lab.rows)
+    path = orders.export("nested.jsonl", f"SELECT row_to_json(n) FROM ({NESTED}) AS n")
+    tables = {
+        "nested": ["id", "customer_id", "amount", "is_gift", "ordered_on", "updated_at", "note"],
+        "nested_recipient": ["customer", "email", "city"],
+    }
+    wanted = {name: totals(orders.database, columns=columns) for name, columns in tables.items()}
+    tables["nested_items"] = ["quantity"]
+    items = "orders, generate_series(0, id % 3)"
+    wanted["nested_items"] = totals(orders.database, items, tables["nested_items"])
+
+    def check():
+        expect({name: totals(lab.postgres, name, tables[name]) for name in tables}, wanted)
+
+    command = culvert("copy", path, lab.postgres.end, "--tables=typed")
+    ours = Contender("culvert", orders.rows, command, lambda: lab.empty(lab.postgres), check)
+    return Comparison([ours])
+
+
+def history(lab):
+    """CSV to PostgreSQL: typed, first load with dedup history, indexes included"""
+    orders = lab.orders(lab.rows)
+    ours = typed_copy(lab, orders, orders.csv, lab.postgres, "--write=dedup_history", "--key=id")
+    return Comparison([with_second_table(ours, lab.postgres, "orders_scd")])
+
+
+def small(lab):
+    """CSV to PostgreSQL: 100 rows, raw and typed, first load"""
+    orders = lab.orders(100)
+    command = culvert("copy", orders.csv, lab.postgres.end)
+    ours = lab.first_load("culvert", command, orders, lab.postgres)
+    return Comparison([psql_copy(lab, orders), ours])

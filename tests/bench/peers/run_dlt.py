@@ -1,0 +1,30 @@
+"""usage: run_dlt.py CSV_FILE_OR_URL DESTINATION_URL. Arrow all the way: no row is a Python object."""
+
+import sys
+import tempfile
+
+import dlt
+import pyarrow.csv
+from dlt.sources.sql_database import sql_table
+
+source, target = sys.argv[1:]
+if source.endswith(".csv"):
+    blocks = pyarrow.csv.ReadOptions(block_size=16 << 20)
+    rows = dlt.resource(iter(pyarrow.csv.open_csv(source, read_options=blocks)), name="orders")
+else:
+    rows = sql_table(
+        source.replace("postgresql:", "postgresql+psycopg2:"),
+        "orders",
+        backend="connectorx",
+        backend_kwargs={"conn": source},
+    )
+
+if target.startswith("sqlite"):
+    destination, dataset = dlt.destinations.sqlalchemy(target), "main"
+else:
+    destination, dataset = dlt.destinations.postgres(target), "public"
+
+with tempfile.TemporaryDirectory() as folder:
+    pipeline = dlt.pipeline("bench", folder, destination=destination, dataset_name=dataset)
+    # Parquet files are loaded through the database's ADBC driver.
+    pipeline.run(rows, write_disposition="replace", loader_file_format="parquet")

@@ -1,0 +1,62 @@
+"""Prints the figures, and holds them against the targets."""
+
+from dataclasses import dataclass
+
+from bench.measure import Contender
+
+MAX_MEGABYTES = 100
+
+
+@dataclass
+class Comparison:
+    """Ratios are to the first contender. Limits apply to the last, which is Culvert."""
+
+    contenders: list[Contender]
+    max_time_ratio: float | None = None
+    max_memory_ratio: float | None = None
+
+
+def print_heading(name, description):
+    print(f"\n{name}: {description}")
+    print(
+        f"  {'':<30}{'rows':>11}{'wall s':>8}{'(range)':>15}{'ratio':>7}{'rows/s':>11}"
+        f"{'CPU s':>7}{'+ server':>9}{'MB':>6}",
+        flush=True,
+    )
+
+
+def print_timings(timings):
+    for timing in timings:
+        contender, cost = timing.contender, timing.median
+        seconds = [run.seconds for run in timing.runs]
+        spread = f"({min(seconds):.2f}-{max(seconds):.2f})"
+        print(
+            f"  {contender.name:<30}{contender.rows:>11,}{cost.seconds:>8.2f}{spread:>15}"
+            f"{cost.seconds / timings[0].median.seconds:>7.2f}"
+            f"{contender.rows / cost.seconds:>11,.0f}"
+            f"{cost.client_cpu:>7.2f}{cost.server_cpu:>9.2f}{cost.megabytes:>6.0f}",
+            flush=True,
+        )
+
+
+class Scorecard:
+    def __init__(self):
+        self.ratios = []
+        self.megabytes = 0
+
+    def add(self, name, comparison, timings):
+        first, last = timings[0].median, timings[-1].median
+        if comparison.max_time_ratio:
+            ratio = last.seconds / first.seconds
+            self.ratios.append((f"{name}, time", ratio, comparison.max_time_ratio))
+        if comparison.max_memory_ratio:
+            ratio = last.megabytes / first.megabytes
+            self.ratios.append((f"{name}, memory", ratio, comparison.max_memory_ratio))
+        for timing in timings:
+            if timing.contender.name.startswith("culvert"):
+                self.megabytes = max(self.megabytes, *(run.megabytes for run in timing.runs))
+
+    def print(self):
+        print(f"\n{'target':<32}{'measured':>11}{'at most':>9}")
+        for name, value, limit in [*self.ratios, ("peak MB", self.megabytes, MAX_MEGABYTES)]:
+            print(f"  {name:<30}{value:>11.2f}{limit:>9}  {'met' if value <= limit else 'MISSED'}")
