@@ -15,7 +15,8 @@ TABLE = """
                          instant timestamptz, clock time, zip text, note text, doc jsonb);
     INSERT INTO things VALUES
         (9223372036854775807, 1234567890.0123456789012, true, '2024-02-29', '2024-01-31 09:30',
-         '2024-01-31 09:30:00.000001+02', '23:59:59.5', '00501', E' a,"b"\\r\\n\\\\ é😀', '{"k": [1]}'),
+         '2024-01-31 09:30:00.000001+02', '23:59:59.5', '00501', E' a,"b"\\r\\n\\\\ é😀',
+         '{"k": [1]}'),
         (-1, 'NaN', false, 'infinity', '0044-03-15 12:00 BC', NULL, NULL, '10001', '', '[]'),
         (2, -0.5, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL),
         (3, 1.234, NULL, NULL, NULL, NULL, NULL, '+49 30', '=1+1', '{"k": "x"}');

@@ -86,13 +86,24 @@ def test_a_file_that_leaves_and_returns_is_not_read_again(work):
     assert source.read(mode="incremental", state=state).records == []
 
 
+def test_every_file_of_a_large_folder_is_read_once_whatever_its_name(work):
+    names = [*map(str, range(1100)), "z z", "z\nz", os.fsdecode(b"z\xff")]
+    for name in names:
+        work.write(f"drop/{name}.csv", "n\n1\n")
+    source = FileSource(work, "drop")
+    first = source.read(mode="incremental")
+    assert len(first.records) == len(names)
+    assert source.read(mode="incremental", state=first.state).records == []
+
+
 def test_the_state_forgets_the_oldest_of_very_many_absent_files(work):
     work.write("drop/a.csv", "n\n1\n")
     files = {f"{n}.csv": f"{n}:1" for n in range(10_005)}
     stream = {"stream_descriptor": {"name": "drop"}, "stream_state": {"files": files}}
     state = [{"type": "STREAM", "stream": stream}]
     [state] = FileSource(work, "drop").read(mode="incremental", state=state).state
-    kept = set(state["stream"]["stream_state"]["files"])
+    saved = state["stream"]["stream_state"]
+    kept = {*saved["files"], *(line.split()[0] for line in saved["more_files"].splitlines())}
     assert kept == {"a.csv", *list(files)[5:]}
 
 

@@ -12,9 +12,13 @@ namespace {
 /// but only the newest, so that a folder which is emptied into an archive has a bounded state.
 constexpr std::size_t max_absent_files = 10'000;
 
-/// A name that survives JSON, whatever its bytes.
+/// The files beyond these are packed into one string, which takes a fraction of the memory in every
+/// process that the state passes through.
+constexpr std::size_t max_listed_files = 1000;
+
+/// A name that survives JSON and packing, whatever its bytes.
 std::string key_of(const SourceFile& file) {
-  if (is_valid_utf8(file.name)) return file.name;
+  if (is_valid_utf8(file.name) && file.name.find('\n') == std::string::npos) return file.name;
   std::string key = "/";
   append_hex(key, file.name);
   return key;
@@ -29,6 +33,10 @@ ReadHistory::ReadHistory(const Json& state, const std::vector<SourceFile>& prese
   }
   std::map<std::string, std::string> absent;
   for (const auto& [name, version] : state["files"].members()) absent[name] = version.text();
+  for (const std::string& line : split(state["more_files"].text(), '\n')) {
+    const std::size_t space = line.rfind(' ');
+    if (space != std::string::npos) absent[line.substr(0, space)] = line.substr(space + 1);
+  }
   for (const SourceFile& file : present) versions_.insert(absent.extract(key_of(file)));
 
   std::vector<std::pair<std::int64_t, std::string>> by_age;
@@ -54,7 +62,15 @@ void ReadHistory::add(const SourceFile& file) { versions_[key_of(file)] = file.v
 Json ReadHistory::to_json() const {
   Json state;
   Json& files = state.at("files") = Json::object();
-  files.members().assign(versions_.begin(), versions_.end());
+  std::string packed;
+  for (const auto& [name, version] : versions_) {
+    if (files.members().size() < max_listed_files) {
+      files.members().emplace_back(name, version);
+    } else {
+      packed += fmt::format("{} {}\n", name, version);
+    }
+  }
+  if (!packed.empty()) state.set("more_files", std::move(packed));
   return state;
 }
 
