@@ -32,7 +32,7 @@ std::size_t valid_utf8_size(std::string_view text) {
 
 }  // namespace
 
-TextReader::TextReader(std::string path, std::string encoding)
+TextReader::TextReader(std::string path, const std::string& encoding)
     : path_(std::move(path)), file_(open_bytes(path_, encoding)) {}
 
 void TextReader::extend() {

@@ -17,7 +17,7 @@ inline constexpr std::size_t max_record_bytes = max_line_bytes / 2;
 /// A window that moves over a file's text, which is checked to be UTF-8.
 class TextReader {
  public:
-  TextReader(std::string path, std::string encoding);
+  TextReader(std::string path, const std::string& encoding);
 
   /// Valid until the next extend().
   std::string_view window() const { return {data_.get() + begin_, checked_ - begin_}; }
