@@ -6,6 +6,8 @@
 #include <sys/random.h>
 
 #include <array>
+#include <memory>
+#include <optional>
 
 #include <openssl/evp.h>
 #include <openssl/hmac.h>
@@ -59,9 +61,18 @@ std::uint64_t stable_hash(std::string_view bytes) {
 }
 
 std::string hmac_sha256_hex(std::string_view key, std::string_view bytes) {
+  // Setting a key costs several times the hash of a short value, and callers keep to one key.
+  thread_local const std::unique_ptr<HMAC_CTX, void (*)(HMAC_CTX*)> context(HMAC_CTX_new(),
+                                                                            HMAC_CTX_free);
+  thread_local std::optional<std::string> current_key;
+  const bool keyed = current_key == key
+                         ? HMAC_Init_ex(context.get(), nullptr, 0, nullptr, nullptr) == 1
+                         : HMAC_Init_ex(context.get(), current_key.emplace(key).data(),
+                                        static_cast<int>(key.size()), EVP_sha256(), nullptr) == 1;
   std::array<char, 32> digest;
-  if (HMAC(EVP_sha256(), key.data(), static_cast<int>(key.size()), unsigned_data(bytes),
-           bytes.size(), unsigned_buffer(digest.data()), nullptr) == nullptr) {
+  if (!keyed || HMAC_Update(context.get(), unsigned_data(bytes), bytes.size()) != 1 ||
+      HMAC_Final(context.get(), unsigned_buffer(digest.data()), nullptr) != 1) {
+    current_key.reset();
     throw Error(ErrorKind::system, "OpenSSL could not compute an HMAC-SHA-256");
   }
   return hex({digest.data(), digest.size()});
