@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "orchestrator/terminal/format.hpp"
 #include "protocol/text.hpp"
 
 namespace culvert::orchestrator {
@@ -62,17 +63,11 @@ std::string usage(const Command& command) {
 
 std::string section(std::string_view title, const Entries& entries) {
   std::size_t indent = 0;
-  for (const auto& entry : entries) indent = std::max(indent, entry.first.size() + 3);
+  for (const auto& entry : entries) indent = std::max(indent, entry.first.size() + 4);
   std::string text = fmt::format("\n{}:\n", title);
   for (const auto& [term, meaning] : entries) {
-    std::string line = fmt::format("{:{}}", "  " + term, indent);
-    for (const std::string& word : split(meaning, ' ')) {
-      if (line.size() + word.size() >= page_width) {
-        text += std::exchange(line, std::string(indent, ' ')) + '\n';
-      }
-      line += ' ' + word;
-    }
-    text += line + '\n';
+    text += fmt::format("{:{}}{}\n", "  " + term, indent,
+                        join(wrap(meaning, page_width - indent), '\n' + std::string(indent, ' ')));
   }
   return entries.empty() ? "" : text;
 }

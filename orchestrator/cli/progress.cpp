@@ -1,12 +1,10 @@
 #include "orchestrator/cli/progress.hpp"
 
-#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <numeric>
 
-#include "orchestrator/terminal/format.hpp"
 #include "orchestrator/terminal/log.hpp"
 
 namespace culvert::orchestrator {
@@ -28,13 +26,6 @@ constexpr std::size_t rate_width = 13;
 constexpr std::size_t bytes_width = 10;
 constexpr std::size_t bar_width = 19;
 constexpr std::size_t min_name_width = 14;
-
-TerminalSize terminal_size() {
-  winsize size{};
-  if (::ioctl(STDERR_FILENO, TIOCGWINSZ, &size) != 0 || size.ws_col == 0 || size.ws_row == 0)
-    return {};
-  return {size.ws_col, size.ws_row};
-}
 
 std::string bar(const StreamReport& stream) {
   if (stream.phase != Phase::reading || stream.estimate.value_or(0) <= 0) return "";
@@ -61,7 +52,8 @@ std::string stream_line(const StreamReport& stream, double rate, std::size_t nam
   const bool with_bytes = fits(bytes_width);
   const bool with_bar = fits(bar_width);
   const bool begun = stream.phase != Phase::waiting;
-  std::string line = fit_width(stream.id.label(), std::min(name_width, min_name_width + room));
+  std::string line =
+      fit_width_keeping_end(stream.id.label(), std::min(name_width, min_name_width + room));
   line += fmt::format("{:>{}}", begun ? format_count(stream.records) : "", rows_width);
   if (with_rate) {
     line +=
@@ -152,7 +144,8 @@ void Progress::update(const RunReport& report) {
   measure_rates(report, now - std::exchange(shown_, now));
   const auto elapsed = std::chrono::floor<std::chrono::milliseconds>(now - started_);
   if (live) {
-    show_live_lines(progress_lines(report, rates_, elapsed, terminal_size()));
+    show_live_lines(progress_lines(report, rates_, elapsed,
+                                   terminal_size(STDERR_FILENO).value_or(TerminalSize())));
   } else {
     log(LogLevel::info,
         total_line(report, std::accumulate(rates_.begin(), rates_.end(), 0.0), elapsed));

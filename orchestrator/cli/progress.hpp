@@ -8,13 +8,9 @@
 
 #include "orchestrator/process/event_loop.hpp"
 #include "orchestrator/run/run_report.hpp"
+#include "orchestrator/terminal/format.hpp"
 
 namespace culvert::orchestrator {
-
-struct TerminalSize {
-  std::size_t columns = 80;
-  std::size_t rows = 24;
-};
 
 /// A line for each stream that fits, the busiest first, and one for the whole run. `rates` are the
 /// streams' records per second.

@@ -5,6 +5,7 @@
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -20,12 +21,26 @@ std::string format_bytes(std::int64_t bytes);
 /// "250ms", "4.2s", "3m 05s", "2h 10m".
 std::string format_duration(std::chrono::milliseconds duration);
 
+struct TerminalSize {
+  std::size_t columns = 80;
+  std::size_t rows = 24;
+};
+
+/// Empty if `fd` is no terminal, or does not know its size.
+std::optional<TerminalSize> terminal_size(int fd);
+
+/// Breaks at spaces; a word longer than `width` gets a line to itself.
+std::vector<std::string> wrap(std::string_view text, std::size_t width);
+
 /// The columns that `text` takes on a terminal.
 std::size_t display_width(std::string_view text);
 /// `text` on one line, cut or padded to exactly `width` columns.
 std::string fit_width(std::string_view text, std::size_t width);
+/// The same, but cut at its start: names that share a namespace differ at their ends.
+std::string fit_width_keeping_end(std::string_view text, std::size_t width);
 
-/// Aligned columns under a header. A column with nothing in it is left out.
+/// Aligned columns under a header. A column with nothing in it is left out. On a terminal, a last
+/// column of text is wrapped to fit.
 class Table {
  public:
   /// A title that starts with ">" is aligned to the right.
