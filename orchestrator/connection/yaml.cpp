@@ -78,6 +78,26 @@ class Converter {
   int nodes_ = 0;
 };
 
+/// YAML::Load would ignore it, and YAML::LoadAll never returns from a stray comma (yaml-cpp 0.7).
+void refuse_second_document(std::string_view text, std::string_view file_name) {
+  bool started = false;
+  bool ended = false;
+  int number = 0;
+  for (const std::string& line : split(text, '\n')) {
+    ++number;
+    const bool marker =
+        (line.starts_with("---") || line.starts_with("...")) && trim(line.substr(3, 1)).empty();
+    ended = ended || (marker && started);
+    const std::string_view content = trim(std::string_view(line).substr(marker ? 3 : 0));
+    if (content.empty() || content.starts_with('#') || line.starts_with('%')) continue;
+    if (ended) {
+      throw Error(ErrorKind::configuration,
+                  "{}:{}: a second YAML document starts here. Remove the ---", file_name, number);
+    }
+    started = true;
+  }
+}
+
 }  // namespace
 
 Json YamlNode::to_json() const {
@@ -93,14 +113,10 @@ Json YamlNode::to_json() const {
 }
 
 YamlNode parse_yaml(const std::string& text, std::string_view file_name) {
+  refuse_second_document(text, file_name);
   Converter converter(file_name);
   try {
-    std::vector<YAML::Node> documents = YAML::LoadAll(text);
-    std::erase_if(documents, [](const YAML::Node& document) { return document.IsNull(); });
-    if (documents.size() > 1) {
-      converter.convert(documents[1], 0).fail("a second YAML document starts here. Remove the ---");
-    }
-    return converter.convert(documents.empty() ? YAML::Node() : documents[0], 0);
+    return converter.convert(YAML::Load(text), 0);
   } catch (const YAML::Exception& error) {
     const bool star = error.msg.find("alias") != std::string::npos ||
                       error.msg.find("anchor") != std::string::npos;

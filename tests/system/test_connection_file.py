@@ -104,6 +104,11 @@ def test_a_source_that_cannot_start_is_a_configuration_error(work, source, messa
     work.run("sync", code=2, error=message)
 
 
+@pytest.mark.parametrize("text", ["", ",", "- a", "just words", b"\x00\xff\x01"])
+def test_a_file_that_is_no_mapping_is_refused(work, text):
+    parse(work, text, code=2, error="culvert.yaml:1: ")
+
+
 def test_scalars_anchors_and_variables_reach_the_connector_as_written(work):
     source, _ = scripted_source(work), scripted_destination(work)
     text = """
