@@ -100,7 +100,12 @@ void ConnectorConfig::rotate(const Json& settings) {
 }
 
 std::string ConnectorConfig::identity() const {
-  const Json lasting = lasting_part(configured_, secrets_in(configured_, spec_));
+  Json lasting = lasting_part(configured_, secrets_in(configured_, spec_));
+  // "out", "./out" and "out/" are one place.
+  if (lasting["path"].is_string()) {
+    lasting.set("path",
+                (std::filesystem::path(lasting["path"].text()) / "").lexically_normal().string());
+  }
   return fmt::format("{} {}", key_.connector, digest_of(lasting).substr(0, 16));
 }
 

@@ -9,6 +9,7 @@ namespace {
 
 constexpr const char* config_name = "config.json";
 constexpr std::chrono::milliseconds config_check_interval{100};
+constexpr std::chrono::seconds leftover_patience{2};
 /// The lines that explain an exit without an error message.
 constexpr std::size_t last_word_lines = 3;
 constexpr std::size_t last_word_bytes = 300;
@@ -67,6 +68,17 @@ void ConnectorProcess::pump() {
   child_->pump();
   if (child_->sent_bytes() != sent) note_progress();
   if (Clock::now() - config_checked_ >= config_check_interval) adopt_rewritten_config();
+  watch_for_leftovers();
+}
+
+void ConnectorProcess::watch_for_leftovers() {
+  if (!child_->is_held_open()) return;
+  if (!warn_of_leftovers_at_) warn_of_leftovers_at_ = Clock::now() + leftover_patience;
+  if (Clock::now() < std::max(*warn_of_leftovers_at_, last_progress_ + leftover_patience)) return;
+  warn_of_leftovers_at_ = Clock::time_point::max();
+  log(LogLevel::warning,
+      "it has exited, but a process that it started still holds its standard output open",
+      connector_.name());
 }
 
 /// Singer taps and Airbyte's config migrations change settings by rewriting the file.
@@ -109,12 +121,13 @@ std::optional<std::string_view> ConnectorProcess::next_line() {
   }
 }
 
-const Message* ConnectorProcess::next() {
+const Message* ConnectorProcess::next(std::string_view known_record) {
   try {
     const auto line = next_line();
     if (!line) return nullptr;
     message_.line = *line;
-    message_.type = scanner_.scan(*line);
+    message_.skimmed = !known_record.empty() && line->starts_with(known_record);
+    message_.type = message_.skimmed ? MessageType::record : scanner_.scan(*line);
     message_.failure.reset();
     if (!message_.json.is_null()) message_.json = {};
     if (message_.type != MessageType::record) examine_message();

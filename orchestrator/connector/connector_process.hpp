@@ -21,6 +21,7 @@ inline constexpr std::chrono::seconds stop_grace{5};
 struct Message {
   MessageType type = MessageType::text;
   std::string_view line;
+  bool skimmed = false;               ///< A RECORD that was known by its start, and not scanned.
   Json json;                          ///< Null for a RECORD and for text.
   std::optional<ErrorTrace> failure;  ///< If the message is a sign of one.
 };
@@ -36,8 +37,9 @@ class ConnectorProcess {
   void pump();
   /// The next message that has arrived, or null; valid until the next call. Throws a protocol
   /// Error for a broken RECORD or STATE.
-  const Message* next();
-  /// After next() gave a RECORD.
+  /// A line that starts with `known_record`, if that is given, is passed on as `skimmed`.
+  const Message* next(std::string_view known_record = {});
+  /// After next() gave a RECORD that was not skimmed.
   const RecordView& record() const { return scanner_.record(); }
 
   /// Shows `watcher` each line as the connector printed it, before next() gives its messages.
@@ -69,6 +71,7 @@ class ConnectorProcess {
  private:
   std::optional<std::string_view> next_line();
   void examine_message();
+  void watch_for_leftovers();
   void log_text(std::string_view line);
   void adopt_rewritten_config();
   void stop(int signal_number);
@@ -86,6 +89,7 @@ class ConnectorProcess {
   LineHandler watcher_;
   EnvelopeScanner scanner_;
   Message message_;
+  std::optional<Clock::time_point> warn_of_leftovers_at_;
   std::optional<ExitStatus> exit_;
   std::optional<ExitStatus> status_;
   std::optional<Error> reported_;

@@ -50,6 +50,8 @@ class ChildProcess {
 
   /// To the whole group.
   void signal(int number) const;
+  /// Whether it has exited, and we are waiting for its output to end.
+  bool is_held_open() const { return status_ && stdout_.is_open() && wants_output_; }
   /// Set once the child has exited and all its output has been taken.
   std::optional<ExitStatus> finished() const;
 

@@ -1,6 +1,8 @@
 #include "orchestrator/run/relay.hpp"
 
+#include <algorithm>
 #include <csignal>
+#include <iterator>
 #include <utility>
 
 #include "orchestrator/terminal/log.hpp"
@@ -60,6 +62,9 @@ void Relay::run(const Request& read, const Request& write) {
   const bool answered = destination_->reported_failure()
                             ? failure->kind() != ErrorKind::commit_unknown
                             : destination_->status() && destination_->status()->success();
+  // A signal may have come too late to stop the commit.
+  if (signal != 0 && sent_completion_ && answered && !failure && plan_.capabilities().state)
+    outcome_.note_destination_success();
   if (plan_.capabilities().state && !answered &&
       (sent_completion_ || tracker_.asked_for_commit())) {
     outcome_.note_lost_commit();
@@ -80,7 +85,7 @@ void Relay::transfer() {
   while (true) {
     source_->pump();
     while (!congested() && !outcome_.must_abort()) {
-      const Message* const message = source_->next();
+      const Message* const message = source_->next(known_record_);
       if (message == nullptr) break;
       take_from_source(*message);
     }
@@ -102,7 +107,8 @@ void Relay::transfer() {
 }
 
 void Relay::take_from_source(const Message& message) {
-  if (message.type == MessageType::record) return forward_record(message.line);
+  if (message.skimmed) return forward_record(message.line);
+  if (message.type == MessageType::record) return take_record(message.line);
   note_source_signs(message);
   if (message.type == MessageType::state && !message.failure) return forward_state(message.json);
   if (const auto truncation = Truncation::from_message(message.json)) {
@@ -121,24 +127,39 @@ void Relay::note_source_signs(const Message& message) {
   }
 }
 
-void Relay::forward_record(std::string_view line) {
+void Relay::take_record(std::string_view line) {
   const RecordView& record = source_->record();
   source_progressed_ = true;
   if (is_heartbeat(record)) return;
-  if (!record.belongs_to(last_stream_)) {
-    last_stream_ = record.stream_id();
-    last_index_ = plan_.find(last_stream_);
-    if (!last_index_ && !plan_.skips(last_stream_)) {
-      throw Error(ErrorKind::protocol,
-                  "{}: it sent a record of stream '{}', which its `discover` does not list",
-                  pipeline_.source().label(), last_stream_.label());
-    }
+  if (!record.belongs_to(last_stream_)) select_stream(record.stream_id());
+  if (last_index_) forward_record(line);
+}
+
+void Relay::select_stream(StreamId stream) {
+  last_stream_ = std::move(stream);
+  last_index_ = plan_.find(last_stream_);
+  if (!last_index_ && !plan_.skips(last_stream_)) {
+    throw Error(ErrorKind::protocol,
+                "{}: it sent a record of stream '{}', which its `discover` does not list",
+                pipeline_.source().label(), last_stream_.label());
   }
-  if (!last_index_ || outcome_.has_failed(*last_index_)) return;
+  // Scanning is most of the relay's work. Between two bundled connectors it can be spared: the
+  // source starts every record alike, and the destination checks each one as it parses it.
+  const Connection& connection = pipeline_.connection();
+  const bool skims = connection.source.kind == ConnectorKind::bundled &&
+                     connection.destination.kind == ConnectorKind::bundled && last_index_ &&
+                     plan_.streams()[*last_index_].filter.changes_nothing();
+  known_record_ = skims ? record_prefix(last_stream_, 0) : "";
+  if (skims) known_record_.resize(known_record_.rfind("0,"));
+}
+
+void Relay::forward_record(std::string_view line) {
+  source_progressed_ = true;
+  if (outcome_.has_failed(*last_index_)) return;
   const FieldFilter& filter = plan_.streams()[*last_index_].filter;
   if (!filter.changes_nothing()) {
     filtered_.clear();
-    filter.filter_record(line, record, filtered_);
+    filter.filter_record(line, source_->record(), filtered_);
     line = filtered_;
   }
   destination_->send(line);
@@ -177,8 +198,10 @@ void Relay::serve_destination() {
   while (const Message* const message = destination_->next()) {
     if (message->type == MessageType::state) {
       destination_->note_progress();
-      for (Checkpoint& checkpoint : tracker_.acknowledge(message->json)) {
-        safe.push_back(std::move(checkpoint));
+      try {
+        std::ranges::move(tracker_.acknowledge(message->json), std::back_inserter(safe));
+      } catch (const Error& error) {
+        throw error.within(pipeline_.destination().label());
       }
     } else if (const auto result = StreamResult::from_message(message->json)) {
       destination_->note_progress();

@@ -32,6 +32,8 @@ class Relay {
 
   void take_from_source(const Message& message);
   void note_source_signs(const Message& message);
+  void take_record(std::string_view line);
+  void select_stream(StreamId stream);
   void forward_record(std::string_view line);
   void forward_state(const Json& message);
   void forward_truncation(const Message& message, const Truncation& truncation);
@@ -60,6 +62,7 @@ class Relay {
   /// Records come in runs of one stream, so the last lookup usually serves.
   StreamId last_stream_;
   std::optional<std::size_t> last_index_;
+  std::string known_record_;  ///< How that stream's records start, if they need no scan.
   std::string filtered_;
 };
 

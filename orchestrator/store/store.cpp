@@ -11,7 +11,7 @@ namespace {
 
 constexpr std::int64_t format_version = 1;
 /// Of each connection. A sync every minute would otherwise grow the file without end.
-constexpr std::int64_t kept_runs = 10'000;
+constexpr std::int64_t kept_runs = 1000;
 
 constexpr std::array schema{
     "CREATE TABLE runs (id INTEGER PRIMARY KEY AUTOINCREMENT, connection TEXT NOT NULL,"

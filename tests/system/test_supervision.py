@@ -137,6 +137,16 @@ def test_a_process_left_by_a_successful_connector_is_killed(work):
     assert live_processes(source) == []
 
 
+def test_records_from_a_process_that_outlives_the_connector_still_arrive(work):
+    _, destination = connect(work, "if os.fork() == 0: await_notes('go'); records(2)")
+    process = work.start("sync")
+    warning = process.stderr.readline()
+    work.write("go", "\n")
+    process.communicate()
+    assert b"still holds its standard output open" in warning
+    assert (process.returncode, len(destination.rows())) == (0, 2)
+
+
 def test_a_connector_inherits_only_its_three_streams(work):
     source, _ = connect(work, "note('open', sorted(os.listdir('/proc/self/fd')))")
     with open(os.devnull) as stray:

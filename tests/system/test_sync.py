@@ -37,6 +37,18 @@ def test_a_file_is_copied_and_summarized(work, warehouse):
     ]
 
 
+def test_bundled_connectors_keep_streams_with_similar_names_apart(work, sqlite):
+    sqlite.execute(
+        """CREATE TABLE t (id integer, ssn text); INSERT INTO t VALUES (1, 'a'), (2, 'b');
+           CREATE TABLE "t0," AS SELECT * FROM t; CREATE TABLE t1 AS SELECT * FROM t LIMIT 1"""
+    )
+    work.connection(sqlite.end, "out/", streams={"*": None, "t0,": {"exclude": "ssn"}})
+    streams = work.run("sync", "--json").json["streams"]
+    assert {s["name"]: s["records"] for s in streams} == {"t": 2, "t0,": 2, "t1": 1}
+    files = sorted((work.folder / "out").glob("*.jsonl"))
+    assert [file.read_text().count("ssn") for file in files] == [2, 0, 1]
+
+
 def test_the_result_counts_what_changed(work, warehouse):
     source = scripted_source(work, "records(3)")
     work.connection(source.end(), warehouse.end, defaults={"write": "dedup_history", "key": "id"})
