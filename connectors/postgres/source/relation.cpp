@@ -12,17 +12,20 @@ constexpr std::string_view relations_sql = R"(
            CASE WHEN has_table_privilege(c.oid, 'SELECT') AND parts.local
                 THEN c.oid || '/' || c.relfilenode END,
            (SELECT json_agg(a.attname ORDER BY k.position)
-            FROM pg_constraint p, unnest(p.conkey) WITH ORDINALITY k (attnum, position), pg_attribute a
+            FROM pg_constraint p, unnest(p.conkey) WITH ORDINALITY k (attnum, position),
+                 pg_attribute a
             WHERE p.conrelid = c.oid AND p.contype = 'p'
               AND a.attrelid = c.oid AND a.attnum = k.attnum),
            c.relnatts
     FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace,
          LATERAL (WITH RECURSIVE tree (oid) AS (
                     SELECT c.oid UNION ALL
-                    SELECT inhrelid FROM pg_inherits, tree WHERE inhparent = tree.oid AND c.relkind = 'p')
+                    SELECT inhrelid FROM pg_inherits, tree
+                    WHERE inhparent = tree.oid AND c.relkind = 'p')
                   SELECT sum(reltuples::bigint) FILTER (WHERE reltuples > 0) AS estimate,
                          bool_and(relkind IN ('r', 'm')) AS local
-                  FROM pg_class WHERE oid = ANY (ARRAY(SELECT oid FROM tree)) AND relkind <> 'p') parts
+                  FROM pg_class
+                  WHERE oid = ANY (ARRAY(SELECT oid FROM tree)) AND relkind <> 'p') parts
     WHERE c.relkind IN ('r', 'p', 'v', 'm', 'f') AND )";
 
 constexpr std::string_view columns_sql = R"(
@@ -110,7 +113,8 @@ Relations find_relations(postgres::Connection& connection, TypeCatalog& types,
   Json names = Json::array();
   for (const StreamId& stream : streams) names.push_back(stream.to_json());
   return find_where(connection, types, R"(
-      (n.nspname, c.relname) IN (SELECT s->>'namespace', s->>'name' FROM json_array_elements($1) s))",
+      (n.nspname, c.relname) IN (SELECT s->>'namespace', s->>'name'
+                                 FROM json_array_elements($1) s))",
                     names.dump());
 }
 

@@ -41,8 +41,8 @@ Snapshot::Snapshot(postgres::Connection& connection, const std::vector<StreamId>
     connection.execute("ROLLBACK");
   }
   const SqlRow bounds = connection.query(R"(
-      SAVEPOINT ready; SELECT pg_snapshot_xmin(s), pg_snapshot_xmax(s) FROM pg_current_snapshot() s)")
-                            [0];
+      SAVEPOINT ready;
+      SELECT pg_snapshot_xmin(s), pg_snapshot_xmax(s) FROM pg_current_snapshot() s)")[0];
   oldest_running_transaction_ = to_integer(bounds[0]);
   next_transaction_ = to_integer(bounds[1]);
 }

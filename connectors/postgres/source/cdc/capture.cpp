@@ -140,7 +140,9 @@ class Capture {
   }
 
   void catch_up_and_snapshot() {
-    out_.log(LogLevel::info, "taking a snapshot, which waits for open writing transactions to end");
+    out_.log(LogLevel::info, fmt::format("taking a snapshot for the replication slot '{}', which "
+                                         "waits for open writing transactions to end",
+                                         slot_.name()));
     std::optional<ExportedSnapshot> exported = slot_.export_snapshot();
     const Lsn lsn = exported->lsn;
     Snapshot snapshot(connection_, stream_ids(catalog_), exported->name);

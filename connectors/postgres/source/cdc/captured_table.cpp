@@ -14,7 +14,8 @@ constexpr std::string_view leaves_sql = R"(
             WHERE i.indrelid = c.oid AND i.indimmediate AND i.indisvalid
               AND CASE c.relreplident WHEN 'd' THEN indisprimary WHEN 'i' THEN indisreplident END
               AND a.attrelid = c.oid AND a.attnum = ANY (i.indkey[0:i.indnkeyatts - 1])),
-           EXISTS (SELECT FROM pg_index WHERE indrelid = c.oid AND indisprimary AND NOT indimmediate),
+           EXISTS (SELECT FROM pg_index
+                   WHERE indrelid = c.oid AND indisprimary AND NOT indimmediate),
            CASE WHEN c.reltoastrelid <> 0 AND c.relreplident <> 'f' AND EXISTS (
                   SELECT FROM pg_attribute WHERE attrelid = c.oid AND attnum > 0 AND attlen = -1
                                              AND NOT attisdropped AND attgenerated = '')
