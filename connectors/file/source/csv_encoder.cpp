@@ -10,8 +10,9 @@
 namespace culvert::file {
 namespace {
 
-/// What a plain value adds to its text at most: "null", or two quotes.
-constexpr std::size_t max_added_bytes = 4;
+/// What a plain value adds to its text at most: two quotes, and the ":00" of an offset.
+constexpr std::size_t max_added_bytes = 5;
+constexpr Cell absent_cell{};
 
 char* put(char* out, std::string_view text) {
   std::memcpy(out, text.data(), text.size());
@@ -71,7 +72,7 @@ std::string_view CsvEncoder::encode(std::span<const Cell> cells, std::uint64_t o
   if (row_.size() < room) row_.resize(room);
   char* out = row_.data();
   for (Column& column : columns_) {
-    const Cell cell = column.index < cells.size() ? cells[column.index] : Cell();
+    const Cell& cell = column.index < cells.size() ? cells[column.index] : absent_cell;
     if (column.optional && unpadded(cell.text).empty()) continue;
     out = put(out, column.key);
     if (settings_.is_null(cell) || (always_quoted_ && cell.text.empty())) {
@@ -112,7 +113,9 @@ inline char* CsvEncoder::put_plain(char* out, ValueType type, bool alternative,
   if (settings_.date_format || plain_date_type(text) != type) return nullptr;
   char* const end = put_quoted(out, text);
   if (type != ValueType::date) out[sizeof "YYYY-MM-DD"] = 'T';
-  return end;
+  const char sign = text[text.size() - 3];
+  const bool lacks_minutes = type == ValueType::timestamp_tz && (sign == '+' || sign == '-');
+  return lacks_minutes ? put(end - 1, ":00\"") : end;
 }
 
 /// Sets value_ to the JSON for `text`. Returns false if it is not of the column's type.

@@ -260,8 +260,9 @@ ValueType plain_date_type(std::string_view text) {
     text.remove_prefix(size);
   }
   if (text.empty()) return ValueType::timestamp;
-  const bool offset = text.size() == 6 && (text[0] == '+' || text[0] == '-') && text[3] == ':' &&
-                      two_digits(text, 1) <= 15 && two_digits(text, 4) <= 59;
+  const bool minutes = text.size() == 6 && text[3] == ':' && two_digits(text, 4) <= 59;
+  const bool offset = (minutes || text.size() == 3) && (text[0] == '+' || text[0] == '-') &&
+                      two_digits(text, 1) <= 15;
   return offset || text == "Z" ? ValueType::timestamp_tz : ValueType::text;
 }
 

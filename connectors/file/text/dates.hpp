@@ -40,7 +40,8 @@ bool is_date_with_short_year(std::string_view text);
 ValueType type_of(const Temporal& value);
 
 /// The quick test for the usual case: a date, or a date and a time with seconds, in RFC 3339 or
-/// with a space for its "T". Anything else, 29 February included, is `text`.
+/// as PostgreSQL writes it, with a space for the "T" and an offset of just hours. Anything else, 29
+/// February included, is `text`.
 ValueType plain_date_type(std::string_view text);
 
 /// The protocol's spellings of the dates before and after all others.
