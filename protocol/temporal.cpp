@@ -174,7 +174,8 @@ Temporal Temporal::in_utc() const {
   return {days.value_or(0) + carry, shifted - carry * nanos_per_day, 0};
 }
 
-std::optional<Temporal> parse_temporal(std::string_view text) {
+// Flattened, so that the parser stays in registers.
+[[gnu::flatten]] std::optional<Temporal> parse_temporal(std::string_view text) {
   std::optional<Temporal> value(std::in_place);
   if (!Parser(text).parse(*value)) value.reset();
   return value;

@@ -129,9 +129,31 @@ Encoder encoder_for(const Column& column) {
   return found == encoders.end() ? nullptr : found->second;
 }
 
+/// One column of the rows.
+class Field {
+ public:
+  Field(Encoder encoder, bool repeats) : encoder_(encoder), repeats_(repeats) {}
+
+  void encode(ByteBuffer& out, std::string_view text) {
+    if (!repeats_) return encoder_(out, text);
+    if (last_bytes_.size() == 0 || text != last_text_) {
+      last_bytes_.truncate(0);
+      encoder_(last_bytes_, text);
+      last_text_ = text;
+    }
+    out.append(last_bytes_.view());
+  }
+
+ private:
+  Encoder encoder_;
+  bool repeats_;  ///< Row after row has the same value, which is then encoded once.
+  std::string last_text_;
+  ByteBuffer last_bytes_;
+};
+
 class BinaryFormat final : public CopyFormat {
  public:
-  explicit BinaryFormat(std::vector<Encoder> encoders) : encoders_(std::move(encoders)) {}
+  explicit BinaryFormat(std::vector<Field> fields) : fields_(std::move(fields)) {}
 
   std::string_view name() const override { return "binary"; }
   /// The signature, no flags, and no extension.
@@ -140,26 +162,29 @@ class BinaryFormat final : public CopyFormat {
   void encode(const RowBatch& batch, ByteBuffer& out) override {
     RowBatch::Reader cells(batch);
     for (std::size_t row = 0; row < batch.rows(); ++row) {
-      put(out, static_cast<std::int16_t>(encoders_.size()));
-      for (const Encoder encoder : encoders_) {
+      put(out, static_cast<std::int16_t>(fields_.size()));
+      for (Field& field : fields_) {
         const Cell cell = cells.next();
-        cell ? encoder(out, *cell) : put<std::int32_t>(out, -1);
+        cell ? field.encode(out, *cell) : put<std::int32_t>(out, -1);
       }
     }
   }
 
  private:
-  std::vector<Encoder> encoders_;
+  std::vector<Field> fields_;
 };
 
 }  // namespace
 
 std::unique_ptr<CopyFormat> binary_format(const std::vector<Column>& columns) {
-  std::vector<Encoder> encoders;
+  std::vector<Field> fields;
   for (const Column& column : columns) {
-    if (encoders.emplace_back(encoder_for(column)) == nullptr) return nullptr;
+    const Encoder encoder = encoder_for(column);
+    if (encoder == nullptr) return nullptr;
+    fields.emplace_back(encoder,
+                        column.part == Part::emitted_at || column.part == Part::normalized_at);
   }
-  return std::make_unique<BinaryFormat>(std::move(encoders));
+  return std::make_unique<BinaryFormat>(std::move(fields));
 }
 
 }  // namespace culvert::postgres
