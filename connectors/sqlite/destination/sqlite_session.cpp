@@ -30,6 +30,10 @@ class SqliteSession final : public Session {
   SqliteSession(const std::string& path, SqliteDatabase::Access access)
       : path_(path), database_(path, access) {
     database_.execute("PRAGMA temp_store = FILE");
+    // Staging is written once and read once, a system call for each page. Its file has no name, so
+    // overwriting it with zeros, as Debian's SQLite would, hides nothing.
+    database_.execute("PRAGMA temp.page_size = 32768");
+    database_.execute("PRAGMA temp.secure_delete = OFF");
   }
 
   const Dialect& dialect() const override { return dialect_; }
