@@ -4,6 +4,7 @@
 
 #include "orchestrator/connection/connection_file.hpp"
 #include "orchestrator/connection/short_form.hpp"
+#include "orchestrator/launch/programs.hpp"
 
 namespace culvert::orchestrator {
 
@@ -43,7 +44,11 @@ std::vector<Option> connector_options() {
 
 Endpoint named_connector(const Arguments& arguments) {
   const Role role = arguments.has("--destination") ? Role::destination : Role::source;
-  Endpoint endpoint = parse_connector_name(arguments.get("CONNECTOR"), role);
+  const std::string text = arguments.get("CONNECTOR");
+  // Here a path to a program means that program, and not the file connector reading it.
+  const bool is_program = text.find_first_of("/.") != std::string::npos &&
+                          find_on_path(std::filesystem::absolute(text));
+  Endpoint endpoint = parse_connector_name(is_program ? "command:" + text : text, role);
   if (is_named_like(endpoint, "destination") || is_named_like(endpoint, "target")) {
     endpoint.role = Role::destination;
   }

@@ -85,7 +85,11 @@ class DiscoveryWire : public TranslatingWire {
     if (!status.success()) return;
     if (verb_ == Verb::check) return emit(ConnectionStatus{}.to_message());
     if (tap_.memory.messages().empty()) tap_.memory.add(decoder_.new_schemas());
-    if (document_.empty() && tap_.memory.messages().empty()) return;
+    if (document_.empty() && tap_.memory.messages().empty()) {
+      throw Error(ErrorKind::protocol,
+                  "it printed neither a Singer catalog nor a SCHEMA message. If it is no tap, set "
+                  "its protocol to airbyte");
+    }
     tap_.catalog = document_.empty() ? singer::TapCatalog() : singer::TapCatalog(parse_document());
     for (const Json& message : tap_.memory.messages()) tap_.catalog.learn(message);
     emit(make_message("CATALOG", "catalog", tap_.catalog.catalog().to_json()));

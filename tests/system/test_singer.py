@@ -98,6 +98,11 @@ def test_a_tap_without_discovery_is_known_by_its_schemas(work, sqlite):
     assert len(json_lines(work, "tap.py.calls")) == 3
 
 
+def test_a_program_that_is_no_tap_is_refused(work, sqlite):
+    work.connection(plugin(work, "tap.py", "print('hello')"), sqlite.end)
+    work.run("sync", code=1, error="neither a Singer catalog nor a SCHEMA message")
+
+
 def test_activate_version_does_not_commit_a_failed_read(work, sqlite):
     sync = """
         send("ACTIVATE_VERSION", stream="users", version={0})

@@ -50,7 +50,7 @@ def test_a_sound_source_is_resumed_from_two_states(work):
 def test_the_report_gives_the_line_and_the_fix(work):
     read = "print('starting')\nrecord(id=1)\nrecord(id='two')\nrecord(id='three')"
     scripted_source(work, read)
-    report = work.run("verify", "command:./source.py", code=1).stdout
+    report = work.run("verify", "./source.py", code=1).stdout
     assert (
         "FAILED  read: 3 records\n"
         "        advice: a line on standard output is not a JSON object\n"
@@ -146,9 +146,7 @@ def test_a_config_that_misses_the_spec_is_the_users_error(work):
         ({"write": "consume(lambda message: None)"}, "the last STATE did not come back"),
         ({"write": "consume(); state(id=1)"}, "a STATE came back that was not sent"),
         (
-            {
-                "write": "held = []; consume(held.append); print(*map(json.dumps, held[::-1]), sep='\\n')"
-            },
+            {"write": "h = []; consume(h.append)\nfor m in h[::-1]: print(json.dumps(m))"},
             "out of order",
         ),
         (
