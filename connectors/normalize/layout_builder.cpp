@@ -169,7 +169,8 @@ class LayoutBuilder {
       const Field* field = object.find(path);
       const auto [place, is_new] = places.emplace(path, columns.size());
       if (is_new) columns.push_back({.field = path, .type = ValueType::json});
-      if (field != nullptr) declare(columns[place->second], *field, is_new || request_.empty);
+      if (field == nullptr || (field->unobserved && !is_new)) continue;
+      declare(columns[place->second], *field, is_new || request_.empty);
     }
     name_new_columns(columns, names);
     return columns;

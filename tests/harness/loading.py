@@ -18,6 +18,7 @@ TYPES = {
         "airbyte_type": "timestamp_without_timezone",
     },
     "timestamp_tz": {"type": "string", "format": "date-time"},
+    "unobserved": {"type": "string", "culvert": {"unobserved": True}},
     "any": {"type": ["string", "number", "object"]},
 }
 MODES = {

@@ -72,5 +72,11 @@ class Server:
     def crash(self):
         self._run("pg_ctl", "stop", "-D", self.data, "-m", "immediate")
 
+    def limit_file_size(self, size):
+        """For connections made from now on."""
+        postmaster = (self.data / "postmaster.pid").read_text().split()[0]
+        command = ["prlimit", "--pid", postmaster, f"--fsize={size}"]
+        subprocess.run(command, check=True, **unprivileged())
+
     def url(self, database="postgres", user="culvert", password=PASSWORD):
         return f"postgresql://{user}:{password}@127.0.0.1:{self.port}/{database}"

@@ -18,6 +18,12 @@ tables follow the schema, and keep their rows and indexes:
       SELECT b FROM t WHERE a = '1' AND CAST(nullif(f, 'x') AS double precision) > 0.3: 2
   - sql: DROP INDEX mine
 
+a field that was only NULL widens nothing:
+  - {streams: {t: {fields: {n: integer}, mode: append}}, load: '{"n":1}'}
+  - change: {fields: {n: unobserved}}
+    load: '{"n":null}'
+    expect: {SELECT sum(n) FROM t WHERE n = 1.0: 1}
+
 a new column changes no old hash:
   - {streams: {t: {fields: {id: integer}, mode: history, key: [id]}}, load: '{"id":1}'}
   - change: {fields: {added: string, id: number}}

@@ -1,0 +1,184 @@
+"""Kills a process at a random moment, runs again, and compares with undisturbed runs.
+
+CULVERT_KILLS sets the number of kills for each destination.
+"""
+
+import contextlib
+import itertools
+import os
+import random
+import signal
+import time
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+from harness.crash_source import ROUNDS, STREAMS, crash_source
+from harness.databases import Postgres, Sqlite
+from harness.scripted import wait_until
+
+KILLS = int(os.environ.get("CULVERT_KILLS", 16))
+KILLS_PER_ROUND = 3
+VARYING = ("_airbyte_ab_id", "_airbyte_normalized_at", "_airbyte_unique_key_scd")
+
+
+def grows_with_every_run(table):
+    return "full_refresh_append" in table or table == "_airbyte_raw_full_refresh_dedup_history"
+
+
+def contents(database):
+    """Each table's rows, without what differs between any two runs."""
+    tables = {}
+    for table in database.tables():
+        if table in ("_airbyte_state", "_airbyte_layout") or table.startswith("_airbyte_tmp_"):
+            continue
+        names = [name for name in database.columns(table) if name not in VARYING]
+        if table.startswith("full_refresh") and "_airbyte_end_at" in names:
+            names[names.index("_airbyte_end_at")] = "(_airbyte_end_at IS NULL)"
+        values = ", ".join(f"CAST({name} AS text)" for name in names)
+        if rows := Counter(database.rows(f"SELECT {values} FROM {table}")):
+            tables[table] = rows
+    return tables
+
+
+def command_lines(folder):
+    """Of the live processes that work in `folder`, by process id."""
+    found = {}
+    for entry in Path("/proc").glob("[0-9]*"):
+        with contextlib.suppress(OSError):
+            if (entry / "cwd").readlink() == folder:
+                found[int(entry.name)] = (entry / "cmdline").read_text().split("\0")
+    return found
+
+
+class Trial:
+    def __init__(self, work, new_database, server):
+        self.work = work
+        self.new_database = new_database
+        self.server = server
+        self.source = crash_source(work)
+        self.chance = random.Random(6)
+        self.victims = itertools.cycle(
+            ["source", "destination", "orchestrator"] + ["PostgreSQL"] * bool(server)
+        )
+        self.kills = Counter()
+        self.reference = [{}]
+        self.start_over()
+        for number in range(ROUNDS):
+            work.write("round", str(number))
+            process = work.start("sync")
+            self.reading_seconds = self.await_end_of_read(process)
+            started = time.monotonic()
+            process.communicate()
+            assert process.returncode == 0
+            self.finalizing_seconds = time.monotonic() - started
+            self.reference.append(contents(self.database))
+
+    def start_over(self, **settings):
+        self.database = self.new_database()
+        self.partial_commits = "commit_every" in settings
+        self.expected = {}
+        self.work.connection(
+            self.source.end(), self.database.end, streams=STREAMS, retries=0, **settings
+        )
+
+    def find(self, verb):
+        return [pid for pid, words in command_lines(self.work.folder).items() if verb in words]
+
+    def await_end_of_read(self, process):
+        started, earlier = time.monotonic(), len(self.source.notes("read"))
+        wait_until(lambda: process.poll() is not None or len(self.source.notes("read")) > earlier)
+        wait_until(lambda: not self.find("read"))
+        return time.monotonic() - started
+
+    def episode(self):
+        self.start_over(**self.chance.choice([{}, {}, {"commit_every": 100}]))
+        for number in range(ROUNDS):
+            self.work.write("round", str(number))
+            for _ in range(self.chance.randint(1, KILLS_PER_ROUND)):
+                if self.check(number, self.disturbed_run()):
+                    break
+            self.check(number, self.work.run("sync").code)
+            assert not self.database.staging_tables()
+
+    def disturbed_run(self):
+        victim = next(self.victims)
+        phase = "read" if victim == "source" else self.chance.choice(["read", "finalization"])
+        earlier = len(self.source.notes("read"))
+        process = self.work.start("sync")
+        if phase == "finalization":
+            self.await_end_of_read(process)
+            time.sleep(self.chance.uniform(0, self.finalizing_seconds))
+        elif victim in ("source", "destination"):
+            wait_until(lambda: len(self.source.notes("read")) > earlier)
+            time.sleep(self.chance.uniform(0, 0.05))
+        else:
+            time.sleep(self.chance.uniform(0, self.reading_seconds))
+
+        if process.poll() is None and self.kill(victim, process):
+            self.kills[victim, phase] += 1
+        _, errors = process.communicate()
+        assert process.returncode in (0, 1, 3, -signal.SIGKILL), errors
+        if victim == "orchestrator":
+            wait_until(lambda: not command_lines(self.work.folder))
+        assert not command_lines(self.work.folder)
+        return process.returncode
+
+    def kill(self, victim, process):
+        if victim == "PostgreSQL":
+            self.server.crash()
+            self.server.start()
+            return True
+        verbs = {"source": "read", "destination": "write"}
+        for pid in self.find(verbs[victim]) if victim in verbs else [process.pid]:
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(pid, signal.SIGKILL)
+                return True
+        return False
+
+    def check(self, number, code):
+        """All of the round or none of it is there, as the exit code says. Returns which."""
+        if self.server:
+            running = "SELECT count(*) FROM pg_stat_activity WHERE application_name LIKE 'culvert%'"
+            wait_until(lambda: self.database.value(running) == 0)
+        before, after = self.reference[number : number + 2]
+        committed = {
+            table: self.expected.get(table, Counter()) + (rows - before.get(table, Counter()))
+            if grows_with_every_run(table)
+            else rows
+            for table, rows in after.items()
+        }
+        found = contents(self.database)
+        if code == 0 or (code != 1 and found == committed):
+            assert differences(found, committed) == []
+        else:
+            changed = differences(found, self.expected)
+            may_change = self.partial_commits and code != 1
+            assert [table for table in changed if not (may_change and "incremental" in table)] == []
+        self.expected = found
+        return found == committed
+
+
+def differences(left, right):
+    return [table for table in left.keys() | right.keys() if left.get(table) != right.get(table)]
+
+
+@pytest.mark.parametrize("kind", ["sqlite", "postgres"])
+def test_no_kill_loses_or_doubles_a_row(work, kind, request):
+    server = request.getfixturevalue("server") if kind == "postgres" else None
+    databases = []
+
+    def new_database():
+        if server and databases:
+            databases[-1].drop()
+        databases.append(
+            Postgres(server) if server else Sqlite(work.folder / f"{len(databases)}.db")
+        )
+        return databases[-1]
+
+    trial = Trial(work, new_database, server)
+    assert len(trial.reference[-1]) == 20
+    while trial.kills.total() < KILLS:
+        trial.episode()
+    print(f"\n{kind}: {trial.kills.total()} kills: {dict(sorted(trial.kills.items()))}")
