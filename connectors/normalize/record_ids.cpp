@@ -20,6 +20,7 @@ RecordIds::RecordIds(std::string_view floor) {
   const std::string digits = replace_all(floor, "-", "").substr(0, 12);
   std::from_chars(digits.data(), digits.data() + digits.size(), millis_, 16);
   ++millis_;
+  // The two middle groups stay the same all run long, which the dbt models rely on.
   // The last group counts up from a random start, with a leading zero so that it cannot overflow.
   const std::string random = random_hex(9);
   id_ = fmt::format("00000000-0000-7{}-8{}-0{}", random.substr(0, 3), random.substr(3, 3),

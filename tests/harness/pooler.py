@@ -19,7 +19,8 @@ def pooler(database, pool_size):
         f"[databases]\n* = host=127.0.0.1 port={server.port}\n"
         f"[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {port}\nunix_socket_dir =\n"
         f"auth_type = md5\nauth_file = {users}\n"
-        f"pool_mode = transaction\ndefault_pool_size = {pool_size}\n"
+        # Rotating the connections exposes anything that relies on a session.
+        f"pool_mode = transaction\nserver_round_robin = 1\ndefault_pool_size = {pool_size}\n"
     )
 
     def listening():

@@ -138,6 +138,10 @@ undeclared fields stay in the raw table, or else in a note:
 
 a native type is only ever a type:
   - only: postgres
+    streams: {bits: {fields: {a: 'string as "bit"'}}}
+    load: '{"a":"101"}'
+    expect: {SELECT a FROM bits: 101}
+  - only: postgres
     streams: {t: {fields: {a: "integer as integer); DROP TABLE x; --"}}}
     refused: is not the name of a built-in type
   - only: postgres

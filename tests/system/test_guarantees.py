@@ -9,7 +9,7 @@ import resource
 import pytest
 
 from harness.databases import Postgres, quote
-from harness.pgbouncer import pooled
+from harness.pooler import pooler
 from harness.postgres import Server
 from harness.scripted import scripted_source, stream, wait_until
 
@@ -128,7 +128,7 @@ def test_both_ends_work_through_a_transaction_pooler(work, postgres):
         "CREATE SCHEMA app; CREATE TABLE app.t (id int PRIMARY KEY, at int);"
         "INSERT INTO app.t SELECT i, 1 FROM generate_series(1, 5000) AS i"
     )
-    with pooled(postgres) as url:
+    with pooler(postgres, pool_size=6) as url:
         work.connection(
             url,
             {"connector": "postgres", "config": {"url": url, "schema": "public"}},

@@ -21,8 +21,9 @@ bool is_type_name(std::string_view type) {
                                    "minute",    "second",  "to"};
   const std::vector<std::string> words = split(type, ' ');
   const auto is_plain = [](char c) { return (c >= 'a' && c <= 'z') || is_digit(c) || c == '_'; };
-  return (words[0] == "\"char\"" ||
-          (!words[0].empty() && std::ranges::all_of(words[0], is_plain))) &&
+  // Without their quotes, these two would be types of length one.
+  const bool quoted = words[0] == R"("char")" || words[0] == R"("bit")";
+  return (quoted || (!words[0].empty() && std::ranges::all_of(words[0], is_plain))) &&
          !words[0].ends_with("serial") &&
          std::all_of(words.begin() + 1, words.end(), [&](const std::string& word) {
            return std::ranges::count(later_words, word) > 0;
