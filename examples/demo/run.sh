@@ -25,7 +25,7 @@ show "cars_powertrain_specs holds their nested objects:" "
   FROM cars JOIN cars_powertrain_specs ON _airbyte_cars_foreign_hash_id = _airbyte_cars_hash_id
   ORDER BY id"
 show "cars_scd holds every version. The Mazda changed, and the Lotus is gone:" "
-  SELECT id, make, price, substr(_airbyte_start_at, 12, 12) AS start,
-         substr(_airbyte_end_at, 12, 12) AS end, _airbyte_active_row AS active
+  SELECT id, make, price, strftime('%H:%M:%f', _airbyte_start_at) AS start,
+         strftime('%H:%M:%f', _airbyte_end_at) AS end, _airbyte_active_row AS active
   FROM cars_scd ORDER BY id, _airbyte_start_at"
 printf '\nLook around with: sqlite3 %s/demo.db\n' "$PWD"
