@@ -44,7 +44,7 @@ std::string zsh_argument(const Option& option) {
 }
 
 std::string fish_argument(const Option& option) {
-  const std::string choices =
+  std::string choices =
       option.choices.empty() ? "" : " -a " + single_quoted(join(option.choices, " "));
   if (option.is_positional()) return choices;
   const char* const kind = option.is_flag() ? "" : takes_path(option) ? " -r" : " -x";

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 
 #include "orchestrator/terminal/log.hpp"
@@ -33,7 +34,7 @@ std::string bar(const StreamReport& stream) {
   const double share =
       std::min(static_cast<double>(stream.records) / static_cast<double>(*stream.estimate), 0.99);
   return fmt::format("  [{:<10}] {:3}%",
-                     std::string(static_cast<std::size_t>(share * 10 + 0.5), '#'),
+                     std::string(static_cast<std::size_t>(std::lround(share * 10)), '#'),
                      static_cast<int>(share * 100));
 }
 

@@ -27,7 +27,8 @@ def test_secrets_are_masked_everywhere_in_every_spelling(work):
     read = """
         from urllib.parse import quote, quote_plus
         pin = CONFIG["auth"]["pin"]
-        text = " ".join([pin, json.dumps(CONFIG), quote(pin), quote_plus(pin), quote(pin, "").lower()])
+        encoded = [quote(pin), quote_plus(pin), quote(pin, "").lower()]
+        text = " ".join([pin, json.dumps(CONFIG), *encoded])
         text += " " + os.environ["API_TOKEN"] + " mysql://ann:other-password@db/shop"
         print(text, file=sys.stderr)
         print(text)
