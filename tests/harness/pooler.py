@@ -6,7 +6,7 @@ import socket
 import subprocess
 
 from harness.postgres import PASSWORD, free_port, unprivileged
-from harness.sources import wait_until
+from harness.programs import wait_until
 
 
 @contextlib.contextmanager

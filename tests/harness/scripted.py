@@ -3,10 +3,7 @@
 import json
 import sys
 import textwrap
-import time
 from pathlib import Path
-
-PATIENCE_SECONDS = 120
 
 
 def stream(name="users", fields=None, **settings):
@@ -74,13 +71,6 @@ def scripted_destination(work, write="consume()", modes=None, settings=None, **v
     modes = modes or ["overwrite", "append", "append_dedup"]
     common = common_verbs(settings, supported_destination_sync_modes=modes)
     return Scripted(work, "destination", {**common, "write": write, **verbs})
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + PATIENCE_SECONDS
-    while not condition():
-        assert time.monotonic() < deadline, "the condition never came true"
-        time.sleep(0.01)
 
 
 def live_processes(*connectors):

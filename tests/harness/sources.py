@@ -1,10 +1,9 @@
 """Runs a database source on its own, and keeps its state as an orchestrator would."""
 
 import json
-import time
 from decimal import Decimal
 
-from harness.programs import TIMEOUT_SECONDS
+from harness.programs import wait_until
 
 
 class Reader:
@@ -85,13 +84,6 @@ def numbers(first, last):
         f"(WITH RECURSIVE s (n) AS (SELECT {first} UNION ALL SELECT n + 1 FROM s WHERE n < {last})"
         " SELECT n FROM s) AS numbers"
     )
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + TIMEOUT_SECONDS
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
 
 
 def drop_slots(postgres):

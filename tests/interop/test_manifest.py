@@ -7,7 +7,7 @@ from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
-from harness.scripted import wait_until
+from harness.programs import wait_until
 from packages import HERE, pinned_environment
 
 PAGES = 3

@@ -6,7 +6,8 @@ import pytest
 
 from harness.databases import Postgres
 from harness.postgres import Server
-from harness.sources import Reader, drop_slots, guest, wait_until
+from harness.programs import wait_until
+from harness.sources import Reader, drop_slots, guest
 
 TABLE = "CREATE TABLE t (id int PRIMARY KEY, n int); INSERT INTO t VALUES (1, 10)"
 

@@ -16,7 +16,7 @@ import pytest
 
 from harness.crash_source import ROUNDS, STREAMS, crash_source
 from harness.databases import Postgres, Sqlite
-from harness.scripted import wait_until
+from harness.programs import wait_until
 
 KILLS = int(os.environ.get("CULVERT_KILLS", 16))
 KILLS_PER_ROUND = 3

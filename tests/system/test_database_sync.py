@@ -3,8 +3,8 @@
 import pytest
 
 from harness.databases import Postgres, Sqlite, quote
-from harness.programs import public_data
-from harness.sources import guest, wait_until
+from harness.programs import public_data, wait_until
+from harness.sources import guest
 
 
 def test_chinook_survives_a_round_trip(work, server, sqlite):

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from harness.loading import Loader, complete, configured, extensions, record, state
-from harness.scripted import wait_until
+from harness.programs import wait_until
 
 FIELDS = {"id": "integer"}
 

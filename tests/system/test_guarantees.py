@@ -11,7 +11,8 @@ import pytest
 from harness.databases import Postgres, quote
 from harness.pooler import pooler
 from harness.postgres import Server
-from harness.scripted import scripted_source, stream, wait_until
+from harness.programs import wait_until
+from harness.scripted import scripted_source, stream
 
 INCREMENTAL = {"read": "incremental", "write": "append", "cursor": "id"}
 RESUME = "last = saved().get('id', 0); records(500 - last, first=last + 1); state(id=500)"

@@ -6,7 +6,8 @@ import sys
 
 import pytest
 
-from harness.scripted import scripted_destination, scripted_source, wait_until
+from harness.programs import wait_until
+from harness.scripted import scripted_destination, scripted_source
 
 # It notes its arguments, and runs the "image" as a local script on the mounted files.
 ENGINE = f"""#!{sys.executable} -SB

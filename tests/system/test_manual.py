@@ -21,7 +21,12 @@ def follow(page, work):
         for step in re.split(r"(?m)^\$ ", block)[1:] if language == "console" else []:
             command, _, expected = step.partition("\n")
             result = subprocess.run(
-                command, shell=True, cwd=work.folder, env=environment, capture_output=True, text=True
+                command,
+                shell=True,
+                cwd=work.folder,
+                env=environment,
+                capture_output=True,
+                text=True,
             )
             assert (result.returncode, result.stdout, result.stderr) == (0, expected, ""), command
             count += 1

@@ -6,7 +6,8 @@ import pytest
 
 from harness.databases import Postgres
 from harness.pooler import pooler
-from harness.sources import Reader, guest, wait_until
+from harness.programs import wait_until
+from harness.sources import Reader, guest
 
 
 @pytest.fixture

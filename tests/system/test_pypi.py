@@ -4,7 +4,8 @@ import sys
 import zipfile
 
 from harness.examples import EXAMPLES
-from harness.scripted import scripted_destination, wait_until
+from harness.programs import wait_until
+from harness.scripted import scripted_destination
 
 OFFLINE = {"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": "wheels", "CULVERT_PYTHON": sys.executable}
 

@@ -5,7 +5,8 @@ import stat
 
 import pytest
 
-from harness.scripted import scripted_destination, scripted_source, wait_until
+from harness.programs import wait_until
+from harness.scripted import scripted_destination, scripted_source
 
 SECRET = 'p@ss w/ö"rd\\7'
 SETTINGS = {

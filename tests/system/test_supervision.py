@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from harness.scripted import live_processes, scripted_destination, scripted_source, wait_until
+from harness.programs import wait_until
+from harness.scripted import live_processes, scripted_destination, scripted_source
 
 WITH_GRANDCHILD = """
     records(2)

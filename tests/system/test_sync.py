@@ -8,7 +8,8 @@ import shutil
 
 import pytest
 
-from harness.scripted import scripted_source, stream, wait_until
+from harness.programs import wait_until
+from harness.scripted import scripted_source, stream
 
 INCREMENTAL = {"read": "incremental", "write": "append", "cursor": "id"}
 RESUMING = """

@@ -4,7 +4,6 @@
 #include <sys/mman.h>
 
 #include <cstdint>
-#include <cstdlib>
 
 #include "connectors/file/source/csv_encoder.hpp"
 #include "connectors/file/source/survey.hpp"
@@ -12,15 +11,12 @@
 #include "connectors/file/text/numbers.hpp"
 #include "protocol/json_scanner.hpp"
 #include "support/files.hpp"
+#include "tests/fuzz/require.hpp"
 
 namespace {
 
 using namespace culvert;
 using namespace culvert::file;
-
-void require(bool condition) {
-  if (!condition) std::abort();
-}
 
 /// A row that is complete in a prefix of the text is the same row in all of it.
 void check_cut_anywhere(std::string_view text) {
