@@ -28,18 +28,24 @@ def grows_with_every_run(table):
 
 
 def contents(database):
-    """Each table's rows, without what differs between any two runs."""
-    tables = {}
-    for table in database.tables():
-        if table in ("_airbyte_state", "_airbyte_layout") or table.startswith("_airbyte_tmp_"):
-            continue
-        names = [name for name in database.columns(table) if name not in VARYING]
-        if table.startswith("full_refresh") and "_airbyte_end_at" in names:
-            names[names.index("_airbyte_end_at")] = "(_airbyte_end_at IS NULL)"
-        values = ", ".join(f"CAST({name} AS text)" for name in names)
-        if rows := Counter(database.rows(f"SELECT {values} FROM {table}")):
-            tables[table] = rows
-    return tables
+    """The rows of each table that has any, without what differs between any two runs."""
+    names = [
+        table
+        for table in database.tables()
+        if table not in ("_airbyte_state", "_airbyte_layout") and "_tmp_" not in table
+    ]
+    with contextlib.closing(database.connect()) as connection:
+        tables = {table: rows_of(connection.cursor(), table) for table in names}
+    return {table: rows for table, rows in tables.items() if rows}
+
+
+def rows_of(cursor, table):
+    cursor.execute(f"SELECT * FROM {table} LIMIT 0")
+    names = [column[0] for column in cursor.description if column[0] not in VARYING]
+    if table.startswith("full_refresh") and "_airbyte_end_at" in names:
+        names[names.index("_airbyte_end_at")] = "(_airbyte_end_at IS NULL)"
+    cursor.execute(f"SELECT {', '.join(f'CAST({name} AS text)' for name in names)} FROM {table}")
+    return Counter(cursor.fetchall())
 
 
 def command_lines(folder):

@@ -61,7 +61,8 @@ def test_tables_match_the_model(work, warehouse, mode, order, seed):
         ]
         assert shown(
             warehouse,
-            "SELECT id, t_tags.t FROM t_tags LEFT JOIN t ON t._airbyte_ab_id = t_tags._airbyte_ab_id"
+            "SELECT id, t_tags.t FROM t_tags LEFT JOIN t"
+            " ON t._airbyte_ab_id = t_tags._airbyte_ab_id"
             " AND _airbyte_t_hash_id = _airbyte_t_foreign_hash_id ORDER BY id",
         ) == [line(data["id"], tag["t"]) for data in current for tag in data["tags"]]
         if mode == "upsert":
