@@ -14,6 +14,10 @@ ROOT = Path(__file__).resolve().parents[2]
 BIN = Path(os.environ.get("CULVERT_BIN", ROOT / "build" / "bin"))
 TIMEOUT_SECONDS = 600
 
+measures_memory = pytest.mark.skipif(
+    "CULVERT_SANITIZED" in os.environ, reason="sanitizers need memory of their own"
+)
+
 
 def public_data(name):
     """A folder of public test data, which is not part of this repository."""

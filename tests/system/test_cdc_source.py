@@ -6,6 +6,7 @@ import re
 
 import pytest
 
+from harness.programs import measures_memory
 from harness.sources import Reader, drop_slots
 
 KEYED = {"write": "append_dedup"}
@@ -75,6 +76,7 @@ def test_checkpoints_fall_between_transactions_and_resume_exactly(postgres, read
         assert len(reader.read("t")) == remaining
 
 
+@measures_memory
 def test_a_large_transaction_needs_no_more_memory(postgres, reader):
     def peak_kilobytes(rows):
         postgres.execute(f"INSERT INTO t SELECT generate_series({rows}, 2 * {rows})")

@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from harness.databases import Postgres
-from harness.programs import BIN
+from harness.programs import BIN, measures_memory
 
 TABLE = """
     CREATE TABLE things (id bigint, amount numeric, ok boolean, day date, at timestamp,
@@ -119,6 +119,7 @@ ROW = "x" * 1000
     ],
     ids=["csv", "jsonl", "json"],
 )
+@measures_memory
 def test_a_file_larger_than_the_memory_used(work, name, start, row, end):
     with open(work.folder / name, "w") as file:
         file.writelines([start, *[row] * 80_000, end])

@@ -3,7 +3,6 @@
 import contextlib
 import csv
 import io
-import os
 import resource
 
 import pytest
@@ -11,7 +10,7 @@ import pytest
 from harness.databases import Postgres, quote
 from harness.pooler import pooler
 from harness.postgres import Server
-from harness.programs import wait_until
+from harness.programs import measures_memory, wait_until
 from harness.scripted import scripted_source, stream
 
 INCREMENTAL = {"read": "incremental", "write": "append", "cursor": "id"}
@@ -184,7 +183,7 @@ def test_a_record_of_100_mb_loads(work, warehouse):
     assert warehouse.value("SELECT length(name) FROM users") == 100_000_000
 
 
-@pytest.mark.skipif("CULVERT_SANITIZED" in os.environ, reason="sanitizers need more memory")
+@measures_memory
 def test_a_million_rows_need_under_100_mb_in_each_process(work, warehouse):
     work.write("t.csv", numbers_csv("some text of an ordinary length", 1_000_000))
     limit = 100 << 20
