@@ -44,7 +44,7 @@ Json unless_empty(const std::string& text) { return text.empty() ? Json() : Json
 Capabilities Capabilities::from_spec(const Json& spec) {
   const std::vector<std::string> names = spec[extension_key]["capabilities"].texts();
   const auto has = [&](const char* name) { return std::ranges::count(names, name) > 0; };
-  return {has("history"), has("state"), has("reset")};
+  return {has("history"), has("state"), has("reset"), has("inspect") || has("state")};
 }
 
 void Capabilities::add_to(Json& spec) const {
@@ -52,6 +52,7 @@ void Capabilities::add_to(Json& spec) const {
   if (history) names.push_back("history");
   if (state) names.push_back("state");
   if (reset) names.push_back("reset");
+  if (inspect) names.push_back("inspect");
 }
 
 StreamHints StreamHints::from_json(const Json& json) {

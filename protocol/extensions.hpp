@@ -22,9 +22,10 @@ inline constexpr std::string_view extension_key = "culvert";
 /// In a destination's spec.
 struct Capabilities {
   bool history = false;  ///< Keeps every version of a key.
-  /// Commits state with the rows, and only after COMPLETE; has `inspect`; reports results.
+  /// Commits state with the rows, and only after COMPLETE; reports results.
   bool state = false;
   bool reset = false;
+  bool inspect = false;  ///< Has `inspect`, and says when `write` is ready. `state` implies it.
 
   static Capabilities from_spec(const Json& spec);
   void add_to(Json& spec) const;
@@ -102,7 +103,8 @@ struct RunOptions {
 bool asks_for_commit(const Json& state);
 void ask_for_commit(Json& state);
 
-/// From a destination with the `state` capability: it holds the streams, and the source may start.
+/// From a destination with the `inspect` capability: its checks have passed, and the source may
+/// start.
 Json ready_message();
 bool is_ready_message(const Json& message);
 

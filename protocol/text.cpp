@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <set>
 
 namespace culvert {
 namespace {
@@ -155,10 +156,19 @@ void append_hex(std::string& out, std::string_view bytes) {
 }
 
 std::string did_you_mean(std::string_view word, const std::vector<std::string>& candidates) {
-  const auto nearest = std::ranges::min_element(candidates, {}, [&](const std::string& candidate) {
+  constexpr std::size_t max_listed = 16;
+  const auto distance = [&](const std::string& candidate) {
     return edit_distance(ascii_lower(word), ascii_lower(candidate));
-  });
-  return nearest == candidates.end() ? "" : " Did you mean '" + *nearest + "'?";
+  };
+  const auto nearest = std::ranges::min_element(candidates, {}, distance);
+  if (nearest == candidates.end()) return "";
+  // A wild guess misleads: it would offer --yes for --name.
+  if (distance(*nearest) <= std::max<std::size_t>(2, word.size() / 3)) {
+    return " Did you mean '" + *nearest + "'?";
+  }
+  const std::set<std::string> distinct(candidates.begin(), candidates.end());
+  if (distinct.size() > max_listed) return " The nearest is '" + *nearest + "'.";
+  return " Choose from: " + join({distinct.begin(), distinct.end()}, ", ");
 }
 
 }  // namespace culvert

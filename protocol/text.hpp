@@ -35,7 +35,7 @@ std::string replace_all(std::string_view text, std::string_view from, std::strin
 /// Appends two lower-case digits for each byte.
 void append_hex(std::string& out, std::string_view bytes);
 
-/// " Did you mean 'x'?" for the candidate nearest to `word`, or "" if there are none.
+/// " Did you mean 'x'?" for a candidate near to `word`; otherwise what there is to choose from.
 std::string did_you_mean(std::string_view word, const std::vector<std::string>& candidates);
 
 }  // namespace culvert

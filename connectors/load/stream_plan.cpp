@@ -123,8 +123,9 @@ class Planner {
 
   static Error taken_error(const TableName& table, const StreamLayout& owner) {
     return {ErrorKind::configuration,
-            "table '{}' belongs to stream '{}' of connection '{}'. Set another `table:`, or drop "
-            "that stream's tables",
+            "table '{}' belongs to stream '{}' of connection '{}'. Set another `table:`; or to "
+            "carry on with that stream's tables, use its connection's `name:` and set `table:` if "
+            "the stream differs",
             table.label(), owner.stream.label(), owner.connection};
   }
 
@@ -146,8 +147,8 @@ class Planner {
     if (plan.before.settings && !was_overwritten(plan.before) && !refreshes(stream)) {
       const std::string conflict = plan.before.settings->conflict_with(settings);
       if (!conflict.empty()) {
-        throw Error(ErrorKind::configuration, "{} since its rows were loaded. {}", conflict,
-                    reset_or_rename);
+        throw Error(ErrorKind::configuration, "{}, which does not suit the rows already loaded. {}",
+                    conflict, reset_or_rename);
       }
     }
     const bool keeps_rows = plan.before.settings && !plan.replaces;
@@ -214,7 +215,8 @@ class Planner {
       require_unblocked(*before, table);
     } else if (exists(table.name)) {
       throw Error(ErrorKind::configuration,
-                  "'{}' exists, and Culvert did not create it. Set another `table:`, or drop it",
+                  "'{}' exists, and Culvert did not create it. Set another `table:`, or load into "
+                  "another schema or database",
                   table.name.label());
     } else if (keeps_rows && !plan.restarts && owners_.contains(table.name) &&
                table.role != TableRole::raw) {

@@ -40,7 +40,7 @@ class Destination : public Connector {
   virtual void write(const Json& config, const ConfiguredCatalog& catalog, MessageReader& input,
                      Emitter& out) = 0;
 
-  /// For a destination with the `state` capability. It changes nothing.
+  /// For a destination with the `inspect` or `state` capability. It changes nothing.
   virtual Inspection inspect(const Json& config, const ConfiguredCatalog& catalog);
 };
 

@@ -56,8 +56,8 @@ Endpoint named_connector(const Arguments& arguments) {
   return endpoint;
 }
 
-Connection connection_from_file(const Arguments& arguments) {
-  return read_connection_file(arguments.find("FILE").value_or(default_connection_file));
+Connection connection_from_file(const Arguments& arguments, const std::set<std::string>& unused) {
+  return read_connection_file(arguments.find("FILE").value_or(default_connection_file), unused);
 }
 
 Connection connection_from_ends(const Arguments& arguments, const std::string& name) {

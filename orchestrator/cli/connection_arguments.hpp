@@ -2,6 +2,7 @@
 
 // The arguments by which several commands name a connection.
 
+#include <set>
 #include <string>
 
 #include "orchestrator/cli/command.hpp"
@@ -18,8 +19,9 @@ std::vector<Option> end_options();
 /// CONNECTOR, --destination and --protocol.
 std::vector<Option> connector_options();
 
-/// Reads FILE, or culvert.yaml.
-Connection connection_from_file(const Arguments& arguments);
+/// Reads FILE, or culvert.yaml, without the top-level keys in `unused`.
+Connection connection_from_file(const Arguments& arguments,
+                                const std::set<std::string>& unused = {});
 /// From the arguments of end_options().
 Connection connection_from_ends(const Arguments& arguments, const std::string& name);
 /// From the arguments of connector_options().

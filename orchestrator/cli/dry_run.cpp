@@ -24,8 +24,11 @@ std::vector<std::string> table_names(const Inspection& inspection, const StreamI
 
 int dry_run(Pipeline& pipeline, const SyncOptions& options, const Arguments& arguments) {
   const SyncPlan plan = plan_sync(pipeline, options);
-  const Inspection inspection = make_state_keeper(pipeline)->inspect(plan.destination_catalog());
+  Inspection inspection = make_state_keeper(pipeline)->inspect(plan.destination_catalog());
   const SavedState state = plan.state_to_resume(inspection.state);
+  if (plan.capabilities().inspect && !plan.capabilities().state) {
+    inspection = pipeline.destination().inspect(plan.destination_catalog());
+  }
 
   Json streams = Json::array();
   Table table({"STREAM", "READ", "WRITE", "CURSOR", "KEY", "FROM", "EXCLUDED", "HASHED", "TABLES"});

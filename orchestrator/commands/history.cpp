@@ -59,7 +59,8 @@ int run(const Arguments& arguments) {
   const bool has_file = arguments.has("FILE") || (!arguments.has("--name") &&
                                                   std::filesystem::exists(default_connection_file));
   const Connection connection =
-      has_file ? connection_from_file(arguments) : connection_with({}, "copy");
+      has_file ? connection_from_file(arguments, {"source", "destination", "hash_secret"})
+               : connection_with({}, "copy");
   const std::string name = arguments.find("--name").value_or(connection.name);
   Home home(connection.folder);
   Store* const store = home.existing_store();

@@ -4,8 +4,11 @@
 
 #include <array>
 #include <cstdio>
+#include <filesystem>
 
 #include "orchestrator/cli/connection_arguments.hpp"
+#include "orchestrator/connection/connection_file.hpp"
+#include "orchestrator/connection/short_form.hpp"
 #include "orchestrator/run/run_report.hpp"
 #include "orchestrator/run/state_edit.hpp"
 #include "orchestrator/terminal/format.hpp"
@@ -14,6 +17,35 @@
 
 namespace culvert::orchestrator {
 namespace {
+
+/// The connection file, or the arguments that stand for a `culvert copy`.
+std::vector<Option> with_connection_options(std::vector<Option> options) {
+  options.insert(options.end(),
+                 {file_option(),
+                  stream_option(),
+                  {"--destination", "DESTINATION", "In place of a file: that of a `culvert copy`"},
+                  {"--destination-config", "JSON_FILE", "That copy's --destination-config"},
+                  {"--name", "NAME", "That copy's --name; by default copy"},
+                  {"--table", "NAME", "That copy's --table"}});
+  return options;
+}
+
+Connection edited_connection(const Arguments& arguments) {
+  const auto destination = arguments.find("--destination");
+  const bool of_copy = destination || arguments.has("--destination-config") ||
+                       arguments.has("--name") || arguments.has("--table");
+  const bool has_file = arguments.has("FILE") || std::filesystem::exists(default_connection_file);
+  if (!of_copy && has_file) return connection_from_file(arguments, {"source", "hash_secret"});
+  if (!destination || arguments.has("FILE")) {
+    throw Error(ErrorKind::configuration,
+                "name either a connection file or, for a `culvert copy`, its --destination");
+  }
+  Connection connection = connection_with(parse_short_form(*destination, Role::destination),
+                                          arguments.find("--name").value_or("copy"));
+  connection.destination.config_file = arguments.find("--destination-config").value_or("");
+  connection.defaults.settings.table = arguments.find("--table");
+  return connection;
+}
 
 /// {"state": [...]}, with typed states of every kind, so that `set` reads what `show` prints.
 Json state_document(const SavedState& state) {
@@ -63,7 +95,7 @@ int report_edit(const Arguments& arguments, const StateEdit& edit, std::string_v
 }
 
 int run_state(const Arguments& arguments) {
-  Pipeline pipeline(connection_from_file(arguments));
+  Pipeline pipeline(edited_connection(arguments));
   const std::string& action = arguments.get("ACTION");
   StateEdit edit(pipeline, arguments.all("--stream"),
                  action == "set" ? read_new_state() : SavedState());
@@ -94,7 +126,7 @@ void require_consent(const Connection& connection, const StateEdit& edit) {
 }
 
 int run_reset(const Arguments& arguments) {
-  Pipeline pipeline(connection_from_file(arguments));
+  Pipeline pipeline(edited_connection(arguments));
   StateEdit edit(pipeline, arguments.all("--stream"));
   edit.require_resettable();
   if (!edit.streams().empty()) {
@@ -109,9 +141,8 @@ int run_reset(const Arguments& arguments) {
 Command state_command() {
   return {"state",
           "Print, replace or clear saved state, leaving rows alone",
-          {{"ACTION", "", "What to do (set reads stdin)", {"show", "set", "clear"}, true},
-           file_option(),
-           stream_option()},
+          with_connection_options(
+              {{"ACTION", "", "What to do (set reads stdin)", {"show", "set", "clear"}, true}}),
           {"culvert state show > state.json", "culvert state set < state.json",
            "culvert state clear shop.yaml --stream orders"},
           run_state};
@@ -120,8 +151,9 @@ Command state_command() {
 Command reset_command() {
   return {"reset",
           "Empty the streams' tables and clear their state",
-          {file_option(), stream_option(), {"--yes", "", "Do not ask first"}},
-          {"culvert reset --stream orders", "culvert reset shop.yaml --yes"},
+          with_connection_options({{"--yes", "", "Do not ask first"}}),
+          {"culvert reset --stream orders", "culvert reset shop.yaml --yes",
+           "culvert reset --destination shop.db --stream customers"},
           run_reset};
 }
 

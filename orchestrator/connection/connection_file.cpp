@@ -238,9 +238,16 @@ std::string expand_variables(std::string_view text) {
   return result;
 }
 
-Connection parse_connection(const std::string& text, std::string_view file_name) {
+Connection parse_connection(const std::string& text, std::string_view file_name,
+                            const std::set<std::string>& unused) {
+  if (text.find('\0') != std::string::npos) {
+    throw Error(ErrorKind::configuration,
+                "{} is not a connection file in UTF-8. To sync without one, use `culvert copy`",
+                file_name);
+  }
   YamlNode root = parse_yaml(text, file_name);
   if (!root.value.is_object()) root.fail("a connection file needs a name, source and destination");
+  std::erase_if(root.children, [&](const YamlNode& node) { return unused.contains(node.key); });
   expand_all_variables(root);
 
   Connection connection;
@@ -264,21 +271,21 @@ Connection parse_connection(const std::string& text, std::string_view file_name)
        {"defaults", defaults},
        {"streams", [&](Node node) { connection.streams = streams_of(node); }}});
   for (const char* key : {"name", "source", "destination"}) {
-    if (std::ranges::count(root.children, key, &YamlNode::key) == 0) {
+    if (!unused.contains(key) && std::ranges::count(root.children, key, &YamlNode::key) == 0) {
       root.fail("'{}' is required", key);
     }
   }
   return connection;
 }
 
-Connection read_connection_file(const std::string& path) {
+Connection read_connection_file(const std::string& path, const std::set<std::string>& unused) {
   if (!std::filesystem::exists(path)) {
     throw Error(ErrorKind::configuration,
                 "there is no connection file {0}. Write one with `culvert init SOURCE DESTINATION "
                 "> {0}`",
                 path);
   }
-  Connection connection = parse_connection(read_file(path), path);
+  Connection connection = parse_connection(read_file(path), path, unused);
   connection.folder =
       std::filesystem::weakly_canonical(std::filesystem::absolute(path).parent_path());
   return connection;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <string>
 #include <string_view>
 
@@ -9,9 +10,11 @@ namespace culvert::orchestrator {
 
 inline constexpr const char* default_connection_file = "culvert.yaml";
 
-/// Each throws a configuration Error that gives the line.
-Connection read_connection_file(const std::string& path);
-Connection parse_connection(const std::string& text, std::string_view file_name);
+/// Each throws a configuration Error that gives the line. The top-level keys in `unused` are passed
+/// over, so that their variables need not be set.
+Connection read_connection_file(const std::string& path, const std::set<std::string>& unused = {});
+Connection parse_connection(const std::string& text, std::string_view file_name,
+                            const std::set<std::string>& unused = {});
 
 /// Replaces ${NAME} and ${NAME:-default} from the environment. "$${" is a literal "${".
 std::string expand_variables(std::string_view text);

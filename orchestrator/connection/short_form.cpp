@@ -31,6 +31,10 @@ Endpoint parse_short_form(const std::string& text, Role role) {
   if (text.empty() || (rest.empty() && (kind || prefix == "sqlite"))) {
     throw Error(ErrorKind::configuration, "the {} '{}' names nothing", role_names[role], text);
   }
+  if (text == "postgres" || text == "postgresql" || text == "sqlite" || text == "sqlite::memory:") {
+    throw Error(ErrorKind::configuration,
+                "'{}' does not say which database. Give a postgresql:// URL or sqlite:PATH", text);
+  }
   if (prefix == "sqlite") return bundled(role, "sqlite", "path", rest);
   if (kind) {
     Endpoint endpoint{.role = role, .kind = *kind, .reference = rest};

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "orchestrator/plan/field_names.hpp"
+#include "protocol/text.hpp"
 #include "support/digest.hpp"
 
 namespace culvert::orchestrator {
@@ -37,6 +38,12 @@ class StreamPlanner {
     throw entry_error(*selected_.entries.back(),
                       fmt::format("stream '{}': {}", stream_.id.label(),
                                   fmt::format(format, std::forward<Args>(args)...)));
+  }
+
+  template <typename... Args>
+  void warn(fmt::format_string<Args...> format, Args&&... args) {
+    warnings_.push_back(fmt::format("stream '{}': {}", stream_.id.label(),
+                                    fmt::format(format, std::forward<Args>(args)...)));
   }
 
   /// A setting as this user would write it.
@@ -78,9 +85,7 @@ class StreamPlanner {
     if (settings_.cursor) result_.cursor = field(*settings_.cursor);
     if (stream_.source_defined_cursor && !result_.cursor.empty() &&
         result_.cursor != stream_.default_cursor) {
-      warnings_.push_back(
-          fmt::format("stream '{}': the source chooses its cursor, so {} is ignored",
-                      stream_.id.label(), spelling("cursor")));
+      warn("the source chooses its cursor, so {} is ignored", spelling("cursor"));
       result_.cursor.clear();
     }
     if (!result_.incremental() || !result_.cursor.empty()) return;
@@ -98,8 +103,16 @@ class StreamPlanner {
       const FieldPath path = field(name);
       if (std::ranges::count(result_.primary_key, path) == 0) result_.primary_key.push_back(path);
     }
-    if (result_.primary_key.empty() || std::ranges::count(result_.primary_key, FieldPath()) > 0) {
-      result_.primary_key = stream_.primary_key;
+    // A key under a glob need not be meant for every stream, but half of one identifies nothing.
+    const bool lacks_some = std::erase(result_.primary_key, FieldPath()) > 0;
+    if (lacks_some && keyed() && !result_.primary_key.empty()) {
+      refuse("it has only part of the key [{}]. Give it a {} of its own",
+             join(*settings_.key, ", "), spelling("key"));
+    }
+    if (lacks_some || result_.primary_key.empty()) result_.primary_key = stream_.primary_key;
+    if (settings_.key && !keyed() && context_.connection.from_command_line) {
+      warn("--key has no effect on {} with {}", to_string(result_.sync_mode),
+           write_mode_names[write_]);
     }
     if (keyed() && result_.primary_key.empty()) {
       refuse(
@@ -116,6 +129,9 @@ class StreamPlanner {
     options.table = settings_.table.value_or("");
     options.nesting = settings_.nesting;
     options.allow_empty = settings_.allow_empty.value_or(true);
+    if (!result_.incremental() && selected_.entries.back()->settings.lookback) {
+      warn("`lookback:` has no effect on a full refresh");
+    }
     if (!settings_.lookback || !result_.incremental()) return;
     if (!keyed()) {
       refuse(
@@ -164,8 +180,29 @@ class StreamPlanner {
     for (const FieldPath& path : result_.primary_key) {
       if (keyed() || settings_.key) require_kept(filter, path, "part of the key");
     }
+    refuse_namesakes(filter);
     describe_filter(filter);
     return filter;
+  }
+
+  /// `exclude: [ssn]` must not let a field SSN through, and into a column named ssn.
+  void refuse_namesakes(const FieldFilter& filter) const {
+    for (const auto* names : {&settings_.exclude, &settings_.hash}) {
+      for (const std::string& name : *names) {
+        for (const FieldPath& path : record_.paths()) {
+          if (ascii_lower(dotted(path)) != ascii_lower(name)) continue;
+          if (filter.withholds(path) || filter.hashes(path) || is_in_columns(path)) continue;
+          refuse(
+              "its field '{}' differs from '{}' only in case, and would be stored as it is. Name "
+              "it too, or keep it with `columns:`",
+              dotted(path), name);
+        }
+      }
+    }
+  }
+
+  bool is_in_columns(const FieldPath& path) const {
+    return settings_.columns && std::ranges::count(*settings_.columns, dotted(path)) > 0;
   }
 
   void require_kept(const FieldFilter& filter, const FieldPath& path, const char* role) const {

@@ -71,6 +71,12 @@ Error entry_error(const StreamEntry& entry, std::string_view message) {
   return entry.origin.empty() ? error : error.within(entry.origin);
 }
 
+bool is_selected(const Connection& connection, const StreamId& stream) {
+  const SelectedStream selected = apply_entries(connection, stream);
+  return connection.streams.empty() ||
+         (selected.entries.size() > 1 && selected.entries.back()->enabled);
+}
+
 StreamSettings settings_for(const Connection& connection, const StreamId& stream) {
   return apply_entries(connection, stream).settings;
 }
@@ -92,7 +98,7 @@ std::vector<SelectedStream> select_streams(const Connection& connection, const C
     const StreamEntry& strongest = *selected.entries.back();
     const auto names = [&](const std::string& pattern) { return names_stream(pattern, stream.id); };
     const bool all = connection.streams.empty();
-    const bool matched = all || (selected.entries.size() > 1 && strongest.enabled);
+    const bool matched = is_selected(connection, stream.id);
     const bool named = all ? std::ranges::any_of(requested, names) : names(strongest.pattern);
     if (matched && (named || !stream.hints.named_only)) result.push_back(std::move(selected));
   }

@@ -25,6 +25,9 @@ bool matches_stream(const std::string& pattern, const StreamId& stream);
 std::vector<SelectedStream> select_streams(const Connection& connection, const Catalog& catalog,
                                            const std::vector<std::string>& requested);
 
+/// Whether `streams` takes the stream, should the source offer it.
+bool is_selected(const Connection& connection, const StreamId& stream);
+
 /// The settings of one stream, without a catalog.
 StreamSettings settings_for(const Connection& connection, const StreamId& stream);
 

@@ -49,7 +49,7 @@ void Relay::run(const Request& read, const Request& write) {
   };
   guarded([&] {
     destination_.emplace(pipeline_.destination(), write);
-    if (plan_.capabilities().state) await_ready();
+    if (plan_.capabilities().inspect) await_ready();
     source_.emplace(pipeline_.source(), read);
     transfer();
     if (const auto complete = outcome_.complete_streams(); !complete.empty()) commit(complete);

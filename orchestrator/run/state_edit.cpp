@@ -10,6 +10,11 @@
 namespace culvert::orchestrator {
 namespace {
 
+bool is_named(const StreamId& stream, const std::vector<std::string>& patterns) {
+  return std::ranges::any_of(patterns,
+                             [&](const auto& name) { return names_stream(name, stream); });
+}
+
 SavedState part_of(SavedState state, const std::vector<StreamId>& streams) {
   std::erase_if(state.streams,
                 [&](const auto& entry) { return std::ranges::count(streams, entry.first) == 0; });
@@ -27,10 +32,30 @@ StateEdit::StateEdit(Pipeline& pipeline, const std::vector<std::string>& pattern
   std::set<StreamId> known;
   for (const Inspection::Stream& stream : inspection_.streams) known.insert(stream.id);
   for (const auto& entry : inspection_.state.streams) known.insert(entry.first);
-  for (const auto& entry : incoming_.streams) known.insert(entry.first);
+  for (const auto& entry : incoming_.streams) {
+    if (!known.contains(entry.first)) require_new_stream_named(entry.first, patterns);
+    known.insert(entry.first);
+  }
   if (known.empty()) return;
   streams_ = narrow_streams({known.begin(), known.end()}, patterns);
+  // No sync would fill a deselected stream's tables again. But under one state, all go together.
+  for (const Inspection::Stream& stream : inspection_.streams) {
+    const bool spared = !inspection_.state.is_shared() && !is_named(stream.id, patterns) &&
+                        !is_selected(pipeline.connection(), stream.id);
+    if (spared) std::erase(streams_, stream.id);
+  }
   whole_ = streams_.size() == known.size();
+}
+
+/// A mistyped name in `state set` would otherwise clear the state of the stream that was meant.
+void StateEdit::require_new_stream_named(const StreamId& stream,
+                                         std::vector<std::string> patterns) const {
+  for (const StreamEntry& entry : pipeline_.connection().streams) patterns.push_back(entry.pattern);
+  if (inspection_.streams.empty() || is_named(stream, patterns)) return;
+  throw Error(ErrorKind::configuration,
+              "the input has a state for '{}', which this connection has never synced. Correct the "
+              "name; or if the stream is new, name it in --stream",
+              stream.label());
 }
 
 SavedState StateEdit::saved() const { return part_of(inspection_.state, streams_); }

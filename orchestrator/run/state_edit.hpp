@@ -27,6 +27,7 @@ class StateEdit {
   void reset();
 
  private:
+  void require_new_stream_named(const StreamId& stream, std::vector<std::string> patterns) const;
   void require_separable() const;
   void carry_out(RunAction action, const std::string& command, const SavedState& state);
 

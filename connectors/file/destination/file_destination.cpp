@@ -126,7 +126,22 @@ void allow_many_open_files() {
 
 }  // namespace
 
-Json FileDestination::spec() const { return Target::spec(); }
+Json FileDestination::spec() const {
+  Json spec = Target::spec();
+  Capabilities{.inspect = true}.add_to(spec);
+  return spec;
+}
+
+Inspection FileDestination::inspect(const Json& config, const ConfiguredCatalog& catalog) {
+  const Target target = Target::from_json(config);
+  target.require_writable();
+  Inspection inspection;
+  for (const std::string& path : target.paths(catalog)) {
+    inspection.streams.push_back({.id = catalog.streams[inspection.streams.size()].id(),
+                                  .tables = Json::array({Json::object({{"name", path}})})});
+  }
+  return inspection;
+}
 
 void FileDestination::check(const Json& config, Emitter& /*out*/) {
   Target::from_json(config).require_writable();
@@ -142,6 +157,8 @@ void FileDestination::write(const Json& config, const ConfiguredCatalog& catalog
   for (const ConfiguredStream& stream : catalog.streams) {
     outputs.emplace_back(paths[outputs.size()], target, stream);
   }
+
+  out.send(ready_message());
 
   PendingStates states(outputs.size());
   using Event = MessageReader::Event;

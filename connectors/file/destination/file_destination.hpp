@@ -11,6 +11,7 @@ class FileDestination : public Destination {
   void check(const Json& config, Emitter& out) override;
   void write(const Json& config, const ConfiguredCatalog& catalog, MessageReader& input,
              Emitter& out) override;
+  Inspection inspect(const Json& config, const ConfiguredCatalog& catalog) override;
 };
 
 }  // namespace culvert::file

@@ -109,6 +109,11 @@ TEST(Temporal, TextOrderIsTimeOrder) {
   }
 }
 
+TEST(Text, SuggestsOnlyWhatIsNear) {
+  EXPECT_EQ(did_you_mean("--yse", {"--yes", "--json"}), " Did you mean '--yes'?");
+  EXPECT_EQ(did_you_mean("--name", {"--yes", "--json"}), " Choose from: --json, --yes");
+}
+
 TEST(Text, IsCutBetweenCharacters) {
   EXPECT_EQ(utf8_prefix("aé", 2), "a");
   EXPECT_EQ(utf8_prefix("aé", 3), "aé");
