@@ -48,7 +48,7 @@ void edit(const LoadRun::Context& context, MessageReader& input, Emitter& out) {
   for (StreamPlan& plan : plans) {
     state.save(ledger, plan, options.run_id, state.last_ab_id());
     StreamResult& result = results.emplace_back(StreamResult{plan.id()});
-    if (options.action != RunAction::reset) continue;
+    if (options.action != RunAction::reset || plan.after.tables.empty()) continue;
     for (const TableLayout& table : plan.after.tables) {
       const auto rows = session.execute("DELETE FROM " + session.dialect().table(table.name), {});
       if (table.role == TableRole::final || result.tables.empty()) result.deleted = rows;
@@ -92,6 +92,7 @@ Inspection DatabaseDestination::inspect(const Json& config, const ConfiguredCata
   session->require_write_access();
   std::vector<StreamPlan> plans = plan_streams(catalog, *session, ledger);
   RunState state(std::move(rows), plans);
+  state.require_no_gap(catalog.options);
   Inspection inspection{state.current(), state.shared_row().version};
   const bool planned = catalog.options.action == RunAction::sync;
   for (const StreamPlan& plan : plans) {
@@ -119,9 +120,15 @@ void DatabaseDestination::write(const Json& config, const ConfiguredCatalog& cat
   std::vector<StreamPlan> plans = plan_streams(catalog, *session, ledger);
   RunState state(std::move(rows), plans);
   state.require_versions(options);
+  state.require_no_gap(options);
   if (options.action != RunAction::sync || options.ignore_state) state.clear(options.action);
   ledger.create(schemas);
   session->remove_dead_staging();
+  for (const StreamPlan& plan : plans) {
+    for (const std::string& warning : plan.warnings) {
+      out.log(LogLevel::warning, fmt::format("stream '{}': {}", plan.id().label(), warning));
+    }
+  }
   out.send(ready_message());
 
   const LoadRun::Context context{

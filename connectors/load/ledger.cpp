@@ -57,8 +57,8 @@ void Ledger::create(std::set<std::string> schemas) {
         CREATE TABLE {} (
           connection_name text NOT NULL, stream_namespace text NOT NULL, stream_name text NOT NULL,
           target text NOT NULL, state_type text NOT NULL, state text, version bigint NOT NULL,
-          run_id text NOT NULL, last_ab_id text NOT NULL, updated_at {} NOT NULL,
-          format_version integer NOT NULL,
+          run_id text NOT NULL, last_ab_id text NOT NULL, left_behind integer NOT NULL,
+          updated_at {} NOT NULL, format_version integer NOT NULL,
           PRIMARY KEY (connection_name, target, stream_namespace, stream_name)))",
                     state_table_, dialect.column_type({.type = ValueType::timestamp_tz})),
         {});
@@ -83,8 +83,8 @@ std::vector<StateRow> Ledger::read_state() {
   std::vector<StateRow> rows;
   const std::string sql = fmt::format(R"(
       SELECT format_version, stream_name, stream_namespace, target, state_type, state, version,
-             run_id, last_ab_id
-      FROM {} WHERE connection_name = $1 ORDER BY updated_at)",
+             run_id, last_ab_id, left_behind
+      FROM {} WHERE connection_name = $1 ORDER BY left_behind DESC, updated_at)",
                                       state_table_);
   for (const SqlRow& row : session_.query(sql, {connection_})) {
     require_known_format(row[0], state_table_name);
@@ -94,7 +94,8 @@ std::vector<StateRow> Ledger::read_state() {
                     .state = json(row[5]),
                     .version = parse_integer(text(row[6])).value_or(0),
                     .run_id = text(row[7]),
-                    .last_ab_id = text(row[8])});
+                    .last_ab_id = text(row[8]),
+                    .left_behind = row[9] == "1"});
   }
   return rows;
 }
@@ -122,18 +123,20 @@ std::vector<StreamLayout> Ledger::read_layouts() {
 void Ledger::advance_state(const StateRow& row) {
   const std::string sql = fmt::format(R"(
       INSERT INTO {} AS saved (connection_name, stream_namespace, stream_name, target, state_type,
-                               state, version, run_id, last_ab_id, updated_at, format_version)
-      VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, {})
+                               state, version, run_id, last_ab_id, left_behind, updated_at,
+                               format_version)
+      VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, {})
       ON CONFLICT (connection_name, target, stream_namespace, stream_name) DO UPDATE
       SET state_type = excluded.state_type, state = excluded.state, version = excluded.version,
           run_id = excluded.run_id, last_ab_id = excluded.last_ab_id,
-          updated_at = excluded.updated_at
+          left_behind = excluded.left_behind, updated_at = excluded.updated_at
       WHERE saved.version = excluded.version - 1)",
                                       state_table_, ledger_format_version);
   const std::int64_t changed = session_.execute(
-      sql, {connection_, row.stream.space, row.stream.name, row.target,
-            std::string(to_string(row.kind)), stored(row.state), std::to_string(row.version + 1),
-            row.run_id, row.last_ab_id, to_string(from_epoch_millis(epoch_millis_now()))});
+      sql,
+      {connection_, row.stream.space, row.stream.name, row.target, std::string(to_string(row.kind)),
+       stored(row.state), std::to_string(row.version + 1), row.run_id, row.last_ab_id,
+       row.left_behind ? "1" : "0", to_string(from_epoch_millis(epoch_millis_now()))});
   if (changed != 1) {
     throw Error(ErrorKind::locked,
                 "another run changed the state of connection '{}' while this one was loading, so "

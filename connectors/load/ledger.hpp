@@ -26,6 +26,7 @@ struct StateRow {
   std::int64_t version = 0;  ///< Rises with every commit; 0 until the first.
   std::string run_id;
   std::string last_ab_id;
+  bool left_behind = false;  ///< The shared state has moved on in a run without this stream.
 };
 
 /// The rows of `_airbyte_layout` for one stream's tables.

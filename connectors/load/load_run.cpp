@@ -133,6 +133,7 @@ void LoadRun::commit(std::vector<std::size_t> streams, bool is_last) {
   const bool covers_shared =
       context_.state.current().is_shared() || (is_last && streams.size() == streams_.size());
   if (covers_shared) context_.state.save_shared(context_.ledger, stored_id);
+  context_.state.save_absences(context_.ledger);
   commit_or_resolve(transaction, context_.resolve_lost_commit, stored_id);
 
   for (const StreamResult& result : results) out_.send(result.to_message());

@@ -7,6 +7,12 @@ namespace {
 
 const std::string work_table_name = "_airbyte_work";
 
+/// 1 or 0. Some sources spell "not deleted" as an empty string.
+std::string is_set(const Column& column) {
+  return fmt::format(R"(CASE WHEN CAST({} AS text) NOT IN ('', '""') THEN 1 ELSE 0 END)",
+                     quote_identifier(column.name));
+}
+
 }  // namespace
 
 MergeSql::MergeSql(const Dialect& dialect, const StreamPlan& plan, const std::string& staging)
@@ -20,9 +26,7 @@ MergeSql::MergeSql(const Dialect& dialect, const StreamPlan& plan, const std::st
       {"final", dialect.table(final.name)},
       {"hash", quote_identifier(final.column(Part::hash)->name)},
       {"start", cursor != nullptr ? quote_identifier(cursor->name) : "_airbyte_emitted_at"},
-      {"deletes", deleted_at == nullptr ? "0"
-                                        : fmt::format("CASE WHEN {} IS NULL THEN 0 ELSE 1 END",
-                                                      quote_identifier(deleted_at->name))},
+      {"deletes", deleted_at == nullptr ? "0" : is_set(*deleted_at)},
       // Current keys: after a restart the history knows some that the final table does not.
       {"current", dialect.table(final.name) + " WHERE true"},
   };

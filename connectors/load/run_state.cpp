@@ -90,6 +90,17 @@ void RunState::require_versions(const RunOptions& run) {
   }
 }
 
+void RunState::require_no_gap(const RunOptions& run) {
+  if (run.action != RunAction::sync || run.ignore_state || !current_.is_shared()) return;
+  for (const StreamPlan& plan : plans_) {
+    if (!row(plan).left_behind || !plan.stream->incremental() || plan.discards_state()) continue;
+    throw Error(ErrorKind::configuration,
+                "stream '{0}' has missed changes: the state that all streams share moved on while "
+                "it was not synced. Run `culvert reset --stream {0}`, or give it a new `table:`",
+                plan.id().label());
+  }
+}
+
 bool RunState::covers_all_streams() const {
   std::set<StreamId> planned;
   for (const StreamPlan& plan : plans_) planned.insert(plan.id());
@@ -116,6 +127,7 @@ void RunState::save(Ledger& ledger, const StreamPlan& plan, const std::string& r
                     const std::string& last_ab_id) {
   StateRow& stored = row(plan.id(), plan.after.target.label());
   stored.last_ab_id = last_ab_id;
+  stored.left_behind = false;
   advance(ledger, stored, current_.kind, current_.of(plan.id()), run_id);
 }
 
@@ -135,6 +147,17 @@ void RunState::save_shared(Ledger& ledger, const std::string& run_id) {
     if (!stored.target.empty() || stored.stream.name.empty()) continue;
     const Json state = planned.contains(stored.stream) ? Json() : current_.of(stored.stream);
     if (state != stored.state) advance(ledger, stored, current_.kind, state, run_id);
+  }
+}
+
+void RunState::save_absences(Ledger& ledger) {
+  if (current_.kind != StateKind::global) return;
+  std::set<const StateRow*> planned;
+  for (const StreamPlan& plan : plans_) planned.insert(&row(plan));
+  for (auto& [key, stored] : rows_) {
+    if (stored.target.empty() || stored.state.is_null() || planned.contains(&stored)) continue;
+    if (std::exchange(stored.left_behind, true)) continue;
+    advance(ledger, stored, stored.kind, Json(stored.state), std::string(stored.run_id));
   }
 }
 

@@ -24,6 +24,8 @@ class RunState {
 
   /// Throws a transient Error if a version has moved since `inspect` reported it.
   void require_versions(const RunOptions& run);
+  /// Throws a configuration Error for a stream that has missed changes under GLOBAL state.
+  void require_no_gap(const RunOptions& run);
   /// Forgets the planned streams' state, and what they share if no other stream is left.
   void clear(RunAction action);
   void apply(const Checkpoint& checkpoint) { current_.apply(checkpoint); }
@@ -33,6 +35,8 @@ class RunState {
             const std::string& last_ab_id);
   /// Saves what belongs to no one stream.
   void save_shared(Ledger& ledger, const std::string& run_id);
+  /// After a sync has moved a GLOBAL state: marks the streams that it has left out.
+  void save_absences(Ledger& ledger);
 
  private:
   StateRow& row(const StreamId& stream, const std::string& target);

@@ -82,7 +82,9 @@ class Planner {
                   "its name holds U+0000 or is not valid Unicode. Rename it in the source");
     }
     const TableName target = target_of(stream, session_);
-    if (const auto [other, is_new] = claimed_.emplace(target, stream.id()); !is_new) {
+    // A stream that has been renamed is known under both names, and both can be reset.
+    const bool syncing = catalog_.options.action == RunAction::sync;
+    if (const auto [other, is_new] = claimed_.emplace(target, stream.id()); !is_new && syncing) {
       throw Error(ErrorKind::configuration,
                   "it would share table '{}' with stream '{}'. Give one of them another `table:`",
                   target.label(), other->second.label());
@@ -90,8 +92,11 @@ class Planner {
     StreamPlan plan{&stream, {catalog_.options.connection, stream.id(), target}};
     const TableName final_table{target.schema, shortened(target.name, database_.max_name_bytes)};
     const auto layout = layouts_.find(target);
+    if (layout != layouts_.end() && !owns(stream, *layout->second)) {
+      if (!syncing) return {&stream, plan.before, plan.before};
+      if (has_tables(*layout->second)) throw taken_error(target, *layout->second);
+    }
     if (layout != layouts_.end()) {
-      if (has_tables(*layout->second)) require_ownership(*layout->second, stream);
       plan.before = *layout->second;
       std::erase_if(plan.before.tables, [&](const TableLayout& t) { return !exists(t.name); });
     }
@@ -113,12 +118,10 @@ class Planner {
     return std::ranges::any_of(layout.tables, [&](const TableLayout& t) { return exists(t.name); });
   }
 
-  void require_ownership(const StreamLayout& layout, const ConfiguredStream& stream) const {
+  bool owns(const ConfiguredStream& stream, const StreamLayout& layout) const {
     // Naming the table is consent: it is how a renamed stream, or the next file, carries on.
-    const bool same_stream = layout.stream == stream.id() || !stream.options.table.empty();
-    if (layout.connection != catalog_.options.connection || !same_stream) {
-      throw taken_error(layout.target, layout);
-    }
+    return layout.connection == catalog_.options.connection &&
+           (layout.stream == stream.id() || !stream.options.table.empty());
   }
 
   static Error taken_error(const TableName& table, const StreamLayout& owner) {
@@ -134,10 +137,9 @@ class Planner {
     const Field fields = parse_schema(stream.stream.json_schema);
     StreamSettings settings = StreamSettings::of(stream, fields);
     plan.restarts = lost_final_table(plan);
-    // History outlives its final table, and binds the settings as before.
-    const bool has_history = plan.before.settings && keeps_history(plan.before.settings->mode) &&
-                             find_table(plan.before.tables, TableRole::history) != nullptr;
-    if (plan.before.tables.empty() || (plan.restarts && !has_history)) plan.before.settings.reset();
+    if (plan.before.tables.empty() || (plan.restarts && !outlives_final_table(plan.before))) {
+      plan.before.settings.reset();
+    }
 
     // Rows of a full overwrite have no keys and match no state, so only a full append can use them.
     const bool builds_on_rows = is_keyed(settings.mode) || stream.options.state_version;
@@ -153,6 +155,12 @@ class Planner {
     }
     const bool keeps_rows = plan.before.settings && !plan.replaces;
     if (keeps_rows) {
+      const std::string conflict = plan.before.settings->field_conflict_with(settings);
+      if (!conflict.empty()) {
+        plan.warnings.push_back(
+            conflict +
+            ", but the rows already loaded stay as they are. `culvert reset` removes them");
+      }
       settings.fields.insert(plan.before.settings->fields.begin(),
                              plan.before.settings->fields.end());
     }
@@ -162,9 +170,11 @@ class Planner {
     const TableName& target = plan.before.target;
     plan.after = {catalog_.options.connection, stream.id(), target, settings};
     restore_names_of_missing_tables(target, stored);
-    plan.after.tables = build_layout({database_, target, fields, settings, stream.options.nesting,
-                                      stored, !plan.before.settings},
-                                     schema(target.schema).ours);
+    LayoutRequest request{
+        database_, target, fields, settings, stream.options.nesting, stored, !plan.before.settings};
+    for (const auto& [table, column] : plan.doomed_columns)
+      request.taken_columns.push_back(column.name);
+    plan.after.tables = build_layout(request, schema(target.schema).ours);
     std::erase_if(plan.after.tables,
                   [&](const TableLayout& table) { return !table.in_use && !exists(table.name); });
     for (const TableLayout& table : plan.after.tables) check_table(plan, table, keeps_rows);
@@ -173,6 +183,13 @@ class Planner {
   /// Another orchestrator's way to say "reset, then sync".
   static bool refreshes(const ConfiguredStream& stream) {
     return stream.truncates() && !stream.options.state_version;
+  }
+
+  /// History and appended raw records may be the only copy left, and bind the settings as before.
+  static bool outlives_final_table(const StreamLayout& layout) {
+    const LoadMode mode = layout.settings->mode;
+    return (keeps_history(mode) && find_table(layout.tables, TableRole::history) != nullptr) ||
+           (mode == LoadMode::append && find_table(layout.tables, TableRole::raw) != nullptr);
   }
 
   bool lost_final_table(const StreamPlan& plan) const {
@@ -207,7 +224,7 @@ class Planner {
     }
   }
 
-  void check_table(const StreamPlan& plan, const TableLayout& table, bool keeps_rows) {
+  void check_table(StreamPlan& plan, const TableLayout& table, bool keeps_rows) {
     // Throws for a type that the database does not have.
     session_.dialect().column_definitions(table.columns);
     const TableLayout* before = find_table(plan.before.tables, table.role, table.path);
@@ -218,10 +235,16 @@ class Planner {
                   "'{}' exists, and Culvert did not create it. Set another `table:`, or load into "
                   "another schema or database",
                   table.name.label());
-    } else if (keeps_rows && !plan.restarts && owners_.contains(table.name) &&
-               table.role != TableRole::raw) {
+    } else if (!keeps_rows || plan.restarts || table.role == TableRole::raw) {
+      return;
+    } else if (owners_.contains(table.name)) {
       throw Error(ErrorKind::configuration, "its table '{}' was dropped, and cannot be rebuilt. {}",
                   table.name.label(), reset_or_rename);
+    } else if (table.role == TableRole::child) {
+      plan.warnings.push_back(
+          fmt::format("its new table '{}' gets rows only for records that arrive or change from "
+                      "now on. `culvert reset` loads them all",
+                      table.name.label()));
     }
   }
 

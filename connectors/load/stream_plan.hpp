@@ -23,6 +23,7 @@ struct StreamPlan {
   bool restarts_all = false;  ///< And the state that it shares with others goes too.
   /// Columns of fields that are now excluded, by table name. They go with the stored rows.
   std::multimap<std::string, Column> doomed_columns;
+  std::vector<std::string> warnings;
 
   const StreamId& id() const { return stream->id(); }
   const StreamSettings& settings() const { return *after.settings; }

@@ -90,6 +90,14 @@ class LayoutBuilder {
                     join(field, "."));
       }
       require_compatible(field, "cursor", keeps_order);
+      const Field* declared = request_.schema.find(field);
+      if (declared != nullptr && !declared->unobserved &&
+          !keeps_order(declared->type, table.column_for(field)->type)) {
+        throw Error(ErrorKind::configuration,
+                    "its cursor '{}' is now of type {}, but its column holds text, in which 9 "
+                    "comes after 10. Run `culvert reset`, or give the stream a new `table:`",
+                    join(field, "."), to_string(declared->type));
+      }
     }
   }
 
@@ -209,6 +217,7 @@ class LayoutBuilder {
       names.reserve(Column::own(part).name);
     }
     for (const std::string& name : request_.database.reserved_columns) names.reserve(name);
+    for (const std::string& name : request_.taken_columns) names.reserve(name);
     if (before != nullptr) {
       for (const Column& column : before->columns) names.reserve(column.name);
     }

@@ -23,6 +23,7 @@ struct LayoutRequest {
   const std::vector<TableLayout>& stored;
   /// ...unless they hold no rows.
   bool empty = false;
+  std::vector<std::string> taken_columns;  ///< Gone from `stored`, but not yet from the database.
 };
 
 /// The tables that a stream needs, parents first, followed by the stored ones that it no longer

@@ -81,7 +81,10 @@ std::string StreamSettings::conflict_with(const StreamSettings& next) const {
   if (key != next.key) return changed("key", describe(key), describe(next.key));
   if (cursor != next.cursor) return changed("cursor", describe({cursor}), describe({next.cursor}));
   if (tables != next.tables) return changed("`tables`", to_string(tables), to_string(next.tables));
+  return field_conflict_with(next);
+}
 
+std::string StreamSettings::field_conflict_with(const StreamSettings& next) const {
   for (const FieldPath& field : fields) {
     const auto now = [&](const char* what) {
       return fmt::format("its stored field '{}' is {}", join(field, "."), what);

@@ -27,6 +27,8 @@ struct StreamSettings {
   /// What keeps rows loaded under `next` from joining ours, such as "its key changed from ...".
   /// Empty if nothing does.
   std::string conflict_with(const StreamSettings& next) const;
+  /// The same, for just what is excluded and hashed.
+  std::string field_conflict_with(const StreamSettings& next) const;
 
   /// Whether `field` is withheld, or lies within one that is.
   bool withholds(const FieldPath& field) const;

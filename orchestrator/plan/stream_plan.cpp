@@ -1,6 +1,7 @@
 #include "orchestrator/plan/stream_plan.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "orchestrator/plan/field_names.hpp"
 #include "protocol/text.hpp"
@@ -157,9 +158,22 @@ class StreamPlanner {
     }
   }
 
+  /// Records may carry a field that this stream's schema does not declare, or no longer does.
+  std::vector<FieldPath> guarded_fields(const std::vector<std::string>& names) {
+    for (const std::string& name : names) {
+      if (!find_fields(record_, name).empty()) continue;
+      undeclared_.insert({FieldPath{name}, split(name, '.')});
+    }
+    std::vector<FieldPath> paths = find_fields(record_, names);
+    std::ranges::copy_if(undeclared_, std::back_inserter(paths), [&](const FieldPath& path) {
+      return std::ranges::count(names, dotted(path)) > 0;
+    });
+    return paths;
+  }
+
   FieldFilter choose_fields() {
-    FieldSelection selection{.excluded = find_fields(record_, settings_.exclude),
-                             .hashed = find_fields(record_, settings_.hash)};
+    FieldSelection selection{.excluded = guarded_fields(settings_.exclude),
+                             .hashed = guarded_fields(settings_.hash)};
     if (settings_.columns) {
       selection.columns = find_fields(record_, *settings_.columns);
       if (selection.columns->empty()) refuse("it has none of the fields in `columns:`");
@@ -218,7 +232,9 @@ class StreamPlanner {
   void describe_filter(const FieldFilter& filter) {
     if (filter.changes_nothing()) return;
     StreamOptions& options = result_.options;
-    for (const FieldPath& path : record_.paths()) {
+    std::vector<FieldPath> paths = record_.paths();
+    paths.insert(paths.end(), undeclared_.begin(), undeclared_.end());
+    for (const FieldPath& path : paths) {
       const FieldPath parent(path.begin(), path.end() - 1);
       if (filter.withholds(path)) {
         if (!filter.withholds(parent)) options.withheld.push_back(path);
@@ -267,6 +283,7 @@ class StreamPlanner {
   const PlanContext& context_;
   std::vector<std::string>& warnings_;
   Field record_;
+  std::set<FieldPath> undeclared_;  ///< Of the excluded and hashed fields.
   WriteMode write_;
   ConfiguredStream result_;
 };

@@ -174,6 +174,7 @@ void Relay::forward_state(const Json& message) {
     const auto stream = Checkpoint::from_json(message["state"]).stream();
     const auto index = stream ? plan_.find(*stream) : std::nullopt;
     if (index && outcome_.has_failed(*index)) return;
+    if (index) outcome_.note_checkpoint(*index);
     const auto elapsed = std::chrono::floor<std::chrono::milliseconds>(Clock::now() - started_);
     const auto admitted = tracker_.admit(message, elapsed);
     if (tracker_.is_shared()) outcome_.note_shared_state();

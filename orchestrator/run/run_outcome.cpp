@@ -4,7 +4,7 @@
 
 namespace culvert::orchestrator {
 
-RunOutcome::RunOutcome(const SyncPlan& plan) : plan_(plan) {
+RunOutcome::RunOutcome(const SyncPlan& plan) : plan_(plan), checkpointed_(plan.streams().size()) {
   for (const PlannedStream& stream : plan.streams()) report_.streams.push_back({stream.id()});
 }
 
@@ -58,8 +58,12 @@ void RunOutcome::refuse_empty_streams() {
 
 std::vector<StreamId> RunOutcome::complete_streams() {
   // After a failure, only the source's own word shows that it got to the end of a stream.
-  for (StreamReport& stream : report_.streams) {
-    if (source_failed_ && stream.phase != Phase::staged) stream.phase = Phase::failed;
+  // And the state that it never sent may have been the one for all streams.
+  for (std::size_t i = 0; i < report_.streams.size(); ++i) {
+    StreamReport& stream = report_.streams[i];
+    const bool would_repeat = plan_.streams()[i].incremental() && stream.records > checkpointed_[i];
+    if (source_failed_ && (stream.phase != Phase::staged || would_repeat))
+      stream.phase = Phase::failed;
   }
   if (!must_abort()) refuse_empty_streams();
   if (must_abort()) return {};

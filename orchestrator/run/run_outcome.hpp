@@ -25,6 +25,10 @@ class RunOutcome {
     report.bytes += static_cast<std::int64_t>(bytes);
     if (report.phase != Phase::failed) report.phase = Phase::reading;
   }
+  /// A STATE of this stream alone, which covers its records so far.
+  void note_checkpoint(std::size_t stream) {
+    checkpointed_[stream] = report_.streams[stream].records;
+  }
   void note(const EstimateTrace& trace);
   void note(const StatusTrace& trace);
   /// A failure of the source, in one stream or in general.
@@ -62,6 +66,7 @@ class RunOutcome {
 
   const SyncPlan& plan_;
   RunReport report_;
+  std::vector<std::int64_t> checkpointed_;  ///< Records, per stream.
   std::optional<Error> first_error_;
   std::optional<Error> error_before_commit_;
   bool source_failed_ = false;

@@ -112,3 +112,31 @@ a dropped history or child table is refused, and a dropped raw table is not:
   - {sql: DROP TABLE t_tags, refused: "t_tags' was dropped"}
   - {reset: true, load: '{"id":1}'}
   - {sql: DROP TABLE t_scd, refused: "t_scd' was dropped"}
+
+a dropped final table leaves appended raw records alone:
+  - {streams: {t: {fields: {id: integer}, mode: append}}, load: "{\"id\":1}\nSTATE 1"}
+  - {sql: DROP TABLE t, state: []}
+  - load: '{"id":2}'
+    expect: {SELECT id FROM t: 2, SELECT count(*) FROM _airbyte_raw_t: 2}
+
+a cursor is never ordered as text when it has become a number:
+  - {streams: {t: {fields: {id: integer, at: string}}}, load: '{"id":1,"at":"9"}'}
+  - change: {fields: {id: integer, at: integer}, mode: upsert, key: [id], cursor: at}
+    refused: its column holds text, in which 9 comes after 10
+  - reset: true
+    load: "{\"id\":1,\"at\":10}\n{\"id\":1,\"at\":9}"
+    expect: {SELECT at FROM t: 10}
+
+a new column does not go with an excluded one of the same name:
+  - {streams: {t: {fields: {id: integer, ssn: string}}}, load: '{"id":1,"ssn":"secret"}'}
+  - {only: sqlite, sql: CREATE TABLE gone (a); CREATE VIEW broken AS SELECT a FROM gone; DROP TABLE gone}
+  - change: {fields: {id: integer, SSN: string}, withheld: [[ssn]]}
+    load: '{"id":1,"SSN":"kept"}'
+    expect: {SELECT ssn_8fe596 FROM t: kept}
+
+a generated column blocks a widening like a view:
+  - {streams: {t: {fields: {id: integer}}}, load: '{"id":1}'}
+  - only: postgres
+    sql: ALTER TABLE t ADD twice bigint GENERATED ALWAYS AS (id * 2) STORED
+    change: {fields: {id: string}}
+    refused: column twice of table t

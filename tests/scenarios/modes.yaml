@@ -130,6 +130,11 @@ deletes go by log position, and an older update does not revive a key:
       SELECT id FROM history UNION ALL SELECT id FROM upsert: "1\n1"
       SELECT id FROM _airbyte_deleted_upsert: ""
 
+an empty deletion time deletes nothing:
+  - streams: {t: {fields: {id: integer, _ab_cdc_deleted_at: string}, mode: history, key: [id]}}
+    load: '{"id":1,"_ab_cdc_deleted_at":""}'
+    expect: {SELECT id FROM t: 1}
+
 a truncation closes every older key:
   - streams:
       t:

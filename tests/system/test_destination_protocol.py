@@ -113,6 +113,25 @@ def test_global_state_goes_with_its_last_stream(loader):
     assert loader.inspect([])["state"] == []
 
 
+def test_a_stream_that_sat_out_under_global_state_must_be_reset(loader):
+    streams = appended("a", "b")
+    loader.write(streams, [global_state(1, a="done", b="done")])
+    loader.write(streams[:1], [global_state(2, a="done")])
+    loader.inspect(streams, error="stream 'b' has missed changes")
+    loader.write(streams[1:], [], action="reset")
+    [saved] = loader.inspect(streams)["state"]
+    assert (saved["global"]["shared_state"], len(saved["global"]["stream_states"])) == (2, 1)
+
+
+def test_what_the_stored_rows_will_lack_is_pointed_out(loader):
+    fields = {"id": "integer", "ssn": "string", "tags": [FIELDS]}
+    loader.write([configured("a", fields, nesting=0)], rows("a", 1))
+    result = loader.write([configured("a", fields, "full_append", hashed=[["ssn"]])], [])
+    first, second = (message["log"]["message"] for message in result.messages("LOG"))
+    assert "'ssn' is now hashed, but the rows already loaded stay" in first
+    assert "a_tags' gets rows only for records that arrive" in second
+
+
 def test_legacy_state_cannot_be_divided(loader, warehouse):
     streams = appended("a", "b")
     loader.write(streams, ['{"type":"STATE","state":{"data":{"a":1,"b":2}}}'])

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from harness.databases import Sqlite
+from harness.scripted import scripted_source, stream
 
 APPEND = {"read": "incremental", "write": "append", "cursor": "id"}
 
@@ -93,3 +94,31 @@ def test_a_file_destination_refuses_before_anything_is_read(work, shop, flags):
 def test_a_database_must_be_named(work, shop):
     work.run("copy", shop, "postgres", code=2, error="does not say which database")
     work.run("sync", "shop.db", code=2, error="is not a connection file")
+
+
+def test_a_field_is_filtered_from_streams_that_do_not_declare_it(work, sqlite):
+    streams = [stream("a", {"ssn": "string", "email": "string"}), stream("b")]
+    source = scripted_source(work, "record('b', id=1, ssn='secret', email='secret')", streams)
+    filters = {"exclude": ["ssn"], "hash": ["email"]}
+    work.connection(source.end(), sqlite.end, defaults=filters, hash_secret="pepper")
+    work.run("sync")
+    stored = json.loads(sqlite.value("SELECT _airbyte_data FROM _airbyte_raw_b"))
+    assert (list(stored), len(stored["email"])) == (["id", "email"], 64)
+
+
+def test_continue_does_not_commit_rows_whose_state_never_came(work, sqlite):
+    read = "records(1); status('COMPLETE'); fail('before the shared state')"
+    source = scripted_source(work, read)
+    work.connection(source.end(), sqlite.end, defaults=APPEND, on_stream_error="continue")
+    work.run("sync", code=1, error="before the shared state")
+    assert "users" not in sqlite.tables()
+
+
+def test_a_renamed_stream_can_be_reset(work, sqlite):
+    for name in ("users", "people"):
+        source = scripted_source(work, f"records(1, '{name}')", [stream(name)])
+        work.connection(source.end(), sqlite.end, defaults={"table": "users", "write": "append"})
+        work.run("sync")
+    assert sqlite.count("users") == 2
+    work.run("reset", "--yes")
+    assert sqlite.count("users") == 0

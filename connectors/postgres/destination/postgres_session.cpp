@@ -139,7 +139,8 @@ class PostgresSession final : public Session {
         JOIN pg_attribute AS a ON (a.attrelid, a.attnum) = (d.refobjid, d.refobjsubid)
         LEFT JOIN pg_rewrite AS r ON (r.tableoid, r.oid) = (d.classid, d.objid)
         WHERE d.refclassid = 'pg_class'::regclass AND a.attrelid = to_regclass($1) AND a.attname = $2
-          AND ($3::boolean OR d.classid::regclass::text IN ('pg_rewrite', 'pg_trigger', 'pg_policy'))
+          AND ($3::boolean OR d.classid::regclass::text IN ('pg_rewrite', 'pg_trigger', 'pg_policy')
+               OR (d.classid = 'pg_attrdef'::regclass AND d.deptype = 'n'))
         ORDER BY 1)",
               {dialect_.table(table), column, alteration == Alteration::drop ? "true" : "false"}));
   }
