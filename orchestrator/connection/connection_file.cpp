@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <filesystem>
 #include <functional>
+#include <utility>
 
 #include "orchestrator/connection/short_form.hpp"
 #include "orchestrator/connection/yaml.hpp"
@@ -241,14 +242,23 @@ std::string expand_variables(std::string_view text) {
 Connection parse_connection(const std::string& text, std::string_view file_name,
                             const std::set<std::string>& unused) {
   if (text.find('\0') != std::string::npos) {
-    throw Error(ErrorKind::configuration,
-                "{} is not a connection file in UTF-8. To sync without one, use `culvert copy`",
-                file_name);
+    throw Error(
+        ErrorKind::configuration,
+        "{}:1: this is not a connection file in UTF-8. To sync without one, use `culvert copy`",
+        file_name);
   }
   YamlNode root = parse_yaml(text, file_name);
   if (!root.value.is_object()) root.fail("a connection file needs a name, source and destination");
-  std::erase_if(root.children, [&](const YamlNode& node) { return unused.contains(node.key); });
-  expand_all_variables(root);
+  std::set<std::string> present;
+  for (YamlNode& member : std::exchange(root.children, {})) {
+    present.insert(member.key);
+    try {
+      expand_all_variables(member);
+      root.children.push_back(std::move(member));
+    } catch (const Error&) {
+      if (!unused.contains(member.key)) throw;
+    }
+  }
 
   Connection connection;
   const auto on_stream_error = [&](Node node) {
@@ -271,9 +281,7 @@ Connection parse_connection(const std::string& text, std::string_view file_name,
        {"defaults", defaults},
        {"streams", [&](Node node) { connection.streams = streams_of(node); }}});
   for (const char* key : {"name", "source", "destination"}) {
-    if (!unused.contains(key) && std::ranges::count(root.children, key, &YamlNode::key) == 0) {
-      root.fail("'{}' is required", key);
-    }
+    if (!present.contains(key)) root.fail("'{}' is required", key);
   }
   return connection;
 }

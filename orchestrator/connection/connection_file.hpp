@@ -10,8 +10,8 @@ namespace culvert::orchestrator {
 
 inline constexpr const char* default_connection_file = "culvert.yaml";
 
-/// Each throws a configuration Error that gives the line. The top-level keys in `unused` are passed
-/// over, so that their variables need not be set.
+/// Each throws a configuration Error that gives the line. A top-level key in `unused` is passed
+/// over if one of its variables is not set.
 Connection read_connection_file(const std::string& path, const std::set<std::string>& unused = {});
 Connection parse_connection(const std::string& text, std::string_view file_name,
                             const std::set<std::string>& unused = {});

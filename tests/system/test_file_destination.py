@@ -44,7 +44,7 @@ def content(work, name):
 
 
 def changed_values(result):
-    return result.messages("TRACE")[0]["trace"]["culvert"]["result"]["changed_values"]
+    return result.messages("TRACE")[-1]["trace"]["culvert"]["result"]["changed_values"]
 
 
 def visible(folder):

@@ -3,10 +3,10 @@ BEGIN TRANSACTION;
 CREATE TABLE IF NOT EXISTS "_airbyte_state" (
           connection_name text NOT NULL, stream_namespace text NOT NULL, stream_name text NOT NULL,
           target text NOT NULL, state_type text NOT NULL, state text, version bigint NOT NULL,
-          run_id text NOT NULL, last_ab_id text NOT NULL, updated_at TEXT NOT NULL,
-          format_version integer NOT NULL,
+          run_id text NOT NULL, last_ab_id text NOT NULL, left_behind integer NOT NULL,
+          updated_at TEXT NOT NULL, format_version integer NOT NULL,
           PRIMARY KEY (connection_name, target, stream_namespace, stream_name));
-INSERT INTO _airbyte_state VALUES('default','','people','people','STREAM','1',1,'4c4a96bec98cc20f','01a2ac00-4943-7944-8d78-0f0007636d29','2026-12-25T07:00:29.655+00:00',1);
+INSERT INTO _airbyte_state VALUES('default','','people','people','STREAM','1',1,'fce1b77d0c82e8ed','01a2ac10-dcc7-7e76-8f81-034e40d4ca75',0,'2026-12-25T07:18:35.98+00:00',1);
 CREATE TABLE IF NOT EXISTS "_airbyte_layout" (
           table_schema text NOT NULL, table_name text NOT NULL, connection_name text NOT NULL,
           stream_namespace text NOT NULL, stream_name text NOT NULL, target text NOT NULL,
@@ -18,14 +18,14 @@ INSERT INTO _airbyte_layout VALUES('','people','default','','people','people',1,
 INSERT INTO _airbyte_layout VALUES('','people_scd','default','','people','people',2,'{"schema":"","name":"people_scd","role":"history","path":[],"parent":null,"columns":[{"name":"id","part":"field","type":"integer","path":["id"]},{"name":"at","part":"field","type":"timestamp_tz","path":["At"]},{"name":"a-b","part":"field","type":"number","path":["a-b"]},{"name":"tags","part":"field","type":"json","path":["tags"]},{"name":"_airbyte_ab_id","part":"ab_id","type":"text"},{"name":"_airbyte_emitted_at","part":"emitted_at","type":"timestamp_tz"},{"name":"_airbyte_normalized_at","part":"normalized_at","type":"timestamp_tz"},{"name":"_airbyte_people_hash_id","part":"hash","type":"text"},{"name":"_airbyte_meta","part":"meta","type":"json"},{"name":"_airbyte_unique_key","part":"unique_key","type":"text"},{"name":"_airbyte_unique_key_scd","part":"unique_key_scd","type":"text"},{"name":"_airbyte_start_at","part":"start_at","type":"timestamp_tz"},{"name":"_airbyte_end_at","part":"end_at","type":"timestamp_tz"},{"name":"_airbyte_active_row","part":"active_row","type":"integer"}]}',NULL,1);
 INSERT INTO _airbyte_layout VALUES('','people_tags','default','','people','people',3,'{"schema":"","name":"people_tags","role":"child","path":["tags"],"parent":"people","columns":[{"name":"_airbyte_people_foreign_hash_id","part":"parent_hash","type":"text"},{"name":"t","part":"field","type":"text","path":["t"]},{"name":"_airbyte_index","part":"index","type":"integer"},{"name":"_airbyte_ab_id","part":"ab_id","type":"text"},{"name":"_airbyte_emitted_at","part":"emitted_at","type":"timestamp_tz"},{"name":"_airbyte_normalized_at","part":"normalized_at","type":"timestamp_tz"},{"name":"_airbyte_tags_hash_id","part":"hash","type":"text"},{"name":"_airbyte_meta","part":"meta","type":"json"}]}',NULL,1);
 CREATE TABLE IF NOT EXISTS "_airbyte_raw_people" ("_airbyte_ab_id" TEXT, "_airbyte_data" TEXT, "_airbyte_emitted_at" TEXT);
-INSERT INTO _airbyte_raw_people VALUES('01a2ac00-4943-7944-8d78-0f0007636d29','{"id": 1, "At": "2024-01-01T00:00:00Z", "a-b": -1.5, "tags": [{"t": "x"}]}','2023-11-14T22:13:20+00:00');
+INSERT INTO _airbyte_raw_people VALUES('01a2ac10-dcc7-7e76-8f81-034e40d4ca75','{"id": 1, "At": "2024-01-01T00:00:00Z", "a-b": -1.5, "tags": [{"t": "x"}]}','2023-11-14T22:13:20+00:00');
 CREATE TABLE IF NOT EXISTS "people" ("id" INTEGER, "at" TEXT, "a-b" NUMERIC, "tags" TEXT, "_airbyte_ab_id" TEXT, "_airbyte_emitted_at" TEXT, "_airbyte_normalized_at" TEXT, "_airbyte_people_hash_id" TEXT, "_airbyte_meta" TEXT, "_airbyte_unique_key" TEXT);
-INSERT INTO people VALUES(1,'2024-01-01T00:00:00+00:00',-1.5,'[{"t": "x"}]','01a2ac00-4943-7944-8d78-0f0007636d29','2023-11-14T22:13:20+00:00','2026-12-25T07:00:29.635+00:00','b74c44018eb8431dfb7da6b90215444d',NULL,'c4ca4238a0b923820dcc509a6f75849b');
+INSERT INTO people VALUES(1,'2024-01-01T00:00:00+00:00',-1.5,'[{"t": "x"}]','01a2ac10-dcc7-7e76-8f81-034e40d4ca75','2023-11-14T22:13:20+00:00','2026-12-25T07:18:35.975+00:00','b74c44018eb8431dfb7da6b90215444d',NULL,'c4ca4238a0b923820dcc509a6f75849b');
 CREATE TABLE IF NOT EXISTS "people_scd" ("id" INTEGER, "at" TEXT, "a-b" NUMERIC, "tags" TEXT, "_airbyte_ab_id" TEXT, "_airbyte_emitted_at" TEXT, "_airbyte_normalized_at" TEXT, "_airbyte_people_hash_id" TEXT, "_airbyte_meta" TEXT, "_airbyte_unique_key" TEXT, "_airbyte_unique_key_scd" TEXT, "_airbyte_start_at" TEXT, "_airbyte_end_at" TEXT, "_airbyte_active_row" INTEGER);
-INSERT INTO people_scd VALUES(1,'2024-01-01T00:00:00+00:00',-1.5,'[{"t": "x"}]','01a2ac00-4943-7944-8d78-0f0007636d29','2023-11-14T22:13:20+00:00','2026-12-25T07:00:29.635+00:00','b74c44018eb8431dfb7da6b90215444d',NULL,'c4ca4238a0b923820dcc509a6f75849b','01a2ac00494379448d780f0007636d29','2024-01-01T00:00:00+00:00',NULL,1);
+INSERT INTO people_scd VALUES(1,'2024-01-01T00:00:00+00:00',-1.5,'[{"t": "x"}]','01a2ac10-dcc7-7e76-8f81-034e40d4ca75','2023-11-14T22:13:20+00:00','2026-12-25T07:18:35.975+00:00','b74c44018eb8431dfb7da6b90215444d',NULL,'c4ca4238a0b923820dcc509a6f75849b','01a2ac10dcc77e768f81034e40d4ca75','2024-01-01T00:00:00+00:00',NULL,1);
 CREATE TABLE IF NOT EXISTS "people_tags" ("_airbyte_people_foreign_hash_id" TEXT, "t" TEXT, "_airbyte_index" INTEGER, "_airbyte_ab_id" TEXT, "_airbyte_emitted_at" TEXT, "_airbyte_normalized_at" TEXT, "_airbyte_tags_hash_id" TEXT, "_airbyte_meta" TEXT);
-INSERT INTO people_tags VALUES('b74c44018eb8431dfb7da6b90215444d','x',0,'01a2ac00-4943-7944-8d78-0f0007636d29','2023-11-14T22:13:20+00:00','2026-12-25T07:00:29.635+00:00','cf432edebeb4fe9b0eede550ba65181d',NULL);
-CREATE UNIQUE INDEX "_airbyte_idx_00dd21f9_people" ON "people" ("_airbyte_unique_key");
-CREATE INDEX "_airbyte_idx_5e39bfce_people_scd" ON "people_scd" ("_airbyte_unique_key");
-CREATE INDEX "_airbyte_idx_8b04649f_people_tags" ON "people_tags" ("_airbyte_ab_id");
+INSERT INTO people_tags VALUES('b74c44018eb8431dfb7da6b90215444d','x',0,'01a2ac10-dcc7-7e76-8f81-034e40d4ca75','2023-11-14T22:13:20+00:00','2026-12-25T07:18:35.975+00:00','cf432edebeb4fe9b0eede550ba65181d',NULL);
+CREATE UNIQUE INDEX "_airbyte_idx_dcbc3166_people" ON "people" ("_airbyte_unique_key");
+CREATE INDEX "_airbyte_idx_246c8a51_people_scd" ON "people_scd" ("_airbyte_unique_key");
+CREATE INDEX "_airbyte_idx_ab78749d_people_tags" ON "people_tags" ("_airbyte_ab_id");
 COMMIT;
