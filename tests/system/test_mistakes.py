@@ -14,7 +14,8 @@ APPEND = {"read": "incremental", "write": "append", "cursor": "id"}
 def shop(work):
     source = Sqlite(work.folder / "shop.db")
     source.execute(
-        "CREATE TABLE customer (id INTEGER PRIMARY KEY, tenant TEXT); INSERT INTO customer VALUES (1, 'a');"
+        "CREATE TABLE customer (id INTEGER PRIMARY KEY, tenant TEXT);"
+        "INSERT INTO customer VALUES (1, 'a');"
         "CREATE TABLE log (id INTEGER PRIMARY KEY, code TEXT); INSERT INTO log VALUES (1, 'x')"
     )
     return source.end
