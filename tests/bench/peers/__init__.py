@@ -82,7 +82,7 @@ def run(folder, names, rows, rounds):
     os.environ["HOME"] = str(folder)
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     with offline(), open_lab(folder, rows) as lab:
-        # So that no timed run compiles Python modules or waits for its program to come off the disk.
+        # So that no timed run compiles Python modules or reads its program from the disk.
         for name in names:
             job = job_for(lab, next(iter(PEERS[name].routes)), WARM_UP_ROWS)
             race(lab, [contender_for(job, name)], rounds=1)

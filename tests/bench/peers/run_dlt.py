@@ -1,4 +1,4 @@
-"""usage: run_dlt.py CSV_FILE_OR_URL DESTINATION_URL. Arrow all the way: no row is a Python object."""
+"""usage: run_dlt.py CSV_FILE_OR_URL DESTINATION_URL. No row becomes a Python object."""
 
 import sys
 import tempfile
