@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import signal
 import sys
 import tempfile
 from pathlib import Path
@@ -36,7 +37,7 @@ def parse_arguments():
         help=f"cases ({', '.join(CASES)}) or, after `peers`, peers ({', '.join(peers.PEERS)})",
     )
     parser.add_argument("--rows", type=positive, default=1_000_000, help="default: a million")
-    parser.add_argument("--rounds", type=positive, help="default: 3, and 1 for peers")
+    parser.add_argument("--rounds", type=positive, help="default: 3, or 1 where that is slow")
     arguments = parser.parse_intermixed_args()
     arguments.peers = arguments.names[:1] == ["peers"]
     known = peers.PEERS if arguments.peers else CASES
@@ -53,7 +54,7 @@ def run_cases(folder, names, rows, rounds):
     def run(lab, name):
         print_heading(name, CASES[name].__doc__)
         comparison = CASES[name](lab)
-        timings = race(lab, comparison.contenders, rounds)
+        timings = race(lab, comparison.contenders, rounds or comparison.rounds)
         print_timings(timings)
         scorecard.add(name, comparison, timings)
 
@@ -70,6 +71,8 @@ def run_cases(folder, names, rows, rounds):
 
 def main():
     arguments = parse_arguments()
+    # So that the server is stopped and gigabytes of data are removed.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     for name in [name for name in os.environ if name.startswith(("PG", "CULVERT_"))]:
         del os.environ[name]
     with tempfile.TemporaryDirectory(prefix="culvert-bench-") as folder:
@@ -77,7 +80,7 @@ def main():
             if arguments.peers:
                 peers.run(Path(folder), arguments.names, arguments.rows, arguments.rounds or 1)
             else:
-                run_cases(Path(folder), arguments.names, arguments.rows, arguments.rounds or 3)
+                run_cases(Path(folder), arguments.names, arguments.rows, arguments.rounds)
         except Failure as failure:
             sys.exit(f"The benchmark failed. {failure}")
 

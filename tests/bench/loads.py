@@ -114,7 +114,7 @@ def scale(lab):
         check=lambda: expect(totals(lab.postgres), wanted),
     )
     once = typed_copy(lab, orders, orders.csv, lab.postgres)
-    return Comparison([once, tenfold], max_time_ratio=11, max_memory_ratio=1.2)
+    return Comparison([once, tenfold], max_time_ratio=11, max_memory_ratio=1.2, rounds=1)
 
 
 def nested(lab):
@@ -135,14 +135,14 @@ def nested(lab):
 
     command = culvert("copy", path, lab.postgres.end, "--tables=typed")
     ours = Contender("culvert", orders.rows, command, lambda: lab.empty(lab.postgres), check)
-    return Comparison([ours])
+    return Comparison([ours], rounds=1)
 
 
 def history(lab):
     """CSV to PostgreSQL: typed, first load with dedup history, indexes included"""
     orders = lab.orders(lab.rows)
     ours = typed_copy(lab, orders, orders.csv, lab.postgres, "--write=dedup_history", "--key=id")
-    return Comparison([with_second_table(ours, lab.postgres, "orders_scd")])
+    return Comparison([with_second_table(ours, lab.postgres, "orders_scd")], rounds=1)
 
 
 def small(lab):

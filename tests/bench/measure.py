@@ -1,5 +1,6 @@
 """Runs contenders in turn, and takes the medians of their time and memory."""
 
+import itertools
 import os
 import select
 import statistics
@@ -10,7 +11,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-SAMPLE_SECONDS = 0.02
+# Often at first, for short runs; then seldom, because sampling takes CPU time from the contender.
+SAMPLE_SECONDS = [0.01] * 20 + [0.1]
 
 
 class Failure(Exception):
@@ -91,7 +93,8 @@ def measure(command, folder, server_pid):
         )
         ending = os.pidfd_open(process.pid)
         megabytes = 0
-        while not select.select([ending], [], [], SAMPLE_SECONDS)[0]:
+        pauses = itertools.chain(SAMPLE_SECONDS, itertools.repeat(SAMPLE_SECONDS[-1]))
+        while not select.select([ending], [], [], next(pauses))[0]:
             megabytes = max(megabytes, peak_megabytes(process.pid))
         seconds = time.perf_counter() - start
         os.close(ending)

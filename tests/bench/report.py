@@ -14,6 +14,7 @@ class Comparison:
     contenders: list[Contender]
     max_time_ratio: float | None = None
     max_memory_ratio: float | None = None
+    rounds: int = 3
 
 
 def print_heading(name, description):
