@@ -192,7 +192,8 @@ class TableModels {
          {"start", sql_name((cursor() != nullptr ? cursor() : table_.own("emitted_at"))->name)},
          {"and_not_deleted", deleted_at == nullptr
                                  ? ""
-                                 : fmt::format(" and {} is null", sql_name(deleted_at->name))}});
+                                 : fmt::format(R"( and coalesce({}::text, '') in ('', '""'))",
+                                               sql_name(deleted_at->name))}});
   }
 
   const ConfiguredStream& settings_;
