@@ -20,7 +20,7 @@ DEFINITIONS = ", ".join(f"{name} {kind}" for name, kind in COLUMNS.items())
 
 
 def orders(count, after="0"):
-    """About 172 bytes a row as CSV. Some text has commas, quotes or accents, and some is NULL."""
+    """About 180 bytes a row as CSV. Some text has commas, quotes or accents, and some is NULL."""
     return f"""
         SELECT id, 1 + n % 200000 AS customer_id, 1 + n % 19 AS quantity,
           (n % 999983 / 100.0)::numeric(12, 2)::numeric AS amount, n % 11 = 0 AS is_gift,
