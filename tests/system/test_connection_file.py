@@ -69,8 +69,8 @@ def test_the_manual_lists_every_key_and_its_examples_parse(work):
     [
         ("retrys: 3", "culvert.yaml:4: unknown key 'retrys'. Did you mean 'retries'?"),
         ("streams:\n  a:\n    exlude: [x]", ":6: unknown key 'exlude'. Did you mean 'exclude'?"),
-        ("hash_secret: ${NO_SUCH}", "culvert.yaml:4: the variable NO_SUCH is not set"),
-        ("hash_secret: ${NO SUCH", "write a variable as ${NAME}"),
+        ("retries: ${NO_SUCH}", "culvert.yaml:4: the variable NO_SUCH is not set"),
+        ("retries: ${NO SUCH", "write a variable as ${NAME}"),
         ("name: again", "culvert.yaml:4: 'name' appears twice"),
         ("idle_timeout: 30", "'idle_timeout' must be a duration such as 30s"),
         ("defaults: {write: upsert}", "'write' must be overwrite or append or dedup_history"),

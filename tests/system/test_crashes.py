@@ -1,6 +1,6 @@
 """Kills a process at a random moment, runs again, and compares with undisturbed runs.
 
-CULVERT_KILLS sets the number of kills for each destination.
+CULVERT_KILLS sets the number of kills in all.
 """
 
 import contextlib
@@ -18,7 +18,9 @@ from harness.crash_source import ROUNDS, STREAMS, crash_source
 from harness.databases import Postgres, Sqlite
 from harness.programs import wait_until
 
-KILLS = int(os.environ.get("CULVERT_KILLS", 16))
+KILLS = int(os.environ.get("CULVERT_KILLS", 32))
+# A round on PostgreSQL takes much longer.
+SHARE = {"sqlite": 0.7, "postgres": 0.3}
 KILLS_PER_ROUND = 3
 VARYING = ("_airbyte_ab_id", "_airbyte_normalized_at", "_airbyte_unique_key_scd")
 
@@ -185,6 +187,6 @@ def test_no_kill_loses_or_doubles_a_row(work, kind, request):
 
     trial = Trial(work, new_database, server)
     assert len(trial.reference[-1]) == 20
-    while trial.kills.total() < KILLS:
+    while trial.kills.total() < KILLS * SHARE[kind]:
         trial.episode()
     print(f"\n{kind}: {trial.kills.total()} kills: {dict(sorted(trial.kills.items()))}")
