@@ -64,7 +64,7 @@ const DatabaseTraits& PostgresDialect::traits() const {
 std::string PostgresDialect::column_type(const Column& column) const {
   // Sorting and indexing hex digits by a language's rules is several times slower.
   if (is_digest(column)) return R"(text COLLATE "C")";
-  const std::string base = base_type(column);
+  std::string base = base_type(column);
   if (column.native.empty()) return base;
   if (!is_type_name(base.ends_with("[]") ? base.substr(0, base.size() - 2) : base)) {
     throw Error(ErrorKind::configuration,

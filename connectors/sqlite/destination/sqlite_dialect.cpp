@@ -74,7 +74,7 @@ std::string SqliteDialect::with_column_type(const std::string& create_table, con
 }
 
 std::string SqliteDialect::widened_value(const Column& from, const Column& to) {
-  const std::string value = quote_identifier(from.name);
+  std::string value = quote_identifier(from.name);
   if (from.type == ValueType::boolean) return fmt::format("iif({}, 'true', 'false')", value);
   if (from.type == ValueType::integer || from.type == ValueType::number) {
     if (to.type == ValueType::number) return value;
