@@ -98,6 +98,20 @@ void refuse_second_document(std::string_view text, std::string_view file_name) {
   }
 }
 
+/// yaml-cpp's messages describe its parser, and some causes cannot be seen in an editor.
+std::string_view likely_cause(std::string_view message, std::string_view text) {
+  const auto has = [](std::string_view whole, std::string_view part) {
+    return whole.find(part) != std::string_view::npos;
+  };
+  if (has(message, "alias") || has(message, "anchor"))
+    return ". A glob that starts with * needs quotes";
+  if (has(message, "flow")) return ". Inside {} or [], a ${VARIABLE} needs quotes";
+  if (has(text, "\n\t") || has(text, "\n  \t")) return ". Indent with spaces, not tabs";
+  if (has(text, "\xC2\xA0")) return ". Replace its no-break spaces with ordinary ones";
+  if (has(text, "\r") && !has(text, "\n")) return ". Save it with LF or CRLF line ends";
+  return has(text, "```") ? ". Remove the ``` lines around it" : "";
+}
+
 }  // namespace
 
 Json YamlNode::to_json() const {
@@ -118,13 +132,8 @@ YamlNode parse_yaml(const std::string& text, std::string_view file_name) {
   try {
     return converter.convert(YAML::Load(text), 0);
   } catch (const YAML::Exception& error) {
-    const bool star = error.msg.find("alias") != std::string::npos ||
-                      error.msg.find("anchor") != std::string::npos;
-    const bool flow = error.msg.find("flow") != std::string::npos;
-    throw Error(ErrorKind::configuration, "{}: this is not valid YAML: {}{}{}",
-                converter.origin(error.mark), error.msg,
-                star ? ". A glob that starts with * needs quotes" : "",
-                flow ? ". Inside {} or [], a ${VARIABLE} needs quotes" : "");
+    throw Error(ErrorKind::configuration, "{}: this is not valid YAML: {}{}",
+                converter.origin(error.mark), error.msg, likely_cause(error.msg, text));
   }
 }
 

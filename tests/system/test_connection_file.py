@@ -77,6 +77,8 @@ def test_the_manual_lists_every_key_and_its_examples_parse(work):
         ("streams: [a, b]", "'streams' must hold a `NAME:` line for each stream"),
         ("streams:\n  *:", "A glob that starts with * needs quotes"),
         ("defaults: {table: ${T}}", "a ${VARIABLE} needs quotes"),
+        ("streams:\n  a:\n\twrite: append", "Indent with spaces, not tabs"),
+        ("retries:\u00a02\nidle_timeout: 1h", "Replace its no-break spaces"),
         ("defaults: &a {key: *a}", "aliases expand without end"),
         ("---\ndefaults: {exclude: ssn}", "culvert.yaml:5: a second YAML document"),
     ],
