@@ -57,7 +57,7 @@ class Checker {
     if (types.empty() || fits(value)) return;
     if (!fits(respelt(value))) {
       throw Error(ErrorKind::configuration, "{} must be of type {}",
-                  path.empty() ? "the config" : "the setting '" + path + "'", join(types, " or "));
+                  path.empty() ? "the config" : "the setting '" + path + "'", one_of(types));
     }
     value = respelt(value);
   }
@@ -68,7 +68,7 @@ class Checker {
     if (choices.empty() || std::ranges::count(choices, value) > 0) return;
     std::vector<std::string> names;
     for (const Json& choice : choices) names.push_back(choice.dump());
-    throw Error(ErrorKind::configuration, "the setting '{}' must be {}", path, join(names, " or "));
+    throw Error(ErrorKind::configuration, "the setting '{}' must be {}", path, one_of(names));
   }
 
   void check_members(Json& value, const Json& schema, const std::string& path) const {

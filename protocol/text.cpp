@@ -136,6 +136,13 @@ std::string join(const std::vector<std::string>& parts, std::string_view separat
   return result;
 }
 
+std::string one_of(std::vector<std::string> choices) {
+  if (choices.size() < 2) return join(choices, "");
+  const std::string last = std::move(choices.back());
+  choices.pop_back();
+  return join(choices, ", ") + " or " + last;
+}
+
 std::string replace_all(std::string_view text, std::string_view from, std::string_view to) {
   std::string result;
   for (std::size_t at = 0; !from.empty() && (at = text.find(from)) != std::string_view::npos;) {

@@ -31,6 +31,8 @@ std::string_view trim(std::string_view text);
 std::string ascii_lower(std::string_view text);
 std::vector<std::string> split(std::string_view text, char separator);
 std::string join(const std::vector<std::string>& parts, std::string_view separator);
+/// "a, b or c".
+std::string one_of(std::vector<std::string> choices);
 std::string replace_all(std::string_view text, std::string_view from, std::string_view to);
 /// Appends two lower-case digits for each byte.
 void append_hex(std::string& out, std::string_view bytes);

@@ -29,7 +29,7 @@ std::vector<std::string> values_of(const CLI::App& app, const Option& option) {
     if (value.empty()) throw Error(ErrorKind::configuration, "{} is empty", option.name);
     if (option.choices.empty() || std::ranges::count(option.choices, value) > 0) continue;
     throw Error(ErrorKind::configuration, "{} must be {}, not '{}'", option.name,
-                join(option.choices, " or "), value);
+                one_of(option.choices), value);
   }
   return values;
 }

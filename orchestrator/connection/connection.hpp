@@ -38,6 +38,7 @@ struct Endpoint {
   std::map<std::string, std::string> environment;
   Json config = Json::object();
   std::string config_file;
+  std::string spooled_input;  ///< The file that it reads in place of standard input.
 };
 
 /// What one entry of `streams`, or `defaults`, says. Field names are dotted paths.

@@ -62,7 +62,7 @@ std::vector<std::string> filled_list_of(Node node) {
 
 std::size_t choice_of(Node node, const std::vector<std::string>& choices) {
   const auto found = std::ranges::find(choices, node.value.text());
-  if (found == choices.end()) node.fail("'{}' must be {}", node.key, join(choices, " or "));
+  if (found == choices.end()) node.fail("'{}' must be {}", node.key, one_of(choices));
   return static_cast<std::size_t>(found - choices.begin());
 }
 

@@ -140,9 +140,13 @@ const Message* ConnectorProcess::next(std::string_view known_record) {
 void ConnectorProcess::examine_message() {
   if (message_.type == MessageType::text) return log_text(message_.line);
   // A STATE that cannot be read must fail the run; anything else can be logged as it is.
-  message_.json = message_.type == MessageType::state
-                      ? Json::parse(message_.line)
-                      : Json::try_parse(message_.line).value_or(Json());
+  if (message_.type == MessageType::state) {
+    message_.json = Json::parse(message_.line);
+  } else {
+    const std::string& unknown_to_user = connector_.endpoint().spooled_input;
+    message_.json = Json::try_parse(replace_all(message_.line, unknown_to_user, "standard input"))
+                        .value_or(Json());
+  }
   const Json& json = message_.json;
   message_.failure = failure_in(json);
   if (message_.failure) {

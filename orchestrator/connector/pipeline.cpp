@@ -18,7 +18,8 @@ Connector& Pipeline::source() {
   if (endpoint.kind == ConnectorKind::bundled && endpoint.reference == "file" &&
       config["path"] == "-") {
     if (!input_) input_.emplace();
-    config.set("path", input_->path());
+    endpoint.spooled_input = input_->path();
+    config.set("path", endpoint.spooled_input);
     if (!config.contains("stream")) config.set("stream", "stdin");
   }
   return source_.emplace(connection_, std::move(endpoint), home_);

@@ -46,7 +46,7 @@ def command_names(work):
         (["copy", "a.csv", "b.db", "--read", "all"], "--read must be full_refresh or incremental"),
         (["copy", "a.csv", "b.db", "--table", ""], "--table is empty"),
         (["copy", "a.csv", "-"], "standard output cannot be a destination"),
-        (["state", "drop"], "ACTION must be show or set or clear"),
+        (["state", "drop"], "ACTION must be show, set or clear"),
     ],
 )
 def test_wrong_usage_exits_2_and_is_json_on_request(work, arguments, message):

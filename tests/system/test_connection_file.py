@@ -73,7 +73,7 @@ def test_the_manual_lists_every_key_and_its_examples_parse(work):
         ("retries: ${NO SUCH", "write a variable as ${NAME}"),
         ("name: again", "culvert.yaml:4: 'name' appears twice"),
         ("idle_timeout: 30", "'idle_timeout' must be a duration such as 30s"),
-        ("defaults: {write: upsert}", "'write' must be overwrite or append or dedup_history"),
+        ("defaults: {write: upsert}", "'write' must be overwrite, append or dedup_history"),
         ("streams: [a, b]", "'streams' must hold a `NAME:` line for each stream"),
         ("streams:\n  *:", "A glob that starts with * needs quotes"),
         ("defaults: {table: ${T}}", "a ${VARIABLE} needs quotes"),

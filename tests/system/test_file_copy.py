@@ -57,7 +57,7 @@ def test_a_ragged_row_leaves_the_table_as_it_was(work, sqlite):
 @pytest.mark.parametrize("content", [b"n\n1\n", gzip.compress(b'[{"n": 1}]')])
 def test_standard_input(work, sqlite, content):
     work.run("copy", "-", sqlite.end, "--table", "t", stdin=content)
-    work.run("copy", "-", sqlite.end, "--table", "t", code=2, error="is empty")
+    work.run("copy", "-", sqlite.end, "--table", "t", code=2, error="standard input is empty")
     assert sqlite.column("SELECT n FROM t") == [1]
 
 

@@ -114,6 +114,8 @@ def test_settings_settle_the_layout(work, content, settings):
         ("\n \n", "data.csv is empty"),
         (",,\n,,\n", "no header"),
         ("<!DOCTYPE html>\n<p>Not found", "is a web page"),
+        ("#!/bin/sh\necho a,b\n", "is a script. To run it as a connector, write command:PATH"),
+        (b"\x7fELF\x02\x01" + bytes(58), "is a program. To run it as a connector"),
     ],
 )
 def test_faults_name_their_place_or_setting(work, content, message):

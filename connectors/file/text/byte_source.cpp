@@ -131,7 +131,7 @@ constexpr std::array<Signature, 5> byte_order_marks{{{"\xFF\xFE\0\0"sv, "UTF-32L
                                                      {"\xFE\xFF", "UTF-16BE"},
                                                      {"\xEF\xBB\xBF", utf8}}};
 
-constexpr std::array<Signature, 12> other_formats{{
+constexpr std::array<Signature, 14> other_formats{{
     {"PK\x03\x04",
      "an Excel workbook or another ZIP archive. Save or unpack it as CSV, or read a workbook with "
      "the connector pypi:airbyte-source-file (format: excel)"},
@@ -145,6 +145,8 @@ constexpr std::array<Signature, 12> other_formats{{
     {"\xFD\x37zXZ", "compressed with xz. Unpack it, or pipe `xzcat` into `culvert copy -`"},
     {"\x28\xB5\x2F\xFD",
      "compressed with zstd. Unpack it, or pipe `zstdcat` into `culvert copy -`"},
+    {"#!/", "a script. To run it as a connector, write command:PATH"},
+    {"\177ELF", "a program. To run it as a connector, write command:PATH"},
     {"%PDF-", "a PDF document. Export the data as CSV or JSON"},
     {"<?xml", "an XML document. Export the data as CSV or JSON"},
     {"<!DOCTYPE", "a web page. Check the address that it was fetched from"},
