@@ -7,7 +7,6 @@ culvert_library(load
     load_run.cpp
     merge_sql.cpp
     migrator.cpp
-    pending_echoes.cpp
     run_state.cpp
     session.cpp
     stager.cpp

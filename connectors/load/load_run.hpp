@@ -6,11 +6,11 @@
 #include <vector>
 
 #include "connectors/load/finalizer.hpp"
-#include "connectors/load/pending_echoes.hpp"
 #include "connectors/load/run_state.hpp"
 #include "connectors/normalize/normalizer.hpp"
 #include "connectors/normalize/record_ids.hpp"
 #include "connectors/sdk/message_reader.hpp"
+#include "connectors/sdk/pending_echoes.hpp"
 
 namespace culvert {
 

@@ -2,11 +2,10 @@
 
 #include <sys/resource.h>
 
-#include <algorithm>
 #include <deque>
-#include <map>
 
 #include "connectors/file/destination/stream_writer.hpp"
+#include "connectors/sdk/pending_echoes.hpp"
 
 namespace culvert::file {
 namespace {
@@ -68,54 +67,6 @@ class Output {
   std::unique_ptr<StreamWriter> writer_;
 };
 
-/// The STATEs that wait for their records to be published.
-class PendingStates {
- public:
-  explicit PendingStates(std::size_t stream_count) : records_(stream_count) {}
-
-  void count_record(std::size_t stream) { ++records_[stream]; }
-
-  /// Without a stream, the state covers all of them.
-  void add(const Json& message, std::optional<std::size_t> stream) {
-    std::int64_t covered = 0;
-    for (std::size_t i = stream.value_or(0); i < (stream ? *stream + 1 : records_.size()); ++i) {
-      covered += std::exchange(records_[i], 0);
-    }
-    states_.push_back({stream, state_echo(message, covered).dump()});
-    bytes_ += states_.back().message.size();
-    if (bytes_ > max_bytes) forget_superseded();
-  }
-
-  void echo(const MessageReader& input, Emitter& out) const {
-    bool all_completed = true;
-    for (std::size_t i = 0; i < records_.size(); ++i) all_completed &= input.completed(i);
-    for (const auto& [stream, message] : states_) {
-      if (stream ? input.completed(*stream) : all_completed) out.send(Json::parse(message));
-    }
-  }
-
- private:
-  struct State {
-    std::optional<std::size_t> stream;
-    std::string message;
-  };
-
-  /// Past this, only each stream's latest state is kept, which says all that the others did.
-  static constexpr std::size_t max_bytes = std::size_t{8} << 20;
-
-  void forget_superseded() {
-    std::map<std::optional<std::size_t>, std::string> latest;
-    for (State& state : states_) latest[state.stream] = std::move(state.message);
-    states_.clear();
-    for (auto& [stream, message] : latest) states_.push_back({stream, std::move(message)});
-    bytes_ = 0;
-  }
-
-  std::vector<std::int64_t> records_;
-  std::vector<State> states_;
-  std::size_t bytes_ = 0;
-};
-
 /// Every stream holds a descriptor, and the usual soft limit is 1,024.
 void allow_many_open_files() {
   rlimit limit{};
@@ -160,15 +111,15 @@ void FileDestination::write(const Json& config, const ConfiguredCatalog& catalog
 
   out.send(ready_message());
 
-  PendingStates states(outputs.size());
+  PendingEchoes echoes(outputs.size());
   using Event = MessageReader::Event;
   for (Event event = input.next(); event != Event::end; event = input.next()) {
     if (event == Event::record) {
       outputs[input.stream_index()].write(input.record());
-      states.count_record(input.stream_index());
+      echoes.count_record(input.stream_index());
     } else if (event == Event::state) {
       const auto stream = Checkpoint::from_json(input.message()["state"]).stream();
-      states.add(input.message(), stream ? input.index_of(*stream) : std::nullopt);
+      echoes.add(input.message(), stream ? input.index_of(*stream) : std::nullopt, !stream);
     }
   }
   input.require_completion();
@@ -182,7 +133,10 @@ void FileDestination::write(const Json& config, const ConfiguredCatalog& catalog
   const FileDescriptor lock = paths.empty() ? FileDescriptor() : lock_folder_of(paths[0]);
   for (const Output* output : completed) output->require_no_rival();
   for (Output* output : completed) output->publish(out);
-  states.echo(input, out);
+  for (std::size_t i = 0; i < outputs.size(); ++i) {
+    if (input.completed(i)) echoes.release(i, out);
+  }
+  if (completed.size() == outputs.size()) echoes.release(std::nullopt, out);
 }
 
 }  // namespace culvert::file

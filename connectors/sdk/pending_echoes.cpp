@@ -1,4 +1,4 @@
-#include "connectors/load/pending_echoes.hpp"
+#include "connectors/sdk/pending_echoes.hpp"
 
 #include "connectors/sdk/message_reader.hpp"
 
