@@ -38,7 +38,7 @@ std::string_view RecordIds::next() {
 
 void RecordIds::read_clock() {
   millis_ = std::max(millis_, epoch_millis_now());
-  fmt::format_to(id_.data(), "{:08x}-{:04x}", millis_ >> 16, millis_ & 0xFFFF);
+  std::ranges::copy(fmt::format("{:08x}-{:04x}", millis_ >> 16, millis_ & 0xFFFF), id_.begin());
 }
 
 }  // namespace culvert

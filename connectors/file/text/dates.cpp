@@ -79,9 +79,7 @@ class DateParser {
     }
     if (hour < 0 || hour > 23 || !clock.starts_with(':')) return std::nullopt;
     const std::string_view zone = trim(rest_) == "GMT" ? "Z" : rest_;
-    std::array<char, 2 * max_date_bytes> text;
-    return parse_temporal(
-        {text.data(), fmt::format_to(text.data(), "{:02}{}{}", hour, clock, zone)});
+    return parse_temporal(fmt::format("{:02}{}{}", hour, clock, zone));
   }
 
   static std::optional<std::int64_t> make(int year, int month, int day) {
