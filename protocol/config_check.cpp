@@ -132,20 +132,43 @@ class Checker {
   bool refuse_unknown_;
 };
 
-void collect_secrets(const Json& value, const Json& schema, bool secret,
-                     std::vector<std::string>& found) {
-  // "secret" and "writeOnly" are the marks of Singer's SDK.
-  secret = secret || schema["airbyte_secret"].boolean() || schema["secret"].boolean() ||
-           schema["writeOnly"].boolean();
-  if (secret && (value.is_string() || value.is_number())) found.push_back(value.text());
-  for (const auto& [key, member] : value.members()) {
-    collect_secrets(member, schema["properties"][key], secret, found);
+/// Shows `visit` each scalar of a config that its schema marks as secret.
+class SecretFinder {
+ public:
+  SecretFinder(const Json& spec, std::function<void(Json&)> visit)
+      : root_(spec["connectionSpecification"]), visit_(std::move(visit)) {}
+
+  void search(Json& config) const { search(config, root_, false, 0); }
+
+ private:
+  /// Of references in a row, which may form a circle.
+  static constexpr int max_hops = 8;
+
+  void search(Json& value, const Json& schema, bool secret, int hops) const {
+    // "secret" and "writeOnly" are the marks of Singer's SDK.
+    secret = secret || schema["airbyte_secret"].boolean() || schema["secret"].boolean() ||
+             schema["writeOnly"].boolean();
+    if (secret && (value.is_string() || value.is_number())) return visit_(value);
+    const Json& properties = schema["properties"];
+    for (auto& [key, member] : value.members()) {
+      search(member, properties.contains(key) ? properties[key] : schema["additionalProperties"],
+             secret, 0);
+    }
+    for (Json& item : value.items()) search(item, schema["items"], secret, 0);
+    for (const char* keyword : {"oneOf", "anyOf", "allOf"}) {
+      for (const Json& branch : schema[keyword].items()) search(value, branch, false, hops);
+    }
+    if (const std::string& pointer = schema["$ref"].text();
+        pointer.starts_with("#/") && hops < max_hops) {
+      const Json* target = &root_;
+      for (const std::string& step : split(pointer.substr(2), '/')) target = &(*target)[step];
+      search(value, *target, false, hops + 1);
+    }
   }
-  for (const Json& item : value.items()) collect_secrets(item, schema["items"], secret, found);
-  for (const char* keyword : {"oneOf", "anyOf", "allOf"}) {
-    for (const Json& branch : schema[keyword].items()) collect_secrets(value, branch, false, found);
-  }
-}
+
+  const Json& root_;
+  std::function<void(Json&)> visit_;
+};
 
 }  // namespace
 
@@ -156,10 +179,14 @@ Json checked_config(Json config, const Json& spec) {
   return config;
 }
 
-std::vector<std::string> secrets_in(const Json& config, const Json& spec) {
+std::vector<std::string> secrets_in(Json config, const Json& spec) {
   std::vector<std::string> found;
-  collect_secrets(config, spec["connectionSpecification"], false, found);
+  visit_secrets(config, spec, [&](const Json& secret) { found.push_back(secret.text()); });
   return found;
+}
+
+void visit_secrets(Json& config, const Json& spec, std::function<void(Json&)> visit) {
+  SecretFinder(spec, std::move(visit)).search(config);
 }
 
 }  // namespace culvert

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -14,6 +15,7 @@ namespace culvert {
 Json checked_config(Json config, const Json& spec);
 
 /// The values in `config` that the spec marks as secret, at any depth.
-std::vector<std::string> secrets_in(const Json& config, const Json& spec);
+std::vector<std::string> secrets_in(Json config, const Json& spec);
+void visit_secrets(Json& config, const Json& spec, std::function<void(Json&)> visit);
 
 }  // namespace culvert

@@ -24,17 +24,16 @@ std::string digest_of(const Json& value) {
   return hmac_sha256_hex("culvert setting", value.dump());
 }
 
-/// Sorted, and without credentials or their expiry dates.
-Json lasting_part(Json config, const std::vector<std::string>& secret_values) {
-  if (config.is_string()) {
-    // A URL says where the destination is, even if the spec calls all of it secret.
-    if (config.text().find("://") != std::string::npos) return Secrets().mask(config.text());
-    if (std::ranges::count(secret_values, config.text()) > 0) return {};
-  }
+bool is_url(const Json& value) { return value.text().find("://") != std::string::npos; }
+
+/// Sorted, and without what is named like a credential or its expiry date.
+Json lasting_part(Json config) {
+  if (is_url(config)) return Secrets().mask(config.text());
+  for (Json& item : config.items()) item = lasting_part(item);
   std::erase_if(config.members(), [](const Json::Member& member) {
     return is_secret_name(member.first) || member.first.find("expir") != std::string::npos;
   });
-  for (auto& member : config.members()) member.second = lasting_part(member.second, secret_values);
+  for (auto& member : config.members()) member.second = lasting_part(member.second);
   std::erase_if(config.members(),
                 [](const Json::Member& member) { return member.second.is_null(); });
   std::ranges::sort(config.members(), {}, &Json::Member::first);
@@ -46,7 +45,8 @@ Json lasting_part(Json config, const std::vector<std::string>& secret_values) {
 ConnectorConfig::ConnectorConfig(const Connection& connection, const Endpoint& endpoint, Home& home)
     : home_(home),
       key_{connection.name, fmt::format("{} {}", role_names[endpoint.role], short_name(endpoint))},
-      configured_(endpoint.config) {
+      configured_(endpoint.config),
+      invocation_(Json::object({{"arguments", endpoint.arguments}})) {
   if (!endpoint.config_file.empty()) {
     file_ = std::filesystem::path(connection.folder) / endpoint.config_file;
     configured_.merge(read_config_file(file_));
@@ -62,6 +62,8 @@ ConnectorConfig::ConnectorConfig(const Connection& connection, const Endpoint& e
   hide_secrets(value_);
   for (const auto& [name, value] : endpoint.environment) {
     secrets().add_evident(Json::object({{name, value}}));
+    const bool is_for_installing = name.starts_with("CULVERT_") || name.starts_with("PIP_");
+    if (!is_for_installing) invocation_.at("env").set(name, value);
   }
 }
 
@@ -100,13 +102,18 @@ void ConnectorConfig::rotate(const Json& settings) {
 }
 
 std::string ConnectorConfig::identity() const {
-  Json lasting = lasting_part(configured_, secrets_in(configured_, spec_));
+  Json lasting = configured_;
+  // A URL says where the destination is, even if the spec calls all of it secret.
+  visit_secrets(lasting, spec_, [](Json& secret) {
+    if (!is_url(secret)) secret = {};
+  });
   // "out", "./out" and "out/" are one place.
   if (lasting["path"].is_string()) {
     lasting.set("path",
                 (std::filesystem::path(lasting["path"].text()) / "").lexically_normal().string());
   }
-  return fmt::format("{} {}", key_.connector, digest_of(lasting).substr(0, 16));
+  return fmt::format("{} {}", key_.connector,
+                     digest_of(lasting_part(Json::array({lasting, invocation_}))).substr(0, 16));
 }
 
 }  // namespace culvert::orchestrator

@@ -13,6 +13,7 @@ constexpr std::chrono::seconds leftover_patience{2};
 /// The lines that explain an exit without an error message.
 constexpr std::size_t last_word_lines = 3;
 constexpr std::size_t last_word_bytes = 300;
+constexpr std::size_t max_held_stderr_bytes = std::size_t{64} << 10;
 
 /// Besides ERROR traces: connectors that exit 0 after a failure give only these signs.
 std::optional<ErrorTrace> failure_in(const Json& message) {
@@ -49,7 +50,7 @@ ConnectorProcess::ConnectorProcess(Connector& connector, const Request& request)
                                    *arguments, folder_.path());
   log(LogLevel::debug, "running " + join(launch.argv, " "));
   child_.emplace(
-      launch, [this](std::string_view line) { log_text(line); }, folder_.path());
+      launch, [this](std::string_view line) { hold_stderr(line); }, folder_.path());
   if (verb_ != Verb::write) child_->close_input();
   note_progress();
 }
@@ -57,6 +58,7 @@ ConnectorProcess::ConnectorProcess(Connector& connector, const Request& request)
 ConnectorProcess::~ConnectorProcess() {
   try {
     adopt_rewritten_config();
+    log_held_stderr();
   } catch (const std::exception& exception) {
     log(LogLevel::error, fmt::format("cannot save changed settings: {}", exception.what()));
   }
@@ -114,6 +116,7 @@ std::optional<std::string_view> ConnectorProcess::next_line() {
       wire_->receive(*line);
       continue;
     }
+    log_held_stderr();
     exit_ = child_ ? child_->finished() : ExitStatus();
     if (!exit_) return std::nullopt;
     adopt_rewritten_config();
@@ -138,6 +141,7 @@ const Message* ConnectorProcess::next(std::string_view known_record) {
 }
 
 void ConnectorProcess::examine_message() {
+  if (message_.type != MessageType::state) adopt_rewritten_config();
   if (message_.type == MessageType::text) return log_text(message_.line);
   // A STATE that cannot be read must fail the run; anything else can be logged as it is.
   if (message_.type == MessageType::state) {
@@ -158,13 +162,24 @@ void ConnectorProcess::examine_message() {
   } else if (const auto update = ConfigUpdate::from_message(json)) {
     connector_.config().rotate(update->config);
   } else if (const auto entry = LogMessage::from_message(json)) {
-    adopt_rewritten_config();
     log(entry->level, entry->text, connector_.name());
   } else if (json["type"].text() == "DEBUG") {
     log(LogLevel::debug, json["message"].text(), connector_.name());
   } else if (message_.type == MessageType::unknown) {
     log_text(message_.line);
   }
+}
+
+/// A line may show a new credential, which only the standard output before it makes known.
+void ConnectorProcess::hold_stderr(std::string_view line) {
+  held_stderr_.append(line).push_back('\n');
+  if (held_stderr_.size() > max_held_stderr_bytes) log_held_stderr();
+}
+
+void ConnectorProcess::log_held_stderr() {
+  if (held_stderr_.empty()) return;
+  adopt_rewritten_config();
+  for (const std::string& line : split(std::exchange(held_stderr_, {}), '\n')) log_text(line);
 }
 
 void ConnectorProcess::log_text(std::string_view line) {

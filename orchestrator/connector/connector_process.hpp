@@ -72,6 +72,8 @@ class ConnectorProcess {
   std::optional<std::string_view> next_line();
   void examine_message();
   void watch_for_leftovers();
+  void hold_stderr(std::string_view line);
+  void log_held_stderr();
   void log_text(std::string_view line);
   void adopt_rewritten_config();
   void stop(int signal_number);
@@ -84,6 +86,7 @@ class ConnectorProcess {
   Json config_;
   Clock::time_point config_checked_;
   std::deque<std::string> last_words_;
+  std::string held_stderr_;
   std::optional<ChildProcess> child_;
 
   LineHandler watcher_;

@@ -130,3 +130,37 @@ def test_a_failed_check_fails_the_command_although_the_connector_exits_0(work):
     connect(work, scripted_source(work, check=check))
     result = work.run("check", "--json", code=2, error="source source.py: who?").json
     assert (result["source"]["status"], result["destination"]["status"]) == ("failed", "succeeded")
+
+
+@pytest.mark.parametrize(
+    "rotation",
+    [
+        "rotate(token='fresh-one')",
+        "open(PATHS['--config'], 'w').write('{\"token\": \"fresh-one\"}')",
+    ],
+    ids=["CONTROL", "rewritten file"],
+)
+def test_a_token_is_masked_from_the_moment_of_its_rotation(work, rotation):
+    # Stopped, culvert finds both pipes filled at once.
+    read = f"""
+        os.kill(os.getppid(), signal.SIGSTOP)
+        {rotation}
+        print("401 for fresh-one", file=sys.stderr, flush=True)
+        os.kill(os.getppid(), signal.SIGCONT)
+    """
+    connect(work, scripted_source(work, read), config={"token": "first"})
+    assert "401 for ***" in work.run("sync").stderr
+
+
+def test_secrets_are_found_behind_references_and_in_maps(work):
+    marked = {"type": "string", "airbyte_secret": True}
+    settings = {
+        "properties": {
+            "login": {"$ref": "#/definitions/login"},
+            "headers": {"additionalProperties": marked},
+        },
+        "definitions": {"login": {"properties": {"pin": marked}, "$ref": "#/definitions/login"}},
+    }
+    source = scripted_source(work, "fail(json.dumps(CONFIG))", settings=settings)
+    connect(work, source, config={"login": {"pin": "hidden-1"}, "headers": {"x": "hidden-2"}})
+    assert "hidden" not in work.run("sync", code=1, error='"pin": "***"').stderr
