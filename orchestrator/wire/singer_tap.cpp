@@ -127,9 +127,9 @@ class ReadWire : public TranslatingWire {
     for (const char* option : {"--catalog", "--properties"}) {
       if (tap_.plugin.accepts(option)) words.insert(words.end(), {option, selection});
     }
-    const Json state = tap_.catalog.starting_state(request.state.shared, request.catalog);
+    decoder_.emplace(tap_.catalog, request.catalog, request.state.shared);
+    const Json& state = decoder_->starting_state();
     if (!state.is_null()) words.insert(words.end(), {"--state", files.write("state.json", state)});
-    decoder_.emplace(tap_.catalog, request.catalog, state);
     return words;
   }
 

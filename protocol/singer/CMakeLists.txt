@@ -1,3 +1,3 @@
 culvert_library(singer
-  SOURCES deletes.cpp schemas.cpp tap_catalog.cpp tap_decoder.cpp target_codec.cpp
+  SOURCES bookmarks.cpp deletes.cpp schemas.cpp tap_catalog.cpp tap_decoder.cpp target_codec.cpp
   PUBLIC culvert::protocol)

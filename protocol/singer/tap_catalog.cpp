@@ -171,23 +171,6 @@ Json TapCatalog::selection(const ConfiguredCatalog& chosen) const {
   return Json::object({{"streams", std::move(streams)}});
 }
 
-Json TapCatalog::starting_state(Json saved, const ConfiguredCatalog& chosen) const {
-  const auto is_read_in_full = [&](std::string_view name) {
-    const auto id = find(name);
-    const ConfiguredStream* stream = id ? chosen.find(*id) : nullptr;
-    return stream != nullptr && !stream->incremental();
-  };
-  if (std::ranges::none_of(chosen.streams, &ConfiguredStream::incremental)) return {};
-  const auto drop_from = [&](Json& bookmarks) {
-    std::erase_if(bookmarks.members(),
-                  [&](const Json::Member& bookmark) { return is_read_in_full(bookmark.first); });
-  };
-  drop_from(saved.contains("bookmarks") ? saved.at("bookmarks") : saved);
-  // Some taps skip the streams before the one that they were reading.
-  saved.erase("currently_syncing");
-  return saved;
-}
-
 std::optional<StreamId> TapCatalog::find(std::string_view name) const {
   for (const Entry& entry : entries_) {
     if (tap_stream_id(entry.json) == name) return entry.id;

@@ -23,10 +23,6 @@ class TapCatalog {
   /// because taps disagree about defaults.
   Json selection(const ConfiguredCatalog& chosen) const;
 
-  /// The `--state` file. Streams that are read in full lose their bookmarks: a tap would resume
-  /// from one, and the fragment would replace the table.
-  Json starting_state(Json saved, const ConfiguredCatalog& chosen) const;
-
   /// The stream that messages and bookmarks call `name`.
   std::optional<StreamId> find(std::string_view name) const;
 

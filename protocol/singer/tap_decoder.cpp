@@ -99,8 +99,10 @@ void append_message(std::string& out, const Json& message) { (out += message.dum
 
 }  // namespace
 
-TapDecoder::TapDecoder(TapCatalog& catalog, ConfiguredCatalog chosen, Json state)
-    : catalog_(catalog), chosen_(std::move(chosen)), state_(std::move(state)) {}
+TapDecoder::TapDecoder(TapCatalog& catalog, ConfiguredCatalog chosen, Json saved_state)
+    : catalog_(catalog),
+      chosen_(std::move(chosen)),
+      bookmarks_(catalog, chosen_, std::move(saved_state)) {}
 
 std::optional<Batch> TapDecoder::decode(std::string_view line, std::string& out) {
   Envelope envelope;
@@ -119,8 +121,10 @@ std::optional<Batch> TapDecoder::decode(std::string_view line, std::string& out)
                   R"(a RECORD{} is broken: it needs "type", a "stream" name and a "record" object)",
                   describe_stream_of(line));
     }
-    decode_record(route_of(envelope.stream.value(scratch_)), envelope.record, envelope.version,
-                  out);
+    const std::string_view stream = envelope.stream.value(scratch_);
+    Route& route = route_of(stream);
+    if (!route.id) bookmarks_.note_dropped_records(stream);
+    decode_record(route, envelope.record, envelope.version, out);
   } else if (envelope.type == "state") {
     const Json message = Json::parse(line);
     if (!message.contains("value")) {
@@ -128,7 +132,8 @@ std::optional<Batch> TapDecoder::decode(std::string_view line, std::string& out)
     }
     // As an Airbyte state, null would clear the bookmarks.
     if (message["value"].is_null()) return std::nullopt;
-    const Checkpoint checkpoint{.kind = StateKind::legacy, .shared = message["value"]};
+    const Checkpoint checkpoint{.kind = StateKind::legacy,
+                                .shared = bookmarks_.to_save(message["value"])};
     append_message(out, make_message("STATE", "state", checkpoint.to_json()));
   } else if (envelope.type == "schema") {
     learn(Json::parse(line));
@@ -137,6 +142,7 @@ std::optional<Batch> TapDecoder::decode(std::string_view line, std::string& out)
   } else if (envelope.type == "batch") {
     Batch batch = read_batch(Json::parse(line));
     if (route_of(batch.stream).id) return batch;
+    bookmarks_.note_dropped_records(batch.stream);
   } else {
     (out += line) += '\n';
   }
@@ -170,7 +176,7 @@ TapDecoder::Route& TapDecoder::route_of(std::string_view name) {
     route = {.id = id,
              .incremental = stream->incremental(),
              .carries_deletes = stream->stream.json_schema["properties"].contains(cdc_deleted_at)};
-    for (const auto& [key, bookmark] : state_["bookmarks"].members()) {
+    for (const auto& [key, bookmark] : starting_state()["bookmarks"].members()) {
       if (catalog_.find(key) == id) route.oldest_version = bookmark["version"].integer();
     }
   }

@@ -9,6 +9,7 @@
 
 #include "protocol/catalog.hpp"
 #include "protocol/json_scanner.hpp"
+#include "protocol/singer/bookmarks.hpp"
 #include "protocol/singer/tap_catalog.hpp"
 
 namespace culvert::singer {
@@ -22,9 +23,10 @@ struct Batch {
 /// Turns a tap's output into Airbyte messages. Its state becomes LEGACY state.
 class TapDecoder {
  public:
-  /// `catalog` learns from the SCHEMA messages, and must outlive the decoder. `state` is what the
-  /// tap starts from.
-  TapDecoder(TapCatalog& catalog, ConfiguredCatalog chosen, Json state);
+  /// `catalog` learns from the SCHEMA messages, and must outlive the decoder.
+  TapDecoder(TapCatalog& catalog, ConfiguredCatalog chosen, Json saved_state);
+
+  const Json& starting_state() const { return bookmarks_.start(); }
 
   /// Appends the lines that `line` stands for; a line that is no message stays as it is. The caller
   /// passes a returned batch's lines to decode_batch_line() before it goes on. Throws a protocol
@@ -52,7 +54,7 @@ class TapDecoder {
 
   TapCatalog& catalog_;
   ConfiguredCatalog chosen_;
-  Json state_;
+  Bookmarks bookmarks_;
   std::map<std::string, Route, std::less<>> routes_;
   std::vector<Json> new_schemas_;
   std::string scratch_;

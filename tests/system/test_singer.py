@@ -208,3 +208,22 @@ def test_a_tap_feeds_a_target_and_only_success_activates_a_version(work):
     activations = [m for m in received if m["type"] == "ACTIVATE_VERSION"]
     assert [m["type"] for m in received[:2]] == ["SCHEMA", "RECORD"]
     assert [m["version"] for m in activations] == [received[1]["version"]]
+
+
+def test_a_stream_that_was_sent_unasked_misses_no_row_once_selected(work, sqlite):
+    sync = """
+        last = (arguments.state or {}).get("bookmarks", {})
+        newest = int(open("newest").read())
+        for name in ("users", "teams"):
+            schema(name)
+            for number in range(last.get(name, 0) + 1, newest + 1):
+                record(name, id=number)
+        send("STATE", value={"bookmarks": {"users": newest, "teams": newest}})
+    """
+    source = tap(work, sync, [entry(), entry("teams")])
+    for newest, with_teams in enumerate([False, True, False, False, True], 1):
+        work.write("newest", str(newest))
+        streams = {"users": APPEND, "teams": with_teams and APPEND}
+        work.connection(source, sqlite.end, streams=streams)
+        work.run("sync")
+    assert ids(sqlite) == ids(sqlite, "teams") == [1, 2, 3, 4, 5]

@@ -93,12 +93,19 @@ TEST(TapCatalog, SelectsEveryStreamAndFieldExplicitly) {
   EXPECT_EQ(streams[2]["metadata"].items()[0]["metadata"]["selected"], false);
 }
 
-TEST(TapCatalog, FullReadsStartWithoutABookmark) {
-  const Json saved = Json::parse(
-      R"({"currently_syncing": "log", "bookmarks": {"db-public-users": {"pk": 7}, "log": {"lsn": 9}}})");
-  EXPECT_EQ(shop().starting_state(saved, chosen({SyncMode::full_refresh, SyncMode::incremental})),
-            Json::parse(R"({"bookmarks": {"log": {"lsn": 9}}})"));
-  EXPECT_TRUE(shop().starting_state(saved, chosen({SyncMode::full_refresh})).is_null());
+TEST(Bookmarks, FullReadsStartWithoutOne) {
+  const auto start = [](std::string_view saved, const std::vector<SyncMode>& modes) {
+    return Bookmarks(shop(), chosen(modes), Json::parse(saved)).start();
+  };
+  const std::vector mixed{SyncMode::full_refresh, SyncMode::incremental};
+  constexpr std::string_view flat =
+      R"({"currently_syncing": "log", "bookmarks": {"db-public-users": {"pk": 7}, "log": {"lsn": 9}}})";
+  EXPECT_EQ(start(flat, mixed), Json::parse(R"({"bookmarks": {"log": {"lsn": 9}}})"));
+  EXPECT_TRUE(start(flat, {SyncMode::full_refresh}).is_null());
+  EXPECT_EQ(
+      start(R"({"bookmarks": {"org": {"db-public-users": 7, "log": {"db-public-users": 9}}}})",
+            mixed),
+      Json::parse(R"({"bookmarks": {"org": {"log": {"db-public-users": 9}}}})"));
 }
 
 TEST(Schemas, GrowOnlyForNewFieldsAndWiderTypes) {
