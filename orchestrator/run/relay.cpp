@@ -52,7 +52,10 @@ void Relay::run(const Request& read, const Request& write) {
     if (plan_.capabilities().inspect) await_ready();
     source_.emplace(pipeline_.source(), read);
     transfer();
-    if (const auto complete = outcome_.complete_streams(); !complete.empty()) commit(complete);
+    if (const auto complete = outcome_.complete_streams(); !complete.empty()) {
+      commit(complete);
+      keeper_.note_success(write.catalog);
+    }
   });
   if (!destination_) return;
   // A second signal, or more trouble, goes straight to SIGKILL.

@@ -24,6 +24,8 @@ class StateKeeper {
   virtual SavedState begin_sync(ConfiguredCatalog& catalog) = 0;
   /// Keeps checkpoints that the destination has echoed.
   virtual void save(const std::vector<Checkpoint>& checkpoints) = 0;
+  /// After a sync of all the catalog's streams.
+  virtual void note_success(const ConfiguredCatalog& catalog) = 0;
 
   /// Carries out the catalog's action, reset or set_state, on its streams, with `state` as the new
   /// state. `whole` says that they are all of the connection's.
@@ -31,5 +33,9 @@ class StateKeeper {
 };
 
 std::unique_ptr<StateKeeper> make_state_keeper(Pipeline& pipeline);
+
+/// Runs a `write` that carries only `state`.
+void write_without_records(Connector& destination, const ConfiguredCatalog& catalog,
+                           const SavedState& state);
 
 }  // namespace culvert::orchestrator

@@ -1,8 +1,8 @@
 #include "orchestrator/run/sync_run.hpp"
 
 #include <algorithm>
-#include <filesystem>
 
+#include "orchestrator/connection/file_loop.hpp"
 #include "orchestrator/run/history_entry.hpp"
 #include "orchestrator/terminal/format.hpp"
 #include "orchestrator/terminal/log.hpp"
@@ -54,18 +54,6 @@ RunReport attempt(Pipeline& pipeline, const SyncOptions& options, std::int64_t s
   return outcome.conclude();
 }
 
-void refuse_overwriting_the_source(const Connection& connection) {
-  const auto file_of = [&](const Endpoint& end) {
-    const bool is_file = end.kind == ConnectorKind::bundled && end.reference == "file";
-    return is_file ? std::filesystem::path(connection.folder) / end.config["path"].text() : "";
-  };
-  if (std::error_code absent; std::filesystem::equivalent(
-          file_of(connection.source), file_of(connection.destination), absent)) {
-    throw Error(ErrorKind::configuration, "the destination '{}' is also the source. Name another",
-                connection.destination.config["path"].text());
-  }
-}
-
 bool is_worth_retrying(const RunReport& report) {
   const auto done = std::ranges::count(report.streams, Phase::done, &StreamReport::phase);
   return report.error && report.error->kind() == ErrorKind::transient && report.signal == 0 &&
@@ -75,7 +63,7 @@ bool is_worth_retrying(const RunReport& report) {
 }  // namespace
 
 SyncPlan plan_sync(Pipeline& pipeline, const SyncOptions& options) {
-  refuse_overwriting_the_source(pipeline.connection());
+  refuse_file_loop(pipeline.connection());
   pipeline.destination().prepare();
   SyncPlan plan(pipeline.connection(), pipeline.source().discover(), pipeline.destination().spec(),
                 options);

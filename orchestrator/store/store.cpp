@@ -19,8 +19,9 @@ constexpr std::array schema{
     "CREATE INDEX runs_by_connection ON runs (connection, id)",
     "CREATE TABLE states (connection TEXT, connector TEXT, state TEXT NOT NULL,"
     " PRIMARY KEY (connection, connector))",
-    "CREATE TABLE generations (connection TEXT, connector TEXT, name TEXT, namespace TEXT,"
-    " generation INTEGER NOT NULL, PRIMARY KEY (connection, connector, name, namespace))",
+    "CREATE TABLE streams (connection TEXT, connector TEXT, name TEXT, namespace TEXT,"
+    " generation INTEGER NOT NULL, table_name TEXT NOT NULL, overwritten INTEGER NOT NULL,"
+    " PRIMARY KEY (connection, connector, name, namespace))",
     "CREATE TABLE rotated_settings (connection TEXT, connector TEXT, name TEXT,"
     " replaces TEXT NOT NULL, value TEXT NOT NULL, PRIMARY KEY (connection, connector, name))"};
 
@@ -118,22 +119,24 @@ bool Store::has_other_state(const StoreKey& key) {
               .empty();
 }
 
-Store::Generations Store::generations(const StoreKey& key) {
-  Generations generations;
-  for (const SqlRow& row : database_.query("SELECT name, namespace, generation FROM generations"
-                                           " WHERE connection = $1 AND connector = $2",
-                                           {key.connection, key.connector})) {
-    generations[{*row[0], *row[1]}] = *integer_of(row[2]);
+WrittenStreams Store::written_streams(const StoreKey& key) {
+  WrittenStreams streams;
+  for (const SqlRow& row :
+       database_.query("SELECT name, namespace, generation, table_name, overwritten FROM streams"
+                       " WHERE connection = $1 AND connector = $2",
+                       {key.connection, key.connector})) {
+    streams[{*row[0], *row[1]}] = {*integer_of(row[2]), *row[3], row[4] == "1"};
   }
-  return generations;
+  return streams;
 }
 
-void Store::save_generations(const StoreKey& key, const Generations& generations) {
+void Store::save_written_streams(const StoreKey& key, const WrittenStreams& streams) {
   in_transaction([&] {
-    for (const auto& [id, generation] : generations) {
+    for (const auto& [id, stream] : streams) {
       database_.execute(
-          "REPLACE INTO generations VALUES ($1, $2, $3, $4, $5)",
-          {key.connection, key.connector, id.name, id.space, std::to_string(generation)});
+          "REPLACE INTO streams VALUES ($1, $2, $3, $4, $5, $6, $7)",
+          {key.connection, key.connector, id.name, id.space, std::to_string(stream.generation),
+           stream.table, stream.overwritten ? "1" : "0"});
     }
   });
 }

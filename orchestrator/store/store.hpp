@@ -27,6 +27,15 @@ struct PastRun {
   Json report;
 };
 
+/// How a stream last reached a destination that holds no state.
+struct WrittenStream {
+  std::int64_t generation = 0;
+  std::string table;         ///< Empty: the stream's name.
+  bool overwritten = false;  ///< It holds one full read, which matches no state.
+};
+
+using WrittenStreams = std::map<StreamId, WrittenStream>;
+
 /// A setting that a connector changed.
 struct RotatedSetting {
   std::string name;
@@ -51,9 +60,8 @@ class Store {
   /// Whether the connection has state for any other destination.
   bool has_other_state(const StoreKey& key);
 
-  using Generations = std::map<StreamId, std::int64_t>;
-  Generations generations(const StoreKey& key);
-  void save_generations(const StoreKey& key, const Generations& generations);
+  WrittenStreams written_streams(const StoreKey& key);
+  void save_written_streams(const StoreKey& key, const WrittenStreams& streams);
 
   std::vector<RotatedSetting> rotated_settings(const StoreKey& key);
   void save_rotated_settings(const StoreKey& key, const std::vector<RotatedSetting>& settings);

@@ -83,6 +83,16 @@ def test_a_file_is_not_copied_onto_itself(work):
     assert file.read_text() == "a,b\n1,2\n"
 
 
+@pytest.mark.parametrize(
+    ("source", "output"),
+    [("in/*.csv", "in/all.csv"), ("in", "in/all.csv"), ("**/*.csv", "all.csv"), ("in/*", "in/")],
+)
+def test_an_output_is_not_read_back_by_the_next_run(work, source, output):
+    work.write("in/a.csv", "id\n1\n")
+    work.run("copy", source, output, code=2, error="or among its files")
+    work.run("copy", source, "out/all.tsv")
+
+
 @pytest.mark.parametrize("flags", [[], ["--dry-run"]], ids=["run", "dry run"])
 def test_a_file_destination_refuses_before_anything_is_read(work, shop, flags):
     work.run("copy", shop, "out.parquet", *flags, code=2, error="cannot tell what to write")

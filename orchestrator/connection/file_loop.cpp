@@ -1,0 +1,50 @@
+#include "orchestrator/connection/file_loop.hpp"
+
+#include <fnmatch.h>
+
+#include <filesystem>
+
+#include "protocol/error.hpp"
+#include "protocol/text.hpp"
+
+namespace culvert::orchestrator {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool is_file_connector(const Endpoint& end) {
+  return end.kind == ConnectorKind::bundled && end.reference == "file";
+}
+
+fs::path path_of(const Endpoint& end, const std::string& folder) {
+  std::error_code unreadable;
+  return fs::weakly_canonical(fs::absolute(folder) / end.config["path"].text(), unreadable);
+}
+
+bool covers(const fs::path& source, const fs::path& output) {
+  std::error_code absent;
+  if (fs::equivalent(source, output, absent) ||
+      fs::equivalent(source, output.parent_path(), absent))
+    return true;
+  const bool any_depth = source.string().find("**") != std::string::npos;
+  const std::string pattern = replace_all(source.string(), "**/", "*");
+  return !source.empty() &&
+         fnmatch(pattern.c_str(), output.c_str(), any_depth ? 0 : FNM_PATHNAME) == 0;
+}
+
+}  // namespace
+
+void refuse_file_loop(const Connection& connection) {
+  const Endpoint& destination = connection.destination;
+  if (!is_file_connector(connection.source) || !is_file_connector(destination)) return;
+  fs::path output = path_of(destination, connection.folder);
+  if (std::error_code absent; !output.has_extension() || fs::is_directory(output, absent)) {
+    output /= "stream." + destination.config["format"].optional_text().value_or("jsonl");
+  }
+  if (!covers(path_of(connection.source, connection.folder), output)) return;
+  throw Error(ErrorKind::configuration,
+              "the destination '{}' is also the source, or among its files. Name another",
+              destination.config["path"].text());
+}
+
+}  // namespace culvert::orchestrator

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <optional>
+
+#include "orchestrator/run/state_keeper.hpp"
+#include "orchestrator/store/stream_locks.hpp"
+
+namespace culvert::orchestrator {
+
+/// Keeps in Culvert's home what a destination cannot hold: the state, and where each stream went.
+class HomeStateKeeper : public StateKeeper {
+ public:
+  explicit HomeStateKeeper(Pipeline& pipeline);
+
+  Inspection inspect(const ConfiguredCatalog& catalog) override;
+  SavedState begin_sync(ConfiguredCatalog& catalog) override;
+  void save(const std::vector<Checkpoint>& checkpoints) override;
+  void note_success(const ConfiguredCatalog& catalog) override;
+  void rewrite(const ConfiguredCatalog& catalog, const SavedState& state, bool whole) override;
+
+ private:
+  void lock(const ConfiguredCatalog& catalog);
+
+  Home& home_;
+  Connector& destination_;
+  StoreKey key_;
+  std::optional<StreamLocks> locks_;
+};
+
+}  // namespace culvert::orchestrator

@@ -1,0 +1,99 @@
+"""Saved state must keep matching the destination's rows when the connection is edited."""
+
+import json
+
+import pytest
+
+from harness.scripted import scripted_destination, scripted_source, stream
+
+APPEND = {"read": "incremental", "write": "append", "cursor": "id"}
+# Sends the ids up to the one in the file `newest`, and keeps a position for every stream.
+READ = """
+    newest = int(open("newest").read())
+    names = [entry["stream"]["name"] for entry in CATALOG["streams"]]
+    for name in names:
+        if KIND == "STREAM":
+            last = saved(name).get("id", 0)
+        elif KIND == "LEGACY":
+            last = (STATE or {}).get(name, 0)
+        else:
+            blobs = STATE[0]["global"]["stream_states"] if STATE else []
+            last = sum(b["stream_state"] for b in blobs if b["stream_descriptor"]["name"] == name)
+        records(newest - last, name, last + 1)
+        if KIND == "STREAM":
+            state(name, id=newest)
+    if KIND == "LEGACY":
+        send("STATE", "state", {"data": dict.fromkeys(names, newest)})
+    elif KIND == "GLOBAL":
+        blobs = [{"stream_descriptor": {"name": n}, "stream_state": newest} for n in names]
+        send("STATE", "state", {"type": KIND, "global": {"shared_state": 1, "stream_states": blobs}})
+"""
+
+
+def counter(work, kind="STREAM"):
+    return scripted_source(work, f"    KIND = {kind!r}{READ}", [stream("a"), stream("b")]).end()
+
+
+def sync(work, source, destination, newest, streams, **expected):
+    work.write("newest", str(newest))
+    work.connection(source, destination, streams=streams)
+    work.run("sync", **expected)
+
+
+def ids_in(work, name):
+    lines = (work.folder / "out" / f"{name}.jsonl").read_text().splitlines()
+    return [json.loads(line)["id"] for line in lines]
+
+
+@pytest.mark.parametrize("kind", ["STREAM", "GLOBAL"])
+def test_an_overwritten_table_that_turns_incremental_starts_over(work, warehouse, kind):
+    source = counter(work, kind)
+    sync(work, source, warehouse.end, 2, {"a": APPEND, "b": None})
+    sync(work, source, warehouse.end, 3, {"a": APPEND, "b": APPEND})
+    for table in "ab":
+        assert warehouse.column(f"SELECT id FROM {table} ORDER BY id") == [1, 2, 3]
+
+
+@pytest.mark.parametrize("to_files", [False, True])
+def test_one_stream_cannot_start_over_under_legacy_state(work, sqlite, to_files):
+    source, destination = counter(work, "LEGACY"), "out/" if to_files else sqlite.end
+    sync(work, source, destination, 2, {"a": APPEND, "b": None})
+    message = "stream 'b' must be read from the beginning"
+    sync(work, source, destination, 3, {"a": APPEND, "b": APPEND}, code=2, error=message)
+
+
+@pytest.mark.parametrize("kind", ["STREAM", "GLOBAL", "LEGACY"])
+def test_a_file_holds_each_row_once_through_changes_of_mode(work, kind):
+    source = counter(work, kind)
+    for newest, mode in enumerate([None, APPEND, APPEND, None, APPEND, APPEND], 1):
+        sync(work, source, "out/", newest, {"a": mode})
+        assert ids_in(work, "a") == list(range(1, newest + 1))
+
+
+def test_a_failed_overwrite_does_not_let_an_append_replace_a_file(work):
+    source = counter(work)
+    sync(work, source, "out/", 2, {"a": APPEND})
+    sync(work, source, "out/", "broken", {"a": None}, code=1, error="ValueError")
+    sync(work, source, "out/", 0, {"a": APPEND})
+    assert ids_in(work, "a") == [1, 2]
+
+
+@pytest.mark.parametrize("kind", ["STREAM", "LEGACY"])
+def test_another_table_gets_every_row(work, kind):
+    source = counter(work, kind)
+    sync(work, source, "out/", 1, {"a": APPEND})
+    moved = {"a": {**APPEND, "table": "moved"}}
+    sync(work, source, "out/", 2, moved, error="has another `table:`")
+    sync(work, source, "out/", 3, moved)
+    assert (ids_in(work, "a"), ids_in(work, "moved")) == ([1], [1, 2, 3])
+
+
+def test_state_follows_the_place_and_not_the_password(work):
+    source = counter(work)
+    destination = scripted_destination(
+        work, settings={"properties": {"pin": {"airbyte_secret": True}}}
+    )
+    for newest, pin, place in [(1, "admin", "here"), (2, "other", "here"), (3, "other", "there")]:
+        end = destination.end(config={"user": "admin", "pin": pin}, env={"PLACE": place})
+        sync(work, source, end, newest, {"a": APPEND})
+    assert [row["id"] for row in destination.rows()] == [1, 2, 1, 2, 3]
