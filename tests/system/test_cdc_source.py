@@ -144,6 +144,13 @@ def test_an_added_column_arrives_without_a_new_snapshot(postgres, reader):
         ("ADD m int DEFAULT 5", "'m' was added with a default", (1, 10, 5)),
         ("RENAME n TO m", "'m' was renamed", (1, 10)),
         ("ALTER n TYPE text USING n + 1", "'n' changed its type", (1, "11")),
+        ("ALTER n TYPE int USING n * 2", "'n' was altered", (1, 20)),
+        ("DROP n, ADD n int DEFAULT 3", "'n' was replaced", (1, 3)),
+        (
+            "ADD m int DEFAULT random() * 0; ALTER TABLE t ALTER m DROP DEFAULT",
+            "default",
+            (1, 10, 0),
+        ),
     ],
 )
 def test_rows_changed_by_alter_table_are_read_again(postgres, reader, statement, reason, row):
@@ -175,6 +182,62 @@ def test_a_partitioned_table_is_one_stream(postgres, reader):
     postgres.execute("INSERT INTO p VALUES (3, 0); DROP TABLE low")
     assert events(reader, "p", **KEYED) == [(3, 0)]
     assert "a partition was dropped" in reader.warnings
+
+
+def test_a_change_under_another_column_name_is_not_lost(postgres, reader):
+    reader.read("t", **KEYED)
+    postgres.execute("ALTER TABLE t RENAME n TO m; UPDATE t SET m = 7; ALTER TABLE t RENAME m TO n")
+    assert events(reader, **KEYED)[-2:] == ["truncate", (1, 7)]
+
+
+@pytest.mark.parametrize("statement", ["VACUUM FULL t", "ALTER TABLE t ALTER n SET DEFAULT 1"])
+def test_upkeep_causes_no_new_snapshot(postgres, reader, statement):
+    reader.read("t", **KEYED)
+    postgres.execute(statement)
+    assert events(reader, **KEYED) == []
+
+
+ATTACH = "; ALTER TABLE p ATTACH PARTITION x FOR VALUES FROM (10) TO (20)"
+FILL = "; INSERT INTO x VALUES (11, 0)"
+UNLOGGED_CHANGES = {
+    "filled and attached at once": ("CREATE TABLE x (LIKE p)" + FILL + ATTACH, [(1, 0), (11, 0)]),
+    "a whole tree attached": (
+        "CREATE TABLE x (LIKE p) PARTITION BY RANGE (id); CREATE TABLE y PARTITION OF x DEFAULT"
+        + FILL
+        + ATTACH,
+        [(1, 0), (11, 0)],
+    ),
+    "changed while detached": (
+        "ALTER TABLE p DETACH PARTITION low; UPDATE low SET n = 5;"
+        "ALTER TABLE p ATTACH PARTITION low DEFAULT",
+        [(1, 5)],
+    ),
+    "a default that was dropped again": (
+        "ALTER TABLE p ADD m int DEFAULT 2; ALTER TABLE p ALTER m DROP DEFAULT",
+        [(1, 0, 2)],
+    ),
+}
+
+
+@pytest.mark.parametrize(("change", "rows"), UNLOGGED_CHANGES.values(), ids=UNLOGGED_CHANGES)
+def test_partitions_changed_outside_the_log_are_read_again(postgres, reader, change, rows):
+    postgres.execute("""
+        CREATE TABLE p (id int PRIMARY KEY, n int) PARTITION BY RANGE (id);
+        CREATE TABLE low PARTITION OF p DEFAULT; INSERT INTO p VALUES (1, 0);
+    """)
+    reader.read("p", **KEYED)
+    postgres.execute(change)
+    first, *rest = events(reader, "p", **KEYED)
+    assert (first, sorted(rest)) == ("truncate", rows)
+    assert events(reader, "p", **KEYED) == []
+
+
+def test_a_key_that_two_rows_can_share_for_a_moment_is_refused(postgres, reader):
+    postgres.execute("ALTER TABLE t ADD UNIQUE (n) DEFERRABLE, REPLICA IDENTITY FULL")
+    catalog = reader.catalog("t", **KEYED)
+    catalog["streams"][0]["primary_key"] = [["n"]]
+    reader.run("read", catalog=catalog, code=1, error="unique only by a DEFERRABLE constraint")
+    assert reader.ids("t", **KEYED) == [1]
 
 
 def test_a_large_value_missing_from_the_log_is_never_replaced(postgres, reader):

@@ -31,7 +31,7 @@ constexpr std::string_view relations_sql = R"(
 constexpr std::string_view columns_sql = R"(
     SELECT a.attrelid, a.attname, a.atttypid, format_type(a.atttypid, a.atttypmod), a.attnotnull,
            has_column_privilege(a.attrelid, a.attnum, 'SELECT'), o.collisdeterministic, a.attnum,
-           a.attgenerated <> '', a.atthasdef OR a.atthasmissing OR a.attidentity <> ''
+           a.attgenerated <> '', a.atthasdef OR a.atthasmissing OR a.attidentity <> '', a.xmin
     FROM pg_attribute a LEFT JOIN pg_collation o ON o.oid = a.attcollation
     WHERE a.attrelid = ANY ($1) AND a.attnum > 0 AND NOT a.attisdropped
     ORDER BY a.attrelid, a.attnum)";
@@ -72,8 +72,8 @@ void add_column(Relation& relation, const SqlRow& row, TypeCatalog& types) {
        .schema = type.schema(*row[3]),
        .nullable = row[4] != "t",
        .usable_as_cursor = type.usable_as_cursor && exact});
-  relation.attributes[name] = {to_integer(row[7]), to_oid(row[2]), type.encoding, row[8] == "t",
-                               row[9] == "t"};
+  relation.attributes[name] = {to_integer(row[7]), to_oid(row[2]), type.encoding,
+                               row[8] == "t",      row[9] == "t",  to_integer(row[10])};
 }
 
 Relations find_where(postgres::Connection& connection, TypeCatalog& types,

@@ -16,6 +16,7 @@ struct Attribute {
   Encoding encoding;
   bool generated = false;
   bool has_default = false;
+  std::int64_t version = 0;  ///< Changes with any ALTER of the column.
 };
 
 /// A table or view as PostgreSQL's catalogs describe it.

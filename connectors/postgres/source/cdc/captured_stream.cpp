@@ -75,7 +75,8 @@ void CapturedStream::notice_unlogged_changes() {
 }
 
 std::set<Oid> CapturedStream::leaves() const {
-  std::set<Oid> all = state_->leaves;
+  std::set<Oid> all;
+  for (const auto& leaf : state_->leaves) all.insert(leaf.first);
   for (const Leaf& leaf : table_.leaves) all.insert(leaf.oid);
   return all;
 }
@@ -84,6 +85,8 @@ void CapturedStream::handle(ChangeWriter::Gap gap) {
   switch (gap) {
     case ChangeWriter::Gap::partial_truncate: return fall_behind("a partition was truncated");
     case ChangeWriter::Gap::unknown_key: return fall_behind("a change was logged without the key");
+    case ChangeWriter::Gap::absent_column:
+      return fall_behind("a change was logged while a column had another name");
     case ChangeWriter::Gap::unchanged_value: break;
   }
   const std::string reason =

@@ -6,7 +6,9 @@
 namespace culvert::postgres_source::cdc {
 namespace {
 
-constexpr std::string_view leaves_sql = R"(
+// ATTACH PARTITION rewrites the catalog row of every column. So a table was born a partition if any
+// of those is still from the command that made its system columns.
+constexpr std::string_view tree_sql = R"(
     SELECT root, pg_has_role(c.relowner, 'USAGE'), c.relkind, c.oid,
            format('%s.%I', c.relnamespace::regnamespace, c.relname),
            c.relkind = 'r' AND c.relpersistence = 'p', c.relreplident = 'f',
@@ -20,24 +22,41 @@ constexpr std::string_view leaves_sql = R"(
                   SELECT FROM pg_attribute WHERE attrelid = c.oid AND attnum > 0 AND attlen = -1
                                              AND NOT attisdropped AND attgenerated = '')
                 THEN pg_relation_size(c.reltoastrelid) END,
-           EXISTS (SELECT FROM pg_inherits i, pg_type t
-                   WHERE i.inhrelid = c.oid AND t.oid = c.reltype AND NOT i.xmin = t.xmin
-                     AND pg_relation_size(c.oid) > 0)
+           c.relfilenode,
+           (SELECT json_agg(attname) FROM pg_attribute WHERE attrelid = c.oid AND atthasmissing),
+           (SELECT json_agg(ARRAY(SELECT attname FROM pg_attribute
+                                  WHERE attrelid = c.oid AND attnum = ANY (u.conkey)))
+            FROM pg_constraint u WHERE u.conrelid = c.oid AND u.contype = 'u' AND u.condeferrable),
+           (SELECT xmin FROM pg_inherits WHERE inhrelid = c.oid AND c.oid <> root),
+           c.oid <> root AND NOT EXISTS (
+             SELECT FROM pg_attribute a JOIN pg_attribute s USING (attrelid)
+             WHERE attrelid = c.oid AND a.attnum > 0 AND s.attnum = -1
+               AND a.xmin = s.xmin AND a.cmin = s.cmin)
+           AND EXISTS (SELECT FROM pg_partition_tree(c.oid) WHERE pg_relation_size(relid) > 0)
     FROM unnest($1::oid[]) root,
          LATERAL (SELECT root AS oid UNION SELECT relid::oid FROM pg_partition_tree(root)) tree
          JOIN pg_class c ON c.oid = tree.oid
     ORDER BY c.oid)";
 
 Leaf read_leaf(const SqlRow& row) {
-  return {.oid = to_oid(row[3]),
-          .sql_name = *row[4],
-          .logged = row[5] == "t",
-          .full_identity = row[6] == "t",
-          .identity = Json::parse(row[7].value_or("[]")).texts(),
-          .deferrable_key = row[8] == "t",
-          .may_have_large_values = row[9].has_value(),
-          .has_large_values = to_integer(row[9]) > 0,
-          .may_predate_parent = row[10] == "t"};
+  Leaf leaf{.oid = to_oid(row[3]),
+            .sql_name = *row[4],
+            .logged = row[5] == "t",
+            .full_identity = row[6] == "t",
+            .identity = Json::parse(row[7].value_or("[]")).texts(),
+            .deferrable_key = row[8] == "t",
+            .may_have_large_values = row[9].has_value(),
+            .has_large_values = to_integer(row[9]) > 0,
+            .file = to_oid(row[10]),
+            .filled_columns = Json::parse(row[11].value_or("[]")).texts()};
+  const Json uniques = Json::parse(row[12].value_or("[]"));
+  for (const Json& columns : uniques.items()) leaf.deferrable_uniques.push_back(columns.texts());
+  return leaf;
+}
+
+bool includes(const std::vector<std::string>& whole, const std::vector<std::string>& part) {
+  return std::ranges::all_of(part,
+                             [&](const auto& name) { return std::ranges::count(whole, name) > 0; });
 }
 
 /// `reason`, and the statements that give a full replica identity to the leaves that need one.
@@ -62,6 +81,13 @@ std::string CapturedTable::problem(const std::vector<std::string>& key) const {
     return "its primary key is DEFERRABLE, so two rows in the log can share a key. Make it NOT "
            "DEFERRABLE, or use `read: full_refresh`";
   }
+  for (const Leaf& leaf : leaves) {
+    const auto is_in_key = [&](const auto& columns) { return includes(key, columns); };
+    const bool has_identity_in_key = !leaf.identity.empty() && is_in_key(leaf.identity);
+    if (has_identity_in_key || std::ranges::none_of(leaf.deferrable_uniques, is_in_key)) continue;
+    return "its `key` is unique only by a DEFERRABLE constraint, so two rows in the log can share "
+           "it. Make that NOT DEFERRABLE, or use the primary key";
+  }
   if (relation.kind == 'p' && relation.table.key.empty()) {
     return "it has no primary key, so once it is published UPDATE and DELETE would fail on new "
            "partitions. Add one, or use `read: full_refresh`";
@@ -79,11 +105,8 @@ std::string CapturedTable::problem(const std::vector<std::string>& key) const {
       "Add a primary key, or run:",
       [](const Leaf& leaf) { return leaf.identity.empty(); });
   if (!text.empty()) return text;
-  text = needs_full_identity(
-      leaves, "the log does not record the key of a deleted row. Run:", [&](const Leaf& leaf) {
-        return std::ranges::any_of(
-            key, [&](const auto& name) { return std::ranges::count(leaf.identity, name) == 0; });
-      });
+  text = needs_full_identity(leaves, "the log does not record the key of a deleted row. Run:",
+                             [&](const Leaf& leaf) { return !includes(leaf.identity, key); });
   if (!text.empty()) return text;
   return needs_full_identity(
       leaves, "it holds large values, which the log omits from updates that leave them alone. Run:",
@@ -108,11 +131,13 @@ CapturedTables inspect_tables(postgres::Connection& connection, const Relations&
     by_oid[relation.oid] = &table;
     if (relation.is_table()) oids.push_back(std::to_string(relation.oid));
   }
-  for (const SqlRow& row :
-       connection.query(std::string(leaves_sql), {"{" + join(oids, ",") + "}"})) {
+  for (const SqlRow& row : connection.query(std::string(tree_sql), {"{" + join(oids, ",") + "}"})) {
     CapturedTable& table = *by_oid.at(to_oid(row[0]));
     if (row[3] == row[0]) table.owned = row[1] == "t";
     if (row[2] != "p") table.leaves.push_back(read_leaf(row));
+    if (row[13]) {
+      table.partitions.push_back({to_oid(row[3]), *row[4], to_integer(row[13]), row[14] == "t"});
+    }
   }
   return tables;
 }

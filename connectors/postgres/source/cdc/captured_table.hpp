@@ -16,8 +16,18 @@ struct Leaf {
   bool full_identity = false;
   std::vector<std::string> identity;  ///< Otherwise, the columns that the log keeps of an old row.
   bool deferrable_key = false;
+  std::vector<std::vector<std::string>> deferrable_uniques;
   bool may_have_large_values = false;
   bool has_large_values = false;
+  Oid file = 0;                             ///< Changes when it is rewritten or truncated.
+  std::vector<std::string> filled_columns;  ///< Added with a value for the rows of the time.
+};
+
+/// A partition at any level.
+struct Partition {
+  Oid oid = 0;
+  std::string sql_name;
+  std::int64_t link = 0;            ///< Changes when it is attached again.
   bool may_predate_parent = false;  ///< It has rows, and became a partition after it was created.
 };
 
@@ -25,6 +35,7 @@ struct Leaf {
 struct CapturedTable {
   Relation relation;  ///< Without the columns that the log leaves out.
   std::vector<Leaf> leaves;
+  std::vector<Partition> partitions;
   bool owned = false;  ///< The user may publish it.
 
   /// Why its changes cannot be captured under this key, with the remedy; empty if they can.

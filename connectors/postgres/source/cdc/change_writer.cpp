@@ -16,7 +16,8 @@ ChangeWriter::ChangeWriter(const extract::Table& table, std::set<Oid> leaves, bo
       on_gap_(std::move(on_gap)),
       writer_(out, table.id) {}
 
-void ChangeWriter::set_layout(const pgoutput::Layout& layout, TypeCatalog& types) {
+void ChangeWriter::set_layout(const pgoutput::Layout& layout, TypeCatalog& types,
+                              const Json& old_columns) {
   Shape& shape = shapes_[layout.table] = {.width = layout.columns.size()};
   for (std::size_t index = 0; index < layout.columns.size(); ++index) {
     const pgoutput::Layout::Column& column = layout.columns[index];
@@ -28,6 +29,10 @@ void ChangeWriter::set_layout(const pgoutput::Layout& layout, TypeCatalog& types
                              types.find(column.type).encoding, column.in_identity});
   }
   if (shape.key.size() < table_.key.size()) shape.key.clear();
+  shape.lacks_column = std::ranges::any_of(table_.columns, [&](const extract::Column& column) {
+    return old_columns.contains(column.name) &&
+           std::ranges::count(layout.columns, column.name, &pgoutput::Layout::Column::name) == 0;
+  });
 }
 
 void ChangeWriter::write(const Change& change, Position& position) {
@@ -41,6 +46,7 @@ void ChangeWriter::write(const Change& change, Position& position) {
   }
   const Shape& shape = found->second;
   if (keyed_ && shape.key.empty()) return on_gap_(Gap::unknown_key);
+  if (shape.lacks_column && !removes) on_gap_(Gap::absent_column);
 
   const bool changes_key =
       !removes && !change.old_row.empty() && std::ranges::any_of(shape.key, [&](std::size_t index) {

@@ -15,15 +15,16 @@ namespace culvert::postgres_source::cdc {
 /// Turns the log's changes to one stream into records.
 class ChangeWriter {
  public:
-  /// A change that records cannot express, and so was not sent.
-  enum class Gap { unchanged_value, unknown_key, partial_truncate };
+  /// A change that records cannot express. Only one with an absent column is sent all the same.
+  enum class Gap { unchanged_value, unknown_key, partial_truncate, absent_column };
 
   /// `table` has only the selected columns and the configured key. `leaves` are the tables under
   /// which its changes appear.
   ChangeWriter(const extract::Table& table, std::set<Oid> leaves, bool keyed, Emitter& out,
                std::function<void(Gap)> on_gap);
 
-  void set_layout(const pgoutput::Layout& layout, TypeCatalog& types);
+  /// The members of `old_columns` name those that the table had before all the unread changes.
+  void set_layout(const pgoutput::Layout& layout, TypeCatalog& types, const Json& old_columns);
   /// These two advance `position` past what they emit.
   void write(const pgoutput::Change& change, Position& position);
   void write(const pgoutput::Truncate& truncate, Position& position);
@@ -42,6 +43,7 @@ class ChangeWriter {
     std::size_t width = 0;
     std::vector<Member> members;
     std::vector<std::size_t> key;  ///< Empty unless old rows hold all of it.
+    bool lacks_column = false;
   };
 
   void write_delete(const Shape& shape, Row old_row, Position& position);

@@ -58,7 +58,9 @@ class LogReader {
   }
 
   void handle(const pgoutput::Layout& layout) {
-    for (Follower* follower : by_leaf_[layout.table]) follower->writer.set_layout(layout, types_);
+    for (Follower* follower : by_leaf_[layout.table]) {
+      follower->writer.set_layout(layout, types_, follower->stream.state()->columns);
+    }
   }
 
   void handle(const pgoutput::Change& change) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <set>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -17,9 +17,10 @@ struct StreamState {
   bool stale = false;
   Oid table = 0;
   Oid publication_entry = 0;
-  Json columns;  ///< The type of each selected column, by name.
+  Json columns;  ///< Each selected column's number, type and version, by name.
   std::int64_t last_attribute = 0;
-  std::set<Oid> leaves;
+  std::map<Oid, std::int64_t> leaves;      ///< With the file of each.
+  std::map<Oid, std::int64_t> partitions;  ///< With the link of each.
 
   /// `table` has only the selected columns.
   static StreamState of(const CapturedTable& table, Oid publication_entry, Lsn lsn);
