@@ -14,6 +14,12 @@ bool keeps_hash(ValueType from, ValueType to) {
          from == ValueType::text || (from == ValueType::number && to == ValueType::json);
 }
 
+/// A source that comes to take its text for a date or a fraction respells it: "01/02/2024".
+bool keeps_spelling(ValueType stored, ValueType declared) {
+  return stored != ValueType::text || declared == ValueType::text ||
+         declared == ValueType::integer || declared == ValueType::json;
+}
+
 bool keeps_order(ValueType from, ValueType to) {
   return from == to || (to != ValueType::text && to != ValueType::json);
 }
@@ -71,9 +77,9 @@ class LayoutBuilder {
   }
 
   void check_key_and_position(const TableLayout& table, const TableLayout* before) const {
-    const auto require_compatible = [&](const FieldPath& field, const char* use, auto compatible) {
+    const auto require_compatible = [&](const FieldPath& field, const char* use, ValueType type,
+                                        auto compatible) {
       const Column* old = before == nullptr ? nullptr : before->column_for(field);
-      const ValueType type = table.column_for(field)->type;
       if (old == nullptr || before->column(Part::unique_key) == nullptr) return;
       if (compatible(old->type, type)) return;
       throw Error(ErrorKind::configuration,
@@ -81,7 +87,13 @@ class LayoutBuilder {
                   "stored ones. Run `culvert reset`, or give the stream a new `table:`",
                   use, join(field, "."), to_string(old->type), to_string(type));
     };
-    for (const FieldPath& field : settings_.key) require_compatible(field, "key", keeps_hash);
+    for (const FieldPath& field : settings_.key) {
+      require_compatible(field, "key", table.column_for(field)->type, keeps_hash);
+      const Field* declared = request_.schema.find(field);
+      if (declared != nullptr && !declared->unobserved) {
+        require_compatible(field, "key", declared->type, keeps_spelling);
+      }
+    }
     for (const FieldPath& field : settings_.position) {
       if (table.column_for(field)->type == ValueType::json) {
         throw Error(ErrorKind::configuration,
@@ -89,7 +101,7 @@ class LayoutBuilder {
                     "versions. Choose another `cursor:`, or use `write: append`",
                     join(field, "."));
       }
-      require_compatible(field, "cursor", keeps_order);
+      require_compatible(field, "cursor", table.column_for(field)->type, keeps_order);
       const Field* declared = request_.schema.find(field);
       if (declared != nullptr && !declared->unobserved &&
           !keeps_order(declared->type, table.column_for(field)->type)) {

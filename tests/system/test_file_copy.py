@@ -129,3 +129,22 @@ def test_a_file_larger_than_the_memory_used(work, name, start, row, end):
     for path in (name, "out.jsonl"):
         (work.folder / path).unlink()
     assert peak < 40
+
+
+def test_a_key_that_comes_to_be_read_as_a_date_doubles_no_row(work, warehouse):
+    copy = ("copy", "r.csv", warehouse.end, "--read", "incremental", "--key", "d")
+    work.write("r.csv", "d\n01/02/2024\n")
+    work.run(*copy)
+    work.write("r.csv", "d\n01/02/2024\n13/02/2024\n")
+    work.run(*copy, code=2, error="its key 'd' changed from text to date")
+    work.run("reset", "--yes", "--destination", warehouse.end)
+    work.run(*copy)
+    work.run(*copy, "--full-refresh")
+    assert warehouse.count("r") == 2
+
+
+def test_an_append_follows_the_old_decimal_mark(work):
+    old = work.write("old.csv", "id;amount\n1;1,5\n")
+    work.write("new.csv", "id,amount\n2,-1.234\n")
+    work.run("copy", "new.csv", "old.csv", "--write", "append")
+    assert old.read_text() == 'id;amount\n1;1,5\n2;"-1,234"\n'

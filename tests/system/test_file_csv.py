@@ -230,3 +230,18 @@ def test_agrees_with_another_writer_across_buffers_and_threads(work, seed):
 def test_a_fault_deep_in_a_large_file_names_its_line(work):
     content = "a,b\n" + "1,some text here\n" * 200_000 + "1,2,3\n1,x\n"
     assert "line 200002: the row has 3" in refusal(work, content)
+
+
+@pytest.mark.parametrize("first", ["1,Ann,NA", "1,Ann,", ",Ann,5", "1,Ann,\\N", "1,Ann,nil"])
+def test_a_missing_value_does_not_make_a_header_of_data(work, first):
+    assert "looks like data" in refusal(work, f"{first}\n2,Bob,5\n", null_values=["nil"])
+
+
+def test_numbered_columns_are_a_header(work):
+    assert read(work, ",0,1\n0,5,6\n").records == [{"column_1": 0, "0": 5, "1": 6}]
+
+
+def test_stray_quotes_that_join_rows_of_tsv_are_pointed_out(work):
+    content = 'id\ttitle\n1\t"Heroes\n2\tLow\n3\tSingle 12"\n'
+    assert read(work, content).warned("line 2", "set `quoting: none`")
+    assert read(work, content, quoting="none").column("id") == [1, 2, 3]

@@ -22,6 +22,7 @@ def test_a_folder_is_one_stream_of_differing_files(work):
     assert reading.types == {"id": "number", "name": "text", "note": "text"}
     assert reading.records == [{"id": 1, "name": "Ann"}, {"note": "late", "id": 2.5}]
     assert reading.warned("README.md in drop/ will not be read")
+    assert reading.warned("empty.csv is empty")
 
 
 @pytest.mark.parametrize(
@@ -143,3 +144,15 @@ def test_a_file_that_changes_during_the_read_fails_it(work):
     assert process.returncode == 1
     assert "changed while it was being read" in rest
     assert '"STATE"' not in rest
+
+
+def test_a_decimal_mark_is_remembered_when_its_files_are_gone(work):
+    source, state = FileSource(work, "drop"), None
+    days = [("1.200", 1.2), ('"1.300,5"', 1300.5), ("1.200", 1200), ("1.25", 1.25)]
+    for day, (text, value) in enumerate(days):
+        file = work.write(f"drop/{day}.csv", f"id,n\n1,{text}\n")
+        reading = source.read(mode="incremental", state=state)
+        assert float(reading.column("n")[0]) == value
+        assert reading.warned("'n' now has the decimal mark") == (day % 2 == 1)
+        state = reading.state
+        file.unlink()

@@ -204,3 +204,21 @@ def test_deselected_fields_are_not_emitted(work, content):
     stream = source.discover()
     del stream["json_schema"]["properties"]["secret"]
     assert source.read(stream).records == [{"id": 1}]
+
+
+def test_a_date_format_that_starts_with_the_year_settles_no_other_order(work):
+    reading = read(work, "a,b,c\n20240201,01.02.2024,13.02.2024\n", date_format="YYYYMMDD")
+    assert reading.records == [{"a": "2024-02-01", "b": "01.02.2024", "c": "2024-02-13"}]
+    assert reading.warned("'b' stays text", "could start with the day or with the month")
+
+
+def test_a_two_digit_year_format_also_reads_timestamps(work):
+    reading = read(work, "a,b\n1/31/69,1/2/69 9:30\n1/31/68,1/2/68 9:30\n", date_format="MM/DD/YY")
+    assert reading.column("a") == ["1969-01-31", "2068-01-31"]
+    assert reading.column("b") == ["1969-01-02T09:30:00", "2068-01-02T09:30:00"]
+
+
+def test_prices_are_a_sign_of_decimal_commas(work):
+    reading = read(work, "qty\tprice\n1.200\t3,50 €\n")
+    assert reading.column("qty") == ["1.200"]
+    assert reading.warned("'qty' stays text", "Set `decimal`")

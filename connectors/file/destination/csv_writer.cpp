@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "connectors/file/destination/stream_writer.hpp"
 #include "connectors/file/text/csv_layout.hpp"
@@ -18,6 +19,12 @@ bool is_formula(std::string_view text) {
     return false;
   }
   return !is_json_number(text) && !is_non_finite(text) && text != "-infinity";
+}
+
+bool has_decimal_comma(std::string_view text) {
+  std::string json;
+  return text.find(',') != std::string_view::npos && read_number(text, ',', json) &&
+         !read_number(text, '.', json);
 }
 
 std::string_view without_line_break(std::string_view row) {
@@ -57,7 +64,8 @@ class CsvWriter : public StreamWriter {
     line_.clear();
     for (const JsonSlice* const& value : values_) {
       if (&value != values_.data()) line_ += delimiter_;
-      if (value != nullptr && value->kind != JsonKind::null) append_value(*value);
+      if (value != nullptr && value->kind != JsonKind::null)
+        append_value(*value, static_cast<std::size_t>(&value - values_.data()));
     }
     // Readers pass over an empty line.
     if (line_.empty()) line_ = "\"\"";
@@ -110,8 +118,8 @@ class CsvWriter : public StreamWriter {
     }
   }
 
-  /// Copies the old rows, in whose order, delimiter and line breaks the new ones follow. New fields
-  /// become columns at the end. Returns false if the file is empty.
+  /// Copies the old rows, in whose order, delimiter, decimal marks and line breaks the new ones
+  /// follow. New fields become columns at the end. Returns false if the file is empty.
   bool continue_old_file(const std::vector<std::string>& names) {
     TextReader text(file_.path(), "");
     const CsvLayout layout = detect_layout(
@@ -134,6 +142,9 @@ class CsvWriter : public StreamWriter {
     while (rows.next()) {
       line_ = without_line_break(rows.as_written());
       const std::size_t width = rows.cells().size();
+      for (std::size_t i = 0; i < width; ++i) {
+        if (has_decimal_comma(rows.cells()[i].text)) decimal_commas_.insert(i);
+      }
       if (!line_.empty() && width < columns_.size())
         line_.append(columns_.size() - width, delimiter_);
       file_.write(line_ += line_break_);
@@ -161,8 +172,11 @@ class CsvWriter : public StreamWriter {
                 file_.path());
   }
 
-  void append_value(const JsonSlice& value) {
+  void append_value(const JsonSlice& value, std::size_t column) {
     std::string_view text = value.value(scratch_);
+    if (value.kind == JsonKind::number && decimal_commas_.contains(column)) {
+      return append_cell(replace_all(text, ".", ","), false);
+    }
     if (value.irregular) {
       storable_.clear();
       if (append_storable_text(storable_, text)) ++changed_values_;
@@ -177,6 +191,10 @@ class CsvWriter : public StreamWriter {
       ++formulas_;
       ++changed_values_;
     }
+    append_cell(text, formula);
+  }
+
+  void append_cell(std::string_view text, bool formula) {
     // A spreadsheet may cut at another delimiter than ours, and run what follows it.
     const auto is_special = [&](char c) {
       return c == delimiter_ || c == '"' || c == ';' || c == ',' ||
@@ -206,6 +224,7 @@ class CsvWriter : public StreamWriter {
   std::string_view line_break_ = "\n";
   std::vector<std::string> columns_;
   std::map<std::string, std::size_t, std::less<>> indexes_;
+  std::set<std::size_t> decimal_commas_;  ///< The columns that have them.
   std::int64_t formulas_ = 0;
   std::optional<std::string> left_out_;
 

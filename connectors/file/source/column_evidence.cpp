@@ -4,16 +4,11 @@
 #include <bit>
 
 #include "connectors/file/text/numbers.hpp"
+#include "connectors/file/text/placeholders.hpp"
 #include "protocol/text.hpp"
 
 namespace culvert::file {
 namespace {
-
-/// What programs and people write for a missing value. They are never taken for NULL unasked,
-/// since "NA" is also Namibia.
-constexpr std::array<std::string_view, 14> placeholders{"NULL", "null", "Null", "\\N",  "NA",
-                                                        "N/A",  "n/a",  "#N/A", "None", "none",
-                                                        "nan",  "-",    "--",   "?"};
 
 /// A column with more values of no type than this is plainly text, and is not looked at further.
 constexpr std::int64_t max_strays = 20;
@@ -45,9 +40,7 @@ std::optional<ColumnFormat> ColumnFormat::from_spelling(ValueType type, std::str
 
 std::optional<Temporal> read_date(std::string_view text, DateOrder order,
                                   const Settings& settings) {
-  if (!settings.date_format) return read_date(text, order);
-  const std::optional<Temporal> value = settings.date_format->read(text);
-  return value ? value : read_date(text, settings.date_format->order());
+  return settings.date_format ? settings.date_format->read(text, order) : read_date(text, order);
 }
 
 ColumnEvidence::ColumnEvidence(const Settings& settings, std::optional<ValueType> declared)
@@ -100,15 +93,18 @@ void ColumnEvidence::observe_unusual(std::string_view text, std::uint64_t offset
 
 bool ColumnEvidence::observe_number(std::string_view text) {
   Bits fitting = 0;
+  Bits priced = 0;
   for (const Bits spelling : {usual, alternative}) {
     const auto reading = read_number(text, spelling == usual ? '.' : ',', scratch_[spelling - 1]);
     if (reading && reading->decorated) seen_ |= decorated;
+    if (reading && reading->decorated) priced |= spelling;
     if (!reading || (reading->decorated && !declared_)) continue;
     fitting |= spelling;
     if (reading->fractional) seen_ |= fraction * spelling;
     if (reading->doubtful) seen_ |= doubtful * spelling;
     if (!reading->like_code) seen_ |= unlike_code * spelling;
   }
+  if (priced == alternative) seen_ |= price_with_comma;
   if (fitting == 0) return false;
   if (fitting == both && scratch_[0] != scratch_[1]) {
     seen_ |= either_number;
@@ -121,8 +117,7 @@ bool ColumnEvidence::observe_number(std::string_view text) {
 bool ColumnEvidence::observe_date(std::string_view text) {
   if (is_infinite_date(text)) return true;
   const auto day_first = read_date(text, DateOrder::day_first, *settings_);
-  const auto month_first =
-      settings_->date_format ? day_first : read_date(text, DateOrder::month_first);
+  const auto month_first = read_date(text, DateOrder::month_first, *settings_);
   if (!day_first && !month_first) {
     if (!is_date_with_short_year(text)) return false;
     seen_ |= short_year;
@@ -149,6 +144,7 @@ void ColumnEvidence::merge(const ColumnEvidence& other) {
 
 bool ColumnEvidence::shows_decimal(char mark) const {
   const Bits spelling = mark == '.' ? usual : alternative;
+  if (spelling == alternative && saw(price_with_comma)) return true;
   return kinds_ == number && strays_.count == 0 && number_spellings_ == spelling &&
          saw(fraction * spelling);
 }

@@ -79,6 +79,7 @@ class ColumnEvidence {
     unlike_json = 1U << 8,    ///< "1,234"
     either_date = 1U << 9,
     short_year = 1U << 10,
+    price_with_comma = 1U << 11,  ///< "3,50 €"
   };
 
   bool observe_usual(std::string_view text);

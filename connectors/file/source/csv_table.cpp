@@ -15,6 +15,12 @@ bool names_total(std::string_view text) {
   return std::ranges::count(words, text) > 0;
 }
 
+/// Most writers of TSV never quote, and two quotes in their text then join the rows between them.
+bool resembles_rows(const Cell& cell) {
+  return cell.quoted && cell.text.find('\t') != std::string_view::npos &&
+         cell.text.find_first_of("\r\n") != std::string_view::npos;
+}
+
 /// Where the last `count` lines that are not blank begin. A compressed file can only be read from
 /// its start, so this takes a pass of its own.
 std::uint64_t find_footer(TextReader text, CsvDialect dialect, std::size_t count) {
@@ -31,6 +37,7 @@ std::uint64_t find_footer(TextReader text, CsvDialect dialect, std::size_t count
 
 CsvLayout enter_table(TextReader& text, const Settings& settings) {
   LayoutSettings given = settings.layout;
+  given.null_values = settings.null_values;
   if (settings.format == Format::tsv) given.delimiter = given.delimiter.value_or('\t');
   if (FileName(text.path()).format() == Format::tsv) given.usual_delimiter = '\t';
   CsvLayout layout = detect_layout(text, given);
@@ -59,6 +66,8 @@ bool CsvTable::next(std::uint64_t end) {
       continue;
     }
     closing_total_ = names_total(cells_[0].text) ? Tally{1, offset()} : Tally();
+    if (layout_.dialect.delimiter == '\t' && std::ranges::any_of(cells_, resembles_rows))
+      swallowed_rows_.add(offset());
     if (first_row_width_ == 0) first_row_width_ = cells_.size();
     if (cells_.size() != layout_.columns.size()) fit_to_header();
     return true;
@@ -117,6 +126,9 @@ void CsvTable::report(Warnings& warnings) const {
   tell(long_rows_,
        "the row ends in more delimiters than the others; check that none is an unquoted part of "
        "a field");
+  tell(swallowed_rows_,
+       "a quoted field holds line breaks and tabs. If these are rows, and quotes are ordinary text "
+       "in this file, set `quoting: none`");
   tell(closing_total_,
        "the last row looks like a total, and was read as data. To leave it out, set `skip_footer`");
   tell(headers_, "the row repeats the header and was skipped. To keep it, set `header: true`");

@@ -43,6 +43,7 @@ class CsvTable {
   std::size_t first_row_width_ = 0;
   Tally short_rows_;
   Tally long_rows_;
+  Tally swallowed_rows_;
   Tally headers_;
   Tally closing_total_;
 };

@@ -56,7 +56,7 @@ void read_stream(const Json& config, const ConfiguredStream& stream, const Json&
   }
 
   RecordEmitter records(stream, settings, out, warnings);
-  records.prepare(set.files, surveyed);
+  records.prepare(set.files, surveyed, history.decimal_marks());
   std::uint64_t bytes_since_checkpoint = 0;
   for (const SourceFile& file : set.files) {
     if (history.has_read_another_version(file) && stream.load_mode() == LoadMode::append) {
@@ -64,6 +64,9 @@ void read_stream(const Json& config, const ConfiguredStream& stream, const Json&
           "{} has changed, so all its rows are appended again. With a `key` and another "
           "write mode they would replace the old ones",
           file.path);
+    }
+    if (file.size == 0 && FileName(file.path).format() != Format::jsonl) {
+      warnings.add("{} is empty, and gives no rows. Check that its export did not fail", file.path);
     }
     records.emit(file);
     if (!stream.incremental()) continue;

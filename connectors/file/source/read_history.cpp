@@ -26,7 +26,8 @@ std::string key_of(const SourceFile& file) {
 
 }  // namespace
 
-ReadHistory::ReadHistory(const Json& state, const std::vector<SourceFile>& present) {
+ReadHistory::ReadHistory(const Json& state, const std::vector<SourceFile>& present)
+    : decimal_marks_(state["decimal_marks"]) {
   if (!state["files"].is_object() && !state.members().empty()) {
     throw Error(ErrorKind::configuration,
                 "the saved state is not the file source's. Clear it with `culvert state clear`");
@@ -71,6 +72,7 @@ Json ReadHistory::to_json() const {
     }
   }
   if (!packed.empty()) state.set("more_files", std::move(packed));
+  if (!decimal_marks_.is_null()) state.set("decimal_marks", decimal_marks_);
   return state;
 }
 

@@ -21,11 +21,15 @@ class ReadHistory {
   bool has_read_another_version(const SourceFile& file) const;
   void add(const SourceFile& file);
 
+  /// By CSV column: the mark that earlier runs read its numbers with.
+  Json& decimal_marks() { return decimal_marks_; }
+
   std::size_t size() const { return versions_.size(); }
   Json to_json() const;
 
  private:
   std::map<std::string, std::string> versions_;
+  Json decimal_marks_;
 };
 
 }  // namespace culvert::file

@@ -22,23 +22,47 @@ RecordEmitter::RecordEmitter(const ConfiguredStream& stream, const Settings& set
       warnings_(warnings),
       may_have_new_fields_(SurveyNote::from_schema(stream.stream.json_schema).has_value()) {}
 
-void RecordEmitter::prepare(const std::vector<SourceFile>& files, bool surveyed) {
+void RecordEmitter::prepare(const std::vector<SourceFile>& files, bool surveyed, Json& marks) {
   may_have_new_fields_ &= !surveyed;
   bool complete = true;
-  for (const auto& [name, known] : selection_.fields()) {
+  std::map<std::string, CsvSurvey::Known> fields = selection_.fields();
+  for (auto& [name, known] : fields) {
     formats_[name] = known.format.value_or(ColumnFormat{known.type});
     complete &=
         formats_[name].spelling().empty() || (surveyed && known.format) || !selection_.wants(name);
+    // Without the earlier files, discovery takes "1.200" for a fraction.
+    if (marks[name] == "," && known.type == ValueType::number && !formats_[name].alternative) {
+      known.format = {known.type, true};
+      complete = false;
+    }
   }
-  if (complete) return;
+  if (!complete) {
+    CsvSurvey survey(settings_, &fields);
+    for (const SourceFile& file : files) {
+      read_steadily(file, settings_, [&](TextReader& text) {
+        if (!holds_json(text, settings_)) survey.add(text, file);
+      });
+    }
+    for (const auto& [name, format] : survey.columns(warnings_)) formats_[name] = format;
+  }
+  if (!files.empty()) note_decimal_marks(marks);
+}
 
-  CsvSurvey survey(settings_, &selection_.fields());
-  for (const SourceFile& file : files) {
-    read_steadily(file, settings_, [&](TextReader& text) {
-      if (!holds_json(text, settings_)) survey.add(text, file);
-    });
+void RecordEmitter::note_decimal_marks(Json& marks) {
+  for (const auto& [name, format] : formats_) {
+    const bool shows_mark = format.type == ValueType::number ||
+                            (format.type == ValueType::integer && format.alternative);
+    if (!shows_mark || !selection_.fields().contains(name) || !selection_.fields().at(name).format)
+      continue;
+    const std::string mark(1, format.decimal());
+    if (marks.contains(name) && marks[name] != mark) {
+      warnings_.add(
+          "column '{}' now has the decimal mark '{}', and earlier rows were read with '{}'. If "
+          "that was wrong, set `decimal` and run `culvert reset`",
+          name, mark, marks[name].text());
+    }
+    marks.set(name, mark);
   }
-  for (const auto& [name, format] : survey.columns(warnings_)) formats_[name] = format;
 }
 
 void RecordEmitter::emit(const SourceFile& file) {

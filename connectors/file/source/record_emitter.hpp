@@ -18,12 +18,14 @@ class RecordEmitter {
                 Warnings& warnings);
 
   /// Settles how each CSV column of `files` is spelt. The catalog says so if it was `surveyed` from
-  /// these very files; otherwise they are read once more to find out.
-  void prepare(const std::vector<SourceFile>& files, bool surveyed);
+  /// these very files; otherwise they are read once more to find out. `marks` has the decimal marks
+  /// of earlier runs, and is brought up to date.
+  void prepare(const std::vector<SourceFile>& files, bool surveyed, Json& marks);
 
   void emit(const SourceFile& file);
 
  private:
+  void note_decimal_marks(Json& marks);
   void emit_csv(TextReader& text);
   void emit_json(TextReader& text);
   void emit_members(std::string_view members);

@@ -6,6 +6,7 @@
 
 #include "connectors/file/text/dates.hpp"
 #include "connectors/file/text/numbers.hpp"
+#include "connectors/file/text/placeholders.hpp"
 #include "protocol/decimal.hpp"
 #include "protocol/text.hpp"
 
@@ -66,9 +67,12 @@ bool holds_only_names(const Row& row) {
   });
 }
 
-/// Whether some cell of `row` is of another kind than the values below it.
-bool stands_out(const Row& row, std::span<const Row> below) {
+/// Whether some cell of `row`, other than those in `ignored`, is of another kind than the values
+/// below it.
+bool stands_out(const Row& row, std::span<const Row> below,
+                const std::set<std::string_view>& ignored = {}) {
   for (std::size_t i = 0; i < row.cells.size(); ++i) {
+    if (ignored.contains(unpadded(row.cells[i]))) continue;
     const Kind own = kind_of(row.cells[i]);
     const auto first = std::ranges::find_if(
         below, [&](const Row& other) { return i < other.width && !other.cells[i].empty(); });
@@ -77,6 +81,22 @@ bool stands_out(const Row& row, std::span<const Row> below) {
     if (other > Kind::text && other != own) return true;
   }
   return false;
+}
+
+/// As pandas heads a table that has no names, or a pivot by month: ",0,1,2".
+bool numbers_the_columns(const Row& row) {
+  if (row.cells.size() < 2 || !row.cells[0].empty()) return false;
+  std::size_t next = row.cells[1] == "0" ? 0 : 1;
+  return std::all_of(row.cells.begin() + 1, row.cells.end(),
+                     [&](const std::string& cell) { return cell == std::to_string(next++); });
+}
+
+bool is_header(const Row& row, std::span<const Row> below, const LayoutSettings& settings) {
+  // A missing value stands out too, and is no name.
+  std::set<std::string_view> nulls(placeholders.begin(), placeholders.end());
+  nulls.insert(settings.null_values.begin(), settings.null_values.end());
+  nulls.insert("");
+  return holds_only_names(row) || numbers_the_columns(row) || stands_out(row, below, nulls);
 }
 
 std::size_t usual_width(const std::vector<Row>& rows) {
@@ -255,7 +275,7 @@ CsvLayout detect_layout(TextReader& text, const LayoutSettings& given) {
     return layout;
   }
   const std::span<const Row> below = std::span(sample.rows).subspan(sample.header + 1);
-  if (!settings.header && !holds_only_names(first) && !stands_out(first, below)) {
+  if (!settings.header && !is_header(first, below, settings)) {
     throw Error(ErrorKind::configuration,
                 "{} looks like data, not like column names. Set `header` to false or to a list of "
                 "names; or to true if it is the header; or set `skip_rows` if it is a title",

@@ -19,6 +19,7 @@ struct LayoutSettings {
   std::optional<bool> header;
   std::vector<std::string> names;  ///< For a file without a header.
   std::optional<std::int64_t> skip_rows;
+  std::vector<std::string> null_values;
 };
 
 struct CsvLayout {

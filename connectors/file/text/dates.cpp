@@ -88,7 +88,8 @@ class DateParser {
 
   int year() {
     const int value = number(year_digits_, year_digits_);
-    return value >= 0 && year_digits_ == 2 ? 2000 + value : value;
+    if (value < 0 || year_digits_ != 2) return value;
+    return value + (value < 69 ? 2000 : 1900);  // As strptime does.
   }
 
   int ordinal() {
@@ -180,20 +181,30 @@ DateFormat::DateFormat(const std::string& setting)
   constexpr std::size_t absent = std::string::npos;
   const std::size_t day = find_directive(pattern_, "deFD");
   const std::size_t month = find_directive(pattern_, "mbBFD");
-  if (day == absent || month == absent || find_directive(pattern_, "yYFD") == absent) {
+  const std::size_t year = find_directive(pattern_, "yYFD");
+  if (day == absent || month == absent || year == absent) {
     throw Error(ErrorKind::configuration,
                 "`date_format` needs a day, a month and a year, as in DD/MM/YYYY or %m/%d/%y");
   }
-  order_ = day < month ? DateOrder::day_first : DateOrder::month_first;
+  if (std::min(day, month) < year || find_directive(pattern_, "D") != absent) {
+    order_ = day < month ? DateOrder::day_first : DateOrder::month_first;
+  }
+  short_year_ = find_directive(pattern_, "yD") != absent;
   has_time_ = find_directive(pattern_, "HITR") != absent;
   has_offset_ = find_directive(pattern_, "z") != absent;
 }
 
-std::optional<Temporal> DateFormat::read(std::string_view text) const {
+std::optional<Temporal> DateFormat::read(std::string_view text, DateOrder order) const {
+  if (const auto value = match(text)) return value;
+  if (const auto value = read_date(text, order_.value_or(order))) return value;
+  if (!short_year_ || !order_ || !is_date_with_short_year(text)) return std::nullopt;
+  return DateParser(text, *order_, 2).parse();
+}
+
+std::optional<Temporal> DateFormat::match(std::string_view text) const {
   if (text.size() > max_date_bytes) return std::nullopt;
   // strptime takes "202411" for "%Y%m%d", which would make dates of ordinary numbers.
-  const bool short_year = find_directive(pattern_, "y") != std::string::npos;
-  if (text.size() != pattern_.size() + (short_year ? 0 : 2) &&
+  if (text.size() != pattern_.size() + (short_year_ ? 0 : 2) &&
       std::ranges::all_of(text, is_digit)) {
     return std::nullopt;
   }

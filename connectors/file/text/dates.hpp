@@ -20,12 +20,16 @@ class DateFormat {
   /// Takes strptime's "%d/%m/%Y", or "DD/MM/YYYY". Throws a configuration Error.
   explicit DateFormat(const std::string& setting);
 
-  std::optional<Temporal> read(std::string_view text) const;
-  DateOrder order() const { return order_; }
+  /// Other spellings are read too, with the pattern's length of year and its order of day and
+  /// month. A pattern that starts with the year says nothing of that, and leaves it to `order`.
+  std::optional<Temporal> read(std::string_view text, DateOrder order) const;
 
  private:
+  std::optional<Temporal> match(std::string_view text) const;
+
   std::string pattern_;
-  DateOrder order_;
+  std::optional<DateOrder> order_;
+  bool short_year_;
   bool has_time_;
   bool has_offset_;
 };
