@@ -101,7 +101,7 @@ std::optional<CursorPosition> Cursor::load(const Json& state) const {
       family() == "text" || ascii_lower(value) == "-infinity" ||
       (family() == "time" ? parse_temporal(value).value_or(Temporal()).days.has_value()
                           : is_json_number(value));
-  if (!fits || (state.contains("type") && state["type"].text() != family())) {
+  if (!fits || (state.contains("type") && state["type"].text() != saved_type())) {
     throw Error(ErrorKind::configuration,
                 "the saved value '{}' does not fit the cursor '{}', whose type is now {}. {}",
                 abbreviated(value), column_.name, column_.sql_type, reset_advice);
@@ -112,7 +112,7 @@ std::optional<CursorPosition> Cursor::load(const Json& state) const {
 
 Json Cursor::save(const CursorPosition& position) const {
   return Json::object({{"cursor", column_.name},
-                       {"type", family()},
+                       {"type", saved_type()},
                        {"value", position.value},
                        {"ties", position.ties.to_json()}});
 }
@@ -139,6 +139,20 @@ std::string_view Cursor::family() const {
   if (column_.type == ValueType::text) return "text";
   return column_.type == ValueType::integer || column_.type == ValueType::number ? "number"
                                                                                  : "time";
+}
+
+/// Giving a column a time zone moves its values by the server's offset.
+std::string_view Cursor::saved_type() const {
+  return column_.type == ValueType::timestamp_tz && !column_.inferred ? "instant" : family();
+}
+
+void Cursor::require_byte_order(std::string_view earlier, std::string_view later) const {
+  if (family() != "text" || earlier < later) return;
+  throw Error(
+      ErrorKind::configuration,
+      "the collation of the cursor '{}' puts '{}' after '{}', but versions are ordered by bytes, "
+      "so an update could be lost. Choose another cursor, or give the column COLLATE \"C\"",
+      column_.name, abbreviated(later), abbreviated(earlier));
 }
 
 void Cursor::check_lookback(const ConfiguredStream& stream) const {

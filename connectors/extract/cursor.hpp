@@ -34,10 +34,13 @@ class Cursor {
   /// Sets `out` to a spelling of `value` that equal values share. Throws a data Error for a value
   /// that no later one could exceed.
   void spell(std::string& out, std::string_view value) const;
+  /// For two values in the source's order. Keyed destinations must agree with it.
+  void require_byte_order(std::string_view earlier, std::string_view later) const;
 
  private:
   /// "time", "number" or "text": values compare only within one of them.
   std::string_view family() const;
+  std::string_view saved_type() const;
   void check_lookback(const ConfiguredStream& stream) const;
 
   Column column_;

@@ -87,7 +87,7 @@ class IncrementalRead {
                       value));
     } else if (accuracy == TieFilter::Accuracy::unknown) {
       throw Error(ErrorKind::data,
-                  "too many of the rows whose cursor is {} have changed to tell which are new. To "
+                  "the rows whose cursor is {} have changed too much to tell which are new. To "
                   "append them all again, remove \"ties\" from the state with `culvert state set`. "
                   "A finer cursor or a keyed write mode avoids this",
                   value);
@@ -100,6 +100,7 @@ class IncrementalRead {
     for (const auto rows = scan(CursorRange::Kind::after); rows->next(); ++uncovered) {
       cursor_.spell(value, rows->cursor());
       if (value != position_.value) {
+        if (keyed_ && position_.value) cursor_.require_byte_order(*position_.value, value);
         // Only here are all the rows at the previous value behind us.
         if (uncovered >= rows_between_checkpoints) {
           checkpoint();

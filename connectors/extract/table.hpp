@@ -12,11 +12,13 @@ namespace culvert::extract {
 
 struct Column {
   std::string name;
-  std::string sql_type;  ///< For messages.
+  std::string sql_type;
   ValueType type = ValueType::text;
   Json schema;
   bool nullable = true;
   bool usable_as_cursor = false;
+  /// `type` follows the values, so it can change while those already read stay the same.
+  bool inferred = false;
 };
 
 /// A table or view, which is one stream.

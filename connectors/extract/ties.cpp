@@ -23,7 +23,8 @@ Difference already_sent(const FingerprintSet& rows) {
 Ties Ties::none(const Table& table, std::optional<Horizon> horizon) {
   Ties ties{.columns = Json::object(), .horizon = std::move(horizon)};
   for (const Column& column : table.columns) {
-    ties.columns.members().emplace_back(column.name, to_string(column.type));
+    ties.columns.members().emplace_back(
+        column.name, fmt::format("{} {}", to_string(column.type), column.sql_type));
   }
   return ties;
 }
@@ -70,13 +71,50 @@ TieFilter::TieFilter(const Ties& saved, const Ties& current,
     return current.columns[column.first] == column.second;
   });
   if (!comparable) {
-    accuracy_ = Accuracy::columns_changed;
-    if (saved.horizon && current.horizon) boundary_ = saved.horizon->arrival;
+    compare_across_change(saved, current, survey);
   } else if (saved.rows.sketch() == nullptr) {
     exceptions_ = already_sent(saved.rows);
   } else {
     compare_sketches(saved, current, survey);
   }
+}
+
+/// Many changes of type leave the text of values alone. The fingerprints then still apply, unless
+/// rows seem to have both gone and come.
+void TieFilter::compare_across_change(const Ties& saved, const Ties& current,
+                                      const std::function<void(const Visitor&)>& survey) {
+  Difference unmatched = already_sent(saved.rows);
+  Sketch all;
+  bool came = false;
+  survey([&](std::string_view record, std::int64_t /*arrival*/) {
+    const Fingerprint row = fingerprint(record);
+    all.add(row);
+    if (const auto sent = unmatched.find(row); sent != unmatched.end() && sent->second < 0) {
+      ++sent->second;
+    } else {
+      came = true;
+    }
+  });
+  const auto went = [](const auto& entry) { return entry.second < 0; };
+  if (saved.rows.sketch() == nullptr || !came) {
+    if (!came || std::ranges::none_of(unmatched, went)) {
+      exceptions_ = already_sent(saved.rows);
+      return;
+    }
+  } else if (auto changes = all.minus(*saved.rows.sketch());
+             changes &&
+             (std::ranges::all_of(*changes, went) || std::ranges::none_of(*changes, went))) {
+    boundary_ = after_all;
+    exceptions_ = std::move(*changes);
+    return;
+  }
+  // Where arrival is the writing transaction, a change of type has renewed it for every row.
+  const bool retyped = std::ranges::any_of(saved.columns.members(), [&](const auto& column) {
+    return current.columns.contains(column.first) && current.columns[column.first] != column.second;
+  });
+  const bool renewed = retyped && current.horizon && !current.horizon->storage.empty();
+  accuracy_ = renewed ? Accuracy::unknown : Accuracy::columns_changed;
+  if (saved.horizon && current.horizon) boundary_ = saved.horizon->arrival;
 }
 
 void TieFilter::compare_sketches(const Ties& saved, const Ties& current,

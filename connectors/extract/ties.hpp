@@ -42,7 +42,7 @@ class TieFilter {
   using Visitor = std::function<void(std::string_view record, std::int64_t arrival)>;
 
   /// `current` gives the present columns and horizon. `survey` must show its argument every row at
-  /// the saved value; it is called at most once, and only if `saved` does not list its rows.
+  /// the saved value; it is called at most once.
   TieFilter(const Ties& saved, const Ties& current,
             const std::function<void(const Visitor&)>& survey);
 
@@ -51,6 +51,8 @@ class TieFilter {
   bool is_new(std::string_view record, std::int64_t arrival);
 
  private:
+  void compare_across_change(const Ties& saved, const Ties& current,
+                             const std::function<void(const Visitor&)>& survey);
   void compare_sketches(const Ties& saved, const Ties& current,
                         const std::function<void(const Visitor&)>& survey);
   Fingerprint fingerprint(std::string_view record);

@@ -99,6 +99,45 @@ def test_added_and_dropped_columns_make_no_row_new(database, reader):
     assert "a column was removed" in reader.warnings
 
 
+@pytest.mark.parametrize(("old", "new"), [(3, 1), (3, 2000), (2000, 3)])
+def test_a_change_of_type_neither_doubles_nor_loses_a_tied_row(work, postgres, old, new):
+    postgres.execute("CREATE TABLE t (id integer, at integer, n numeric(10, 2) DEFAULT 1)")
+    reader = Reader(work, postgres)
+    add(postgres, 1, old)
+    reader.read("t", cursor="at")
+    postgres.execute("ALTER TABLE t ALTER id TYPE numeric")
+    add(postgres, old + 1, old + new)
+    assert reader.ids("t", cursor="at") == list(range(old + 1, old + new + 1))
+    postgres.execute("ALTER TABLE t ALTER n TYPE numeric(12, 4)")
+    assert reader.read("t", cursor="at", error="changed too much to tell which are new") == []
+
+
+def test_a_tied_row_that_widens_an_inferred_type_is_sent(work, sqlite):
+    sqlite.execute("CREATE TABLE t (id integer PRIMARY KEY, at int, n int DEFAULT 1)")
+    reader = Reader(work, sqlite)
+    add(sqlite, 10, 11)
+    reader.read("t", cursor="at")
+    sqlite.execute("INSERT INTO t VALUES (1, 5, 1.5)")
+    assert reader.ids("t", cursor="at") == [1]
+
+
+def test_a_cursor_that_gains_a_time_zone_is_refused(work, postgres):
+    postgres.execute("CREATE TABLE t AS SELECT 1 AS id, timestamp '2024-01-01 12:00' AS at")
+    reader = Reader(work, postgres)
+    reader.read("t", cursor="at")
+    postgres.execute("ALTER TABLE t ALTER at TYPE timestamptz")
+    reader.read("t", cursor="at", error="whose type is now timestamp with time zone")
+
+
+def test_a_keyed_read_refuses_text_that_does_not_rise_in_bytes(work, postgres):
+    postgres.execute("""CREATE TABLE t AS SELECT 1 AS id, 'a1' COLLATE "en-x-icu" AS at""")
+    reader = Reader(work, postgres)
+    reader.read("t", cursor="at", write="append_dedup")
+    postgres.execute("UPDATE t SET at = 'B1'")
+    reader.read("t", cursor="at", write="append_dedup", error="puts 'B1' after 'a1'")
+    assert reader.ids("t", cursor="at") == [1]
+
+
 def test_lookback_catches_a_late_commit(work, postgres):
     postgres.execute("CREATE TABLE t (id integer PRIMARY KEY, at timestamptz)")
     postgres.execute("INSERT INTO t VALUES (0, '2024-01-01 23:00Z')")

@@ -94,7 +94,8 @@ extract::Table Snapshot::declared_table(const std::string& name) {
   for (const SqlRow& row : database_.query(
            R"(SELECT name, type, "notnull" FROM pragma_table_xinfo($1) WHERE hidden <> 1)",
            {name})) {
-    table.columns.push_back({.name = *row[0], .sql_type = *row[1], .nullable = row[2] == "0"});
+    table.columns.push_back(
+        {.name = *row[0], .sql_type = *row[1], .nullable = row[2] == "0", .inferred = true});
   }
   for (const SqlRow& row :
        database_.query("SELECT name FROM pragma_table_info($1) WHERE pk > 0 ORDER BY pk", {name})) {
