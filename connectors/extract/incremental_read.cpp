@@ -1,5 +1,8 @@
 #include "connectors/extract/incremental_read.hpp"
 
+#include <algorithm>
+#include <array>
+
 #include "connectors/extract/cursor.hpp"
 #include "connectors/extract/read.hpp"
 
@@ -9,11 +12,34 @@ namespace {
 /// Often enough for `commit_every`, and seldom enough to cost nothing.
 constexpr std::int64_t rows_between_checkpoints = 10'000;
 
+/// Whether a value keeps its text, and so its hash, when its column moves between two such types.
+bool has_plain_text(std::string_view sql_type) {
+  constexpr std::array plain{"smallint", "integer",           "bigint", "numeric",
+                             "text",     "character varying", "uuid",   "time"};
+  return std::ranges::any_of(plain, [&](const char* name) { return sql_type.starts_with(name); });
+}
+
+/// The destination sees only the JSON type, which `char(5)` and `text` share.
+void require_same_keys(const ConfiguredStream& stream, const Table& table, const Ties& saved) {
+  for (const FieldPath& path : stream.primary_key) {
+    const Column* column = path.empty() ? nullptr : table.column(path[0]);
+    if (column == nullptr || column->inferred) continue;
+    const std::string before = saved.sql_type_of(column->name);
+    if (before.empty() || before == column->sql_type) continue;
+    if (has_plain_text(before) && has_plain_text(column->sql_type)) continue;
+    throw Error(ErrorKind::configuration,
+                "its key '{}' changed from {} to {}, so new rows cannot be matched with those "
+                "already sent. Run `culvert reset`",
+                column->name, before, column->sql_type);
+  }
+}
+
 class IncrementalRead {
  public:
   IncrementalRead(Database& database, const ConfiguredStream& stream, const Table& table,
                   Emitter& out)
       : database_(database),
+        stream_(stream),
         table_(table),
         out_(out),
         keyed_(is_keyed(stream.load_mode())),
@@ -23,6 +49,7 @@ class IncrementalRead {
 
   void run(const Json& state) {
     const CursorPosition saved = cursor_.load(state).value_or(CursorPosition());
+    if (keyed_) require_same_keys(stream_, table_, saved.ties);
     position_.value = saved.value;
     if (saved.value) {
       warn_of_null_cursors();
@@ -121,6 +148,7 @@ class IncrementalRead {
   void warn(std::string_view text) { warn_about(table_.id, text, out_); }
 
   Database& database_;
+  const ConfiguredStream& stream_;
   const Table& table_;
   Emitter& out_;
   bool keyed_;

@@ -29,6 +29,11 @@ Ties Ties::none(const Table& table, std::optional<Horizon> horizon) {
   return ties;
 }
 
+std::string Ties::sql_type_of(const std::string& column) const {
+  const std::string& types = columns[column].text();
+  return types.substr(types.find(' ') + 1);
+}
+
 void Ties::add(std::string_view record, std::int64_t arrival) {
   const Fingerprint row = stable_hash(record);
   rows.add(row);

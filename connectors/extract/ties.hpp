@@ -23,6 +23,8 @@ struct Ties {
   FingerprintSet recent;  ///< Those of `rows` that arrived at or after the horizon.
 
   static Ties none(const Table& table, std::optional<Horizon> horizon);
+  /// Empty for a column that is not covered.
+  std::string sql_type_of(const std::string& column) const;
   void add(std::string_view record, std::int64_t arrival);
   void clear();
 

@@ -11,5 +11,6 @@ culvert_library(load
     session.cpp
     stager.cpp
     stream_plan.cpp
+    user_objects.cpp
     writer_thread.cpp
   PUBLIC culvert::normalize culvert::sdk Threads::Threads)

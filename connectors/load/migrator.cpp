@@ -39,6 +39,11 @@ void Migrator::migrate(const StreamPlan& plan, const StagedStream& staged) {
 
   const Dialect& dialect = session_.dialect();
   Transaction transaction(session_);
+  std::vector<TableName> altered;
+  for (const auto& [table, facts] : work) {
+    if (facts.exists()) altered.push_back(table->name);
+  }
+  session_.prepare_to_alter(altered);
   if (plan.restarts) clear_for_restart(plan);
   for (const auto& [table, facts] : work) {
     if (const TableLayout* before = find_table(plan.before.tables, table->role, table->path)) {

@@ -46,6 +46,13 @@ struct TableFacts {
   bool exists() const { return !columns.empty(); }
 };
 
+/// A foreign key that deletes or changes the rows of `follower` when those of `table` are deleted.
+struct Cascade {
+  std::string name;
+  TableName table;
+  TableName follower;
+};
+
 enum class Alteration { retype, drop };
 
 /// A run's hold on one database. It never reconnects: a new connection could hide a server crash.
@@ -84,12 +91,16 @@ class Session {
   /// The views and such that forbid the alteration, each as "view x".
   virtual std::vector<std::string> blockers(const TableName& table, const std::string& column,
                                             Alteration alteration) = 0;
+  /// All that are in force for this session.
+  virtual std::vector<Cascade> cascades() { return {}; }
 
   /// In a transaction: creates the schemas that are missing, and keeps other runs from doing the
   /// same, or creating Culvert's own tables, until its end.
   virtual void create_schemas(const std::set<std::string>& /*schemas*/) {}
   /// In a transaction: runs DDL that must wait for readers, without making them queue for long.
   virtual void alter(const std::string& sql) { execute(sql, {}); }
+  /// In a transaction: takes the tables all at once, so that none is held while another is awaited.
+  virtual void prepare_to_alter(const std::vector<TableName>& /*tables*/) {}
   /// In a transaction. Values keep their meaning; if the table is not empty, `to` is wider.
   virtual void retype(const TableName& table, const Column& from, const Column& to, bool empty) = 0;
   /// Gathers statistics on some columns of a qualified table, if the planner needs them.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "connectors/load/user_objects.hpp"
 #include "connectors/normalize/layout_builder.hpp"
 
 namespace culvert {
@@ -229,7 +230,7 @@ class Planner {
     session_.dialect().column_definitions(table.columns);
     const TableLayout* before = find_table(plan.before.tables, table.role, table.path);
     if (before != nullptr) {
-      require_unblocked(*before, table);
+      check_alteration(session_, *before, table, plan.warnings);
     } else if (exists(table.name)) {
       throw Error(ErrorKind::configuration,
                   "'{}' exists, and Culvert did not create it. Set another `table:`, or load into "
@@ -245,22 +246,6 @@ class Planner {
           fmt::format("its new table '{}' gets rows only for records that arrive or change from "
                       "now on. `culvert reset` loads them all",
                       table.name.label()));
-    }
-  }
-
-  void require_unblocked(const TableLayout& before, const TableLayout& after) {
-    for (const Column& column : after.columns) {
-      const Column* old = before.column_named(column.name);
-      if (old == nullptr || old->same_type(column)) continue;
-      const Dialect& dialect = session_.dialect();
-      if (dialect.column_type(*old) == dialect.column_type(column)) continue;
-      const auto blockers = session_.blockers(after.name, column.name, Alteration::retype);
-      if (blockers.empty()) continue;
-      throw Error(ErrorKind::configuration,
-                  "column '{}' of '{}' must change from {} to {}, but it is used by {}. Drop that, "
-                  "sync, and create it again",
-                  column.name, after.name.label(), dialect.column_type(*old),
-                  dialect.column_type(column), join(blockers, ", "));
     }
   }
 
@@ -301,7 +286,9 @@ TableName target_of(const ConfiguredStream& stream, const Session& session) {
 std::vector<StreamPlan> plan_streams(const ConfiguredCatalog& catalog, Session& session,
                                      Ledger& ledger) {
   const std::vector<StreamLayout> layouts = ledger.read_layouts();
-  return Planner(catalog, session, layouts).plan();
+  std::vector<StreamPlan> plans = Planner(catalog, session, layouts).plan();
+  require_no_cascade(session, plans, catalog.options.action);
+  return plans;
 }
 
 }  // namespace culvert

@@ -178,7 +178,9 @@ void Connection::fail(const pg_result* result) const {
   if (const std::string hint = field(PG_DIAG_MESSAGE_HINT); !hint.empty()) {
     message += ". " + hint;
   } else if (sqlstate == "42501") {
-    message += ". GRANT that to the user in the url";
+    message += message.starts_with("PostgreSQL: permission denied")
+                   ? ". GRANT that to the user in the url"
+                   : ". Connect as the owner";
   }
   throw ServerError(Error(classify(sqlstate), "{}", message), sqlstate);
 }

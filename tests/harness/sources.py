@@ -45,6 +45,7 @@ class Reader:
                     "sync_mode": "incremental" if incremental else "full_refresh",
                     "destination_sync_mode": write,
                     "cursor_field": [cursor] if cursor else [],
+                    "primary_key": stream.get("source_defined_primary_key", []),
                     "culvert": settings,
                 }
             )

@@ -129,6 +129,19 @@ def test_a_cursor_that_gains_a_time_zone_is_refused(work, postgres):
     reader.read("t", cursor="at", error="whose type is now timestamp with time zone")
 
 
+def test_a_key_may_change_its_type_only_if_its_text_stays(work, postgres):
+    postgres.execute(
+        "CREATE TABLE t AS SELECT 'ab'::varchar(3) AS id, 1 AS at; ALTER TABLE t ADD PRIMARY KEY (id)"
+    )
+    reader = Reader(work, postgres)
+    settings = {"cursor": "at", "write": "append_dedup"}
+    reader.read("t", **settings)
+    postgres.execute("ALTER TABLE t ALTER id TYPE text")
+    assert reader.read("t", **settings) == []
+    postgres.execute("ALTER TABLE t ALTER id TYPE char(5)")
+    reader.read("t", error="its key 'id' changed from text to character(5)", **settings)
+
+
 def test_a_keyed_read_refuses_text_that_does_not_rise_in_bytes(work, postgres):
     postgres.execute("""CREATE TABLE t AS SELECT 1 AS id, 'a1' COLLATE "en-x-icu" AS at""")
     reader = Reader(work, postgres)

@@ -113,6 +113,7 @@ std::string PostgresDialect::widened_value(const Column& from, const Column& to)
   std::string value = quote_identifier(from.name);
   if (from.native == "bytea")
     value = fmt::format("replace(encode({}, 'base64'), chr(10), '')", value);
+  if (from.native == "money") value += "::numeric";
   if (to.type == ValueType::json) return fmt::format("to_jsonb({})", value);
   // Through JSON, which spells dates and times in ISO 8601.
   if (to.type == ValueType::text) return fmt::format("to_jsonb({}) #>> '{{}}'", value);

@@ -7,6 +7,7 @@
 #include "connectors/postgres/destination/postgres_dialect.hpp"
 #include "connectors/postgres/destination/postgres_writer.hpp"
 #include "connectors/postgres/destination/run_locks.hpp"
+#include "protocol/text.hpp"
 
 namespace culvert::postgres {
 namespace {
@@ -145,6 +146,19 @@ class PostgresSession final : public Session {
               {dialect_.table(table), column, alteration == Alteration::drop ? "true" : "false"}));
   }
 
+  std::vector<Cascade> cascades() override {
+    std::vector<Cascade> found;
+    for (const SqlRow& row : query(R"(
+        SELECT conname, tn.nspname, t.relname, fn.nspname, f.relname FROM pg_constraint
+        JOIN pg_class AS t ON t.oid = confrelid JOIN pg_namespace AS tn ON tn.oid = t.relnamespace
+        JOIN pg_class AS f ON f.oid = conrelid JOIN pg_namespace AS fn ON fn.oid = f.relnamespace
+        WHERE contype = 'f' AND confdeltype IN ('c', 'n', 'd'))",
+                                   {})) {
+      found.push_back({*row[0], {*row[1], *row[2]}, {*row[3], *row[4]}});
+    }
+    return found;
+  }
+
   void create_schemas(const std::set<std::string>& schemas) override {
     wait_for(lock_key("setup", ""));
     for (const std::string& schema : schemas) {
@@ -173,6 +187,12 @@ class PostgresSession final : public Session {
       // Lets the readers that queued behind us through.
       std::this_thread::sleep_for(std::chrono::seconds(2));
     }
+  }
+
+  void prepare_to_alter(const std::vector<TableName>& tables) override {
+    std::vector<std::string> names;
+    for (const TableName& table : tables) names.push_back(dialect_.table(table));
+    if (!names.empty()) alter("LOCK TABLE " + join(names, ", "));
   }
 
   void retype(const TableName& table, const Column& from, const Column& to, bool empty) override {

@@ -63,7 +63,9 @@ std::string begin_statement(const Connection& connection) {
       "SET LOCAL idle_in_transaction_session_timeout = 0; SET LOCAL jit = off; "
       "SET LOCAL TimeZone = 'UTC'; SET LOCAL DateStyle = 'ISO, YMD'; "
       "SET LOCAL IntervalStyle = postgres; SET LOCAL extra_float_digits = 3; "
-      "SET LOCAL lc_monetary = 'C'; SET LOCAL xmloption = content; SET LOCAL array_nulls = on";
+      "SET LOCAL lc_monetary = 'C'; SET LOCAL xmloption = content; SET LOCAL array_nulls = on; "
+      // A policy would hide old rows from DELETE, and they would stay beside the new ones.
+      "SET LOCAL row_security = off";
   if (connection.server_version() >= 170000) sql += "; SET LOCAL transaction_timeout = 0";
   return sql;
 }

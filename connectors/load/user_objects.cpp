@@ -1,0 +1,61 @@
+#include "connectors/load/user_objects.hpp"
+
+#include <algorithm>
+#include <optional>
+
+#include "protocol/text.hpp"
+
+namespace culvert {
+
+void check_alteration(Session& session, const TableLayout& before, const TableLayout& after,
+                      std::vector<std::string>& warnings) {
+  const Dialect& dialect = session.dialect();
+  std::optional<TableFacts> facts;
+  for (const Column& column : after.columns) {
+    const Column* old = before.column_named(column.name);
+    if (old == nullptr) {
+      if (!facts) facts = session.describe(after.name);
+      if (std::ranges::count(facts->columns, column.name) == 0) continue;
+      throw Error(ErrorKind::configuration,
+                  "'{}' needs a column '{}', and has one that Culvert did not create. Rename that "
+                  "one, or exclude the field",
+                  after.name.label(), column.name);
+    }
+    if (old->same_type(column)) continue;
+    if (old->type != ValueType::text && column.type == ValueType::text &&
+        after.role == TableRole::final) {
+      warnings.push_back(
+          fmt::format("column '{}' changes from {} to text, which holds both its old and its new "
+                      "values. After `culvert reset` it takes the source's type",
+                      column.name, to_string(old->type)));
+    }
+    if (dialect.column_type(*old) == dialect.column_type(column)) continue;
+    const auto blockers = session.blockers(after.name, column.name, Alteration::retype);
+    if (blockers.empty()) continue;
+    throw Error(ErrorKind::configuration,
+                "column '{}' of '{}' must change from {} to {}, but it is used by {}. Drop that, "
+                "sync, and create it again",
+                column.name, after.name.label(), dialect.column_type(*old),
+                dialect.column_type(column), join(blockers, ", "));
+  }
+}
+
+void require_no_cascade(Session& session, const std::vector<StreamPlan>& plans, RunAction action) {
+  if (action == RunAction::set_state) return;
+  for (const Cascade& cascade : session.cascades()) {
+    for (const StreamPlan& plan : plans) {
+      const auto has = [&](const TableName& table) {
+        return std::ranges::count(plan.before.tables, table, &TableLayout::name) > 0;
+      };
+      if (!has(cascade.table) || has(cascade.follower)) continue;
+      if (action == RunAction::sync && !plan.replaces && !is_keyed(plan.settings().mode)) continue;
+      throw Error(
+          ErrorKind::configuration,
+          "stream '{}': rows of '{}' are replaced by deleting them, and the foreign key '{}' would "
+          "then change '{}'. Make it ON DELETE NO ACTION DEFERRABLE INITIALLY DEFERRED",
+          plan.id().label(), cascade.table.label(), cascade.name, cascade.follower.label());
+    }
+  }
+}
+
+}  // namespace culvert

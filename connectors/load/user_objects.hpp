@@ -1,0 +1,20 @@
+#pragma once
+
+// What users have added to Culvert's tables must neither be harmed by a run nor bend its values.
+// Each function throws a configuration Error that names the object.
+
+#include <string>
+#include <vector>
+
+#include "connectors/load/stream_plan.hpp"
+
+namespace culvert {
+
+/// Looks for columns and views that are in the way of turning `before` into `after`.
+void check_alteration(Session& session, const TableLayout& before, const TableLayout& after,
+                      std::vector<std::string>& warnings);
+
+/// Rows are replaced by DELETE and INSERT, so a cascade would act on rows that only changed.
+void require_no_cascade(Session& session, const std::vector<StreamPlan>& plans, RunAction action);
+
+}  // namespace culvert
