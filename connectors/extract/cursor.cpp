@@ -151,7 +151,8 @@ void Cursor::require_byte_order(std::string_view earlier, std::string_view later
   throw Error(
       ErrorKind::configuration,
       "the collation of the cursor '{}' puts '{}' after '{}', but versions are ordered by bytes, "
-      "so an update could be lost. Choose another cursor, or give the column COLLATE \"C\"",
+      "so an update could be lost. Choose another cursor, or give the column COLLATE \"C\", then "
+      "run `culvert reset`",
       column_.name, abbreviated(later), abbreviated(earlier));
 }
 

@@ -171,14 +171,36 @@ class Planner {
     const TableName& target = plan.before.target;
     plan.after = {catalog_.options.connection, stream.id(), target, settings};
     restore_names_of_missing_tables(target, stored);
-    LayoutRequest request{
-        database_, target, fields, settings, stream.options.nesting, stored, !plan.before.settings};
+    LayoutRequest request{database_,
+                          target,
+                          fields,
+                          settings,
+                          stream.options.nesting,
+                          stored,
+                          is_empty(plan, fields)};
     for (const auto& [table, column] : plan.doomed_columns)
       request.taken_columns.push_back(column.name);
     plan.after.tables = build_layout(request, schema(target.schema).ours);
     std::erase_if(plan.after.tables,
                   [&](const TableLayout& table) { return !table.in_use && !exists(table.name); });
     for (const TableLayout& table : plan.after.tables) check_table(plan, table, keeps_rows);
+  }
+
+  /// A keyed stream's first run may have had no rows, and so no true types for its key.
+  bool is_empty(const StreamPlan& plan, const Field& fields) {
+    if (!plan.before.settings) return true;
+    const TableLayout* root = find_table(plan.before.tables, TableRole::final);
+    const auto may_be_untyped = [&](const Column& column) {
+      const Field* field = column.part == Part::field ? fields.find(column.field) : nullptr;
+      return field != nullptr && column.type == ValueType::text && field->type != column.type;
+    };
+    return is_keyed(plan.before.settings->mode) && root != nullptr &&
+           std::ranges::any_of(root->columns, may_be_untyped) &&
+           std::ranges::all_of(plan.before.tables, [&](const TableLayout& table) {
+             return session_
+                 .query("SELECT 1 FROM " + session_.dialect().table(table.name) + " LIMIT 1", {})
+                 .empty();
+           });
   }
 
   /// Another orchestrator's way to say "reset, then sync".

@@ -62,8 +62,6 @@ ConnectorConfig::ConnectorConfig(const Connection& connection, const Endpoint& e
   hide_secrets(value_);
   for (const auto& [name, value] : endpoint.environment) {
     secrets().add_evident(Json::object({{name, value}}));
-    const bool is_for_installing = name.starts_with("CULVERT_") || name.starts_with("PIP_");
-    if (!is_for_installing) invocation_.at("env").set(name, value);
   }
 }
 

@@ -32,7 +32,7 @@ class ConnectorConfig {
   StoreKey key_;
   std::string file_;
   Json configured_;  ///< As the user gave it.
-  Json invocation_;  ///< Arguments and variables, which can also say where rows go.
+  Json invocation_;  ///< Its arguments can also say where rows go.
   Json value_;
   Json spec_;
 };

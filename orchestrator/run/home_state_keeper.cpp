@@ -1,12 +1,17 @@
 #include "orchestrator/run/home_state_keeper.hpp"
 
 #include <algorithm>
+#include <filesystem>
 
 #include "orchestrator/terminal/log.hpp"
 #include "protocol/temporal.hpp"
 
 namespace culvert::orchestrator {
 namespace {
+
+bool is_overwrite(const ConfiguredStream& stream) {
+  return stream.destination_sync_mode == DestinationSyncMode::overwrite;
+}
 
 bool has_moved(const ConfiguredStream& stream, const WrittenStreams& written) {
   const auto last = written.find(stream.id());
@@ -45,14 +50,9 @@ void forget_void_positions(SavedState& state, const ConfiguredCatalog& catalog,
 
 /// Destinations overwrite by discarding the generations below the minimum. Taking a new one from
 /// the clock keeps it rising even if the home is lost.
-void assign_generation(ConfiguredStream& stream, const WrittenStreams& written) {
-  const auto last = written.find(stream.id());
-  stream.generation_id = last == written.end() ? 0 : last->second.generation;
-  if (stream.destination_sync_mode == DestinationSyncMode::overwrite ||
-      (stream.incremental() && was_overwritten(stream, written))) {
-    stream.generation_id = std::max(stream.generation_id + 1, epoch_millis_now() / 1000);
-    stream.minimum_generation_id = stream.generation_id;
-  }
+void assign_generation(ConfiguredStream& stream, std::int64_t last, bool replaces) {
+  stream.generation_id = replaces ? std::max(last + 1, epoch_millis_now() / 1000) : last;
+  if (replaces) stream.minimum_generation_id = stream.generation_id;
 }
 
 }  // namespace
@@ -67,7 +67,7 @@ Inspection HomeStateKeeper::inspect(const ConfiguredCatalog& catalog) {
   if (store == nullptr) return {};
   const WrittenStreams written = store->written_streams(key_);
   Inspection inspection{.state = store->state(key_)};
-  forget_void_positions(inspection.state, catalog, written);
+  forget_void_positions(inspection.state, with_real_tables(catalog), written);
   for (const auto& entry : written) inspection.streams.push_back({entry.first});
   return inspection;
 }
@@ -81,24 +81,59 @@ SavedState HomeStateKeeper::begin_sync(ConfiguredCatalog& catalog) {
         "the saved state belongs to a destination with other settings, so this one starts from "
         "the beginning");
   }
+  const ConfiguredCatalog real = with_real_tables(catalog);
   SavedState state;
   store.change_state(key_, [&](SavedState& saved) {
-    forget_void_positions(saved, catalog, before);
+    forget_void_positions(saved, real, before);
     state = saved;
   });
-  WrittenStreams now;
-  for (ConfiguredStream& stream : catalog.streams) {
-    if (stream.incremental() && has_moved(stream, before)) {
+  for (std::size_t i = 0; i < real.streams.size(); ++i) {
+    const ConfiguredStream& stream = real.streams[i];
+    const bool overwritten = was_overwritten(stream, before);
+    if (stream.incremental() && (overwritten || has_moved(stream, before))) {
       log(LogLevel::warning,
-          fmt::format("stream '{}' has another `table:`, so it starts from the beginning",
-                      stream.id().label()));
+          fmt::format("stream '{}' is read from the beginning, and {}", stream.id().label(),
+                      overwritten ? "replaces the rows of its last overwrite"
+                                  : "added to whatever its new `table:` holds"));
     }
-    assign_generation(stream, before);
-    now[stream.id()] = {stream.generation_id, stream.options.table,
-                        was_overwritten(stream, before)};
+    const bool replaces = is_overwrite(stream) || (stream.incremental() && overwritten);
+    const auto last = before.find(stream.id());
+    ConfiguredStream& sent = catalog.streams[i];
+    assign_generation(sent, last == before.end() ? 0 : last->second.generation, replaces);
+    writing_[stream.id()] = {sent.generation_id, stream.options.table, overwritten};
   }
-  store.save_written_streams(key_, now);
+  store.save_written_streams(key_, writing_);
+  share_tables(before);
   return state;
+}
+
+/// Several streams may append to one file, which is then no longer one stream's overwrite.
+void HomeStateKeeper::share_tables(const WrittenStreams& before) {
+  WrittenStreams others;
+  for (const auto& [id, other] : before) {
+    if (!other.overwritten || writing_.contains(id)) continue;
+    for (const auto& [own_id, own] : writing_) {
+      if (own.table == other.table) others[id] = {other.generation, other.table, false};
+    }
+  }
+  if (!others.empty()) home_.store().save_written_streams(key_, others);
+}
+
+/// `table:` may be absent, or mean nothing to the destination.
+ConfiguredCatalog HomeStateKeeper::with_real_tables(ConfiguredCatalog catalog) {
+  const bool can_ask =
+      !catalog.streams.empty() && Capabilities::from_spec(destination_.spec()).inspect;
+  const Inspection inspection = can_ask ? destination_.inspect(catalog) : Inspection();
+  for (ConfiguredStream& stream : catalog.streams) {
+    std::string& table = stream.options.table;
+    const auto found = std::ranges::find(inspection.streams, stream.id(), &Inspection::Stream::id);
+    if (found != inspection.streams.end() && !found->tables.items().empty()) {
+      table = std::filesystem::path(found->tables.items()[0]["name"].text()).filename();
+    } else {
+      table = StreamId{table.empty() ? stream.id().name : table, stream.id().space}.label();
+    }
+  }
+  return catalog;
 }
 
 void HomeStateKeeper::save(const std::vector<Checkpoint>& checkpoints) {
@@ -109,12 +144,10 @@ void HomeStateKeeper::save(const std::vector<Checkpoint>& checkpoints) {
 
 // Not sooner: until an overwrite has succeeded, the rows may be the only copy of earlier appends.
 void HomeStateKeeper::note_success(const ConfiguredCatalog& catalog) {
-  WrittenStreams now;
   for (const ConfiguredStream& stream : catalog.streams) {
-    now[stream.id()] = {stream.generation_id, stream.options.table,
-                        stream.destination_sync_mode == DestinationSyncMode::overwrite};
+    writing_.at(stream.id()).overwritten = is_overwrite(stream);
   }
-  home_.store().save_written_streams(key_, now);
+  home_.store().save_written_streams(key_, writing_);
 }
 
 void HomeStateKeeper::rewrite(const ConfiguredCatalog& catalog, const SavedState& state,
@@ -126,6 +159,13 @@ void HomeStateKeeper::rewrite(const ConfiguredCatalog& catalog, const SavedState
     for (const ConfiguredStream& stream : catalog.streams) saved.streams.erase(stream.id());
     for (const Checkpoint& checkpoint : state.checkpoints()) saved.apply(checkpoint);
   });
+  // A position that the user sets is meant to go with the rows that are there.
+  WrittenStreams written = home_.store().written_streams(key_);
+  std::erase_if(written, [&](const auto& entry) {
+    return state.shared.is_null() && state.of(entry.first).is_null();
+  });
+  for (auto& entry : written) entry.second.overwritten = false;
+  home_.store().save_written_streams(key_, written);
   if (catalog.options.action == RunAction::reset) write_without_records(destination_, catalog, {});
 }
 

@@ -19,12 +19,15 @@ class HomeStateKeeper : public StateKeeper {
   void rewrite(const ConfiguredCatalog& catalog, const SavedState& state, bool whole) override;
 
  private:
+  ConfiguredCatalog with_real_tables(ConfiguredCatalog catalog);
+  void share_tables(const WrittenStreams& before);
   void lock(const ConfiguredCatalog& catalog);
 
   Home& home_;
   Connector& destination_;
   StoreKey key_;
   std::optional<StreamLocks> locks_;
+  WrittenStreams writing_;  ///< The streams of this sync.
 };
 
 }  // namespace culvert::orchestrator

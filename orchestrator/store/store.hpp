@@ -30,7 +30,7 @@ struct PastRun {
 /// How a stream last reached a destination that holds no state.
 struct WrittenStream {
   std::int64_t generation = 0;
-  std::string table;         ///< Empty: the stream's name.
+  std::string table;
   bool overwritten = false;  ///< It holds one full read, which matches no state.
 };
 

@@ -1,7 +1,6 @@
 #include "protocol/singer/bookmarks.hpp"
 
 #include <algorithm>
-#include <set>
 
 namespace culvert::singer {
 namespace {
@@ -12,20 +11,34 @@ Json& bookmarks_of(Json& state) {
   return state.contains("bookmarks") ? state.at("bookmarks") : state;
 }
 
-/// At any depth, because some taps group their bookmarks by account or repository.
-void drop(Json& group, const std::set<StreamId>& streams, const TapCatalog& catalog) {
-  std::erase_if(group.members(), [&](const Json::Member& member) {
-    const auto id = catalog.find(member.first);
-    return id && streams.contains(*id);
-  });
+/// Takes a stream's bookmarks out of `group`, and returns them in their places; null if it has
+/// none. They may be at any depth, because some taps group them by account or repository.
+Json take(Json& group, const StreamId& stream, const TapCatalog& catalog) {
+  Json taken;
   for (auto& [name, value] : group.members()) {
-    if (!catalog.find(name)) drop(value, streams, catalog);
+    const auto id = catalog.find(name);
+    Json part = !id ? take(value, stream, catalog) : *id == stream ? value : Json();
+    if (!part.is_null()) taken.set(name, std::move(part));
+  }
+  std::erase_if(group.members(),
+                [&](const Json::Member& member) { return catalog.find(member.first) == stream; });
+  return taken;
+}
+
+void put_back(Json& group, const Json& taken) {
+  for (const auto& [name, value] : taken.members()) {
+    if (group[name].is_object()) {
+      put_back(group.at(name), value);
+    } else {
+      group.set(name, value);
+    }
   }
 }
 
 }  // namespace
 
-Bookmarks::Bookmarks(const TapCatalog& catalog, const ConfiguredCatalog& chosen, Json saved) {
+Bookmarks::Bookmarks(const TapCatalog& catalog, const ConfiguredCatalog& chosen, Json saved)
+    : catalog_(catalog) {
   if (std::ranges::none_of(chosen.streams, &ConfiguredStream::incremental)) return;
   const Json held = saved[extension_key][held_key];
   start_ = std::move(saved);
@@ -33,25 +46,24 @@ Bookmarks::Bookmarks(const TapCatalog& catalog, const ConfiguredCatalog& chosen,
   // Some taps skip the streams before the one that they were reading.
   start_.erase("currently_syncing");
 
-  std::set<StreamId> void_streams;
-  for (const ConfiguredStream& stream : chosen.streams) {
-    if (!stream.incremental()) void_streams.insert(stream.id());
-  }
-  std::vector<Json::Member> restored;
-  for (const auto& [name, bookmark] : held.members()) {
-    const auto id = catalog.find(name);
-    if (!id || chosen.find(*id) == nullptr) {
-      held_.set(name, bookmark);
-    } else if (void_streams.insert(*id).second && !bookmark.is_null()) {
-      restored.emplace_back(name, bookmark);
+  Json& bookmarks = bookmarks_of(start_);
+  for (const auto& [name, earlier] : held.members()) {
+    if (const auto id = catalog.find(name); id && chosen.find(*id) != nullptr) {
+      take(bookmarks, *id, catalog);
+      put_back(bookmarks, earlier);
+    } else {
+      held_.set(name, earlier);
     }
   }
-  drop(bookmarks_of(start_), void_streams, catalog);
-  for (auto& [name, bookmark] : restored) bookmarks_of(start_).set(name, std::move(bookmark));
+  for (const ConfiguredStream& stream : chosen.streams) {
+    if (!stream.incremental()) take(bookmarks, stream.id(), catalog);
+  }
 }
 
 void Bookmarks::note_dropped_records(std::string_view stream) {
-  if (!held_.contains(stream)) held_.set(stream, bookmarks_of(start_)[stream]);
+  if (held_.contains(stream)) return;
+  Json bookmarks = bookmarks_of(start_);
+  held_.set(stream, take(bookmarks, catalog_.find(stream).value(), catalog_));
 }
 
 Json Bookmarks::to_save(Json value) const {

@@ -10,6 +10,7 @@ namespace culvert::singer {
 /// A tap's one state, adjusted so that no bookmark is ahead of the rows that were loaded.
 class Bookmarks {
  public:
+  /// `catalog` must outlive it.
   Bookmarks(const TapCatalog& catalog, const ConfiguredCatalog& chosen, Json saved);
 
   /// The `--state` file; null for none. Streams that are read in full have no bookmarks in it: a
@@ -23,8 +24,9 @@ class Bookmarks {
   Json to_save(Json value) const;
 
  private:
+  const TapCatalog& catalog_;
   Json start_;
-  Json held_;  ///< By stream: the bookmark from before its records were first dropped.
+  Json held_;  ///< By stream: the bookmarks from before its records were first dropped.
 };
 
 }  // namespace culvert::singer

@@ -83,17 +83,42 @@ def test_another_table_gets_every_row(work, kind):
     source = counter(work, kind)
     sync(work, source, "out/", 1, {"a": APPEND})
     moved = {"a": {**APPEND, "table": "moved"}}
-    sync(work, source, "out/", 2, moved, error="has another `table:`")
+    sync(work, source, "out/", 2, moved, error="whatever its new `table:` holds")
     sync(work, source, "out/", 3, moved)
     assert (ids_in(work, "a"), ids_in(work, "moved")) == ([1], [1, 2, 3])
 
 
-def test_state_follows_the_place_and_not_the_password(work):
+@pytest.mark.parametrize(("path", "table"), [("out/", "a"), ("out/a.jsonl", "other")])
+def test_a_table_setting_that_names_the_same_file_keeps_the_state(work, path, table):
+    source = counter(work)
+    sync(work, source, path, 1, {"a": APPEND})
+    sync(work, source, path, 2, {"a": {**APPEND, "table": table}})
+    assert ids_in(work, "a") == [1, 2]
+
+
+def test_an_append_does_not_replace_what_another_stream_added_to_the_file(work):
+    source, path = counter(work), "out/a.jsonl"
+    sync(work, source, path, 1, {"a": None})
+    sync(work, source, path, 2, {"b": APPEND})
+    sync(work, source, path, 0, {"a": APPEND})
+    assert ids_in(work, "a") == [1, 1, 2]
+
+
+def test_a_position_set_by_hand_goes_on_from_an_overwritten_file(work):
+    source = counter(work)
+    sync(work, source, "out/", 2, {"a": None})
+    position = {"stream_descriptor": {"name": "a"}, "stream_state": {"id": 3}}
+    work.run("state", "set", stdin=json.dumps([{"type": "STREAM", "stream": position}]))
+    sync(work, source, "out/", 4, {"a": APPEND})
+    assert ids_in(work, "a") == [1, 2, 4]
+
+
+def test_state_outlasts_a_password_that_equalled_another_setting(work):
     source = counter(work)
     destination = scripted_destination(
         work, settings={"properties": {"pin": {"airbyte_secret": True}}}
     )
-    for newest, pin, place in [(1, "admin", "here"), (2, "other", "here"), (3, "other", "there")]:
-        end = destination.end(config={"user": "admin", "pin": pin}, env={"PLACE": place})
+    for newest, user, pin in [(1, "admin", "admin"), (2, "admin", "other"), (3, "guest", "other")]:
+        end = destination.end(config={"user": user, "pin": pin}, env={"DB_PASS": pin})
         sync(work, source, end, newest, {"a": APPEND})
     assert [row["id"] for row in destination.rows()] == [1, 2, 1, 2, 3]

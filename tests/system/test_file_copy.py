@@ -148,3 +148,11 @@ def test_an_append_follows_the_old_decimal_mark(work):
     work.write("new.csv", "id,amount\n2,-1.234\n")
     work.run("copy", "new.csv", "old.csv", "--write", "append")
     assert old.read_text() == 'id;amount\n1;1,5\n2;"-1,234"\n'
+
+
+def test_a_first_file_without_rows_does_not_fix_the_types(work, warehouse):
+    copy = ("copy", "in", warehouse.end, "--table", "t", "--read", "incremental", "--key", "day")
+    for day, rows in enumerate(["", "2024-01-01,1\n", "2024-01-02,2\n"]):
+        work.write(f"in/{day}.csv", "day,n\n" + rows)
+        work.run(*copy)
+    assert warehouse.value("SELECT sum(n) FROM t") == 3

@@ -210,15 +210,18 @@ def test_a_tap_feeds_a_target_and_only_success_activates_a_version(work):
     assert [m["version"] for m in activations] == [received[1]["version"]]
 
 
-def test_a_stream_that_was_sent_unasked_misses_no_row_once_selected(work, sqlite):
-    sync = """
-        last = (arguments.state or {}).get("bookmarks", {})
+@pytest.mark.parametrize("grouped", [False, True])
+def test_a_stream_that_was_sent_unasked_misses_no_row_once_selected(work, sqlite, grouped):
+    sync = f"""
+        last = (arguments.state or dict()).get("bookmarks", dict())
+        last = last.get("account", last)
         newest = int(open("newest").read())
         for name in ("users", "teams"):
             schema(name)
             for number in range(last.get(name, 0) + 1, newest + 1):
                 record(name, id=number)
-        send("STATE", value={"bookmarks": {"users": newest, "teams": newest}})
+        marks = dict(users=newest, teams=newest)
+        send("STATE", value=dict(bookmarks=dict(account=marks) if {grouped} else marks))
     """
     source = tap(work, sync, [entry(), entry("teams")])
     for newest, with_teams in enumerate([False, True, False, False, True], 1):

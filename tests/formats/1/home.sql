@@ -5,7 +5,7 @@ INSERT INTO runs VALUES(1,'copy','sync',1798191571047,1798191571087,'{"status":"
 CREATE TABLE states (connection TEXT, connector TEXT, state TEXT NOT NULL, PRIMARY KEY (connection, connector));
 INSERT INTO states VALUES('copy','destination file bfafa0569be64202','[{"type":"STREAM","stream":{"stream_descriptor":{"name":"t"},"stream_state":{"cursor":"at","type":"number","value":"5","ties":{"columns":{"id":"integer INTEGER","at":"integer INTEGER"},"rows":{"list":"t4e3ix45xwI="},"horizon":2}}}}]');
 CREATE TABLE streams (connection TEXT, connector TEXT, name TEXT, namespace TEXT, generation INTEGER NOT NULL, table_name TEXT NOT NULL, overwritten INTEGER NOT NULL, PRIMARY KEY (connection, connector, name, namespace));
-INSERT INTO streams VALUES('copy','destination file bfafa0569be64202','t','',0,'',0);
+INSERT INTO streams VALUES('copy','destination file bfafa0569be64202','t','',0,'t.jsonl',0);
 CREATE TABLE rotated_settings (connection TEXT, connector TEXT, name TEXT, replaces TEXT NOT NULL, value TEXT NOT NULL, PRIMARY KEY (connection, connector, name));
 DELETE FROM sqlite_sequence;
 INSERT INTO sqlite_sequence VALUES('runs',1);
