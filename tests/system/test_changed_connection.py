@@ -26,7 +26,8 @@ READ = """
         send("STATE", "state", {"data": dict.fromkeys(names, newest)})
     elif KIND == "GLOBAL":
         blobs = [{"stream_descriptor": {"name": n}, "stream_state": newest} for n in names]
-        send("STATE", "state", {"type": KIND, "global": {"shared_state": 1, "stream_states": blobs}})
+        shared = {"shared_state": 1, "stream_states": blobs}
+        send("STATE", "state", {"type": KIND, "global": shared})
 """
 
 

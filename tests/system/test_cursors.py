@@ -131,7 +131,7 @@ def test_a_cursor_that_gains_a_time_zone_is_refused(work, postgres):
 
 def test_a_key_may_change_its_type_only_if_its_text_stays(work, postgres):
     postgres.execute(
-        "CREATE TABLE t AS SELECT 'ab'::varchar(3) AS id, 1 AS at; ALTER TABLE t ADD PRIMARY KEY (id)"
+        "CREATE TABLE t (id varchar(3) PRIMARY KEY, at int); INSERT INTO t VALUES ('ab', 1)"
     )
     reader = Reader(work, postgres)
     settings = {"cursor": "at", "write": "append_dedup"}
