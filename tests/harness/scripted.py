@@ -45,6 +45,10 @@ class Scripted:
         lines = path.read_text().split("\n")[:-1] if path.exists() else []
         return [json.loads(line) for line in lines]
 
+    def forget_notes(self):
+        for verb in self.verbs:
+            (self.work.folder / f"{self.name}.{verb}").unlink(missing_ok=True)
+
     def received(self, kind):
         key = kind.lower()
         return [message[key] for message in self.notes("input") if message["type"] == kind]

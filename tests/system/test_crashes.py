@@ -85,6 +85,8 @@ class Trial:
 
     def start_over(self, **settings):
         self.database = self.new_database()
+        # The notes are polled, and long ones would make a kill miss its moment.
+        self.source.forget_notes()
         self.partial_commits = "commit_every" in settings
         self.expected = {}
         self.work.connection(
