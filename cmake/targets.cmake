@@ -4,6 +4,15 @@ add_compile_options(-Wall -Wextra -Wno-missing-field-initializers
                     $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>
                     $<$<BOOL:${CULVERT_WERROR}>:-Werror>)
 
+# culvert_precompile(TARGET): the first target compiles the common headers, and the rest reuse them.
+function(culvert_precompile target)
+  if(target STREQUAL culvert_protocol)
+    target_precompile_headers(${target} PRIVATE ${PROJECT_SOURCE_DIR}/cmake/precompiled.hpp)
+  else()
+    target_precompile_headers(${target} REUSE_FROM culvert_protocol)
+  endif()
+endfunction()
+
 # culvert_library(NAME SOURCES file... [PUBLIC library...] [PRIVATE library...])
 function(culvert_library name)
   cmake_parse_arguments(ARG "" "" "SOURCES;PUBLIC;PRIVATE" ${ARGN})
@@ -12,11 +21,13 @@ function(culvert_library name)
   set_target_properties(culvert_${name} PROPERTIES EXPORT_NAME ${name})
   target_include_directories(culvert_${name} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
   target_link_libraries(culvert_${name} PUBLIC ${ARG_PUBLIC} PRIVATE ${ARG_PRIVATE})
+  culvert_precompile(culvert_${name})
 endfunction()
 
 # culvert_program(NAME MAIN_FILE library...)
 function(culvert_program name main)
   add_executable(${name} ${main})
   target_link_libraries(${name} PRIVATE ${ARGN})
+  culvert_precompile(${name})
   install(TARGETS ${name})
 endfunction()

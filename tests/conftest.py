@@ -5,12 +5,31 @@ pytest.register_assert_rewrite("harness")
 from harness.databases import Postgres, Sqlite  # noqa: E402
 from harness.postgres import Server  # noqa: E402
 from harness.programs import Workspace  # noqa: E402
+from harness.sources import drop_slots  # noqa: E402
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        parameters = item.callspec.params.values() if hasattr(item, "callspec") else ()
+        if "server" in item.fixturenames or "postgres" in parameters:
+            item.add_marker("postgres")
 
 
 @pytest.fixture(scope="session")
 def server():
+    """Shared by all the tests of one worker. A test that stops a server starts its own."""
     with Server() as running:
         yield running
+
+
+@pytest.fixture
+def source(server):
+    """A second PostgreSQL database, to read from."""
+    database = Postgres(server)
+    yield database
+    drop_slots(database)
+    database.drop()
 
 
 @pytest.fixture

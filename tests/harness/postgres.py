@@ -8,6 +8,8 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+import pytest
+
 PASSWORD = "s3cr3t-pw"
 
 
@@ -18,6 +20,8 @@ def free_port():
 
 
 def server_program(name):
+    if chosen := os.environ.get("CULVERT_POSTGRES_BIN"):
+        return f"{chosen}/{name}"
     installed = sorted(glob.glob(f"/usr/lib/postgresql/*/bin/{name}"))
     return installed[-1] if installed else name
 
@@ -28,7 +32,8 @@ def unprivileged():
 
 
 class Server:
-    def __init__(self, **settings):
+    def __init__(self, env=None, **settings):
+        self.env = {**os.environ, **(env or {})}
         self.folder = Path(tempfile.mkdtemp(prefix="culvert-pg-"))
         self.data = self.folder / "data"
         self.port = free_port()
@@ -51,6 +56,7 @@ class Server:
         }
         with open(self.data / "postgresql.conf", "a") as conf:
             conf.writelines(f"{key} = '{value}'\n" for key, value in settings.items())
+        self.version = int((self.data / "PG_VERSION").read_text())
         self.start()
 
     def __enter__(self):
@@ -63,14 +69,22 @@ class Server:
 
     def _run(self, program, *arguments):
         command = [server_program(program), *map(str, arguments)]
-        result = subprocess.run(command, capture_output=True, text=True, **unprivileged())
+        options = {"capture_output": True, "text": True, "env": self.env, **unprivileged()}
+        result = subprocess.run(command, **options)
         assert result.returncode == 0, result.stdout + result.stderr
 
     def start(self):
         self._run("pg_ctl", "start", "-D", self.data, "-l", self.folder / "log")
 
+    def stop(self):
+        self._run("pg_ctl", "stop", "-D", self.data, "-m", "fast")
+
     def crash(self):
         self._run("pg_ctl", "stop", "-D", self.data, "-m", "immediate")
+
+    def require_version(self, version):
+        if self.version < version:
+            pytest.skip(f"needs PostgreSQL {version}; see ./dev test engines")
 
     def limit_file_size(self, size):
         """For connections made from now on."""

@@ -12,7 +12,7 @@ import yaml
 
 ROOT = Path(__file__).resolve().parents[2]
 BIN = Path(os.environ.get("CULVERT_BIN", ROOT / "build" / "bin"))
-TIMEOUT_SECONDS = 600
+TIMEOUT_SECONDS = 600 if "CULVERT_SANITIZED" in os.environ else 180
 
 measures_memory = pytest.mark.skipif(
     "CULVERT_SANITIZED" in os.environ, reason="sanitizers need memory of their own"
@@ -23,7 +23,8 @@ def public_data(name):
     """A folder of public test data, which is not part of this repository."""
     folder = Path(os.environ.get("CULVERT_TEST_DATA", ROOT.parent / "shared" / "data")) / name
     if not folder.exists():
-        pytest.skip(f"the public data set {name} is absent; set CULVERT_TEST_DATA")
+        stop = pytest.fail if os.environ.get("CI") else pytest.skip
+        stop(f"the public data set {name} is absent; set CULVERT_TEST_DATA")
     return folder
 
 
@@ -44,6 +45,11 @@ class Result:
     def json(self):
         return json.loads(self.stdout)
 
+    @property
+    def warnings(self):
+        """The codes in the result of a run with --json."""
+        return [warning["code"] for warning in self.json["warnings"]]
+
     def messages(self, kind):
         """A connector's messages of one type."""
         lines = (json.loads(line) for line in self.stdout.split("\n") if line)
@@ -53,8 +59,9 @@ class Result:
 class Workspace:
     """A folder in which commands run."""
 
-    def __init__(self, folder):
+    def __init__(self, folder, programs=BIN):
         self.folder = folder
+        self.programs = programs
 
     def write(self, name, content):
         """Writes text or bytes as they are, and anything else as JSON."""
@@ -73,7 +80,7 @@ class Workspace:
         inherited = {k: v for k, v in os.environ.items() if not k.startswith(("PG", "CULVERT_"))}
         pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
         return subprocess.Popen(
-            [BIN / program, *map(str, arguments)],
+            [self.programs / program, *map(str, arguments)],
             cwd=self.folder,
             env={**inherited, **(env or {})},
             **{**pipes, **options},

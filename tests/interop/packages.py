@@ -1,10 +1,11 @@
-"""Third-party packages at pinned versions, installed on first use and kept in build/interop.
+"""Third-party packages at pinned versions, installed on first use and kept in the cache.
 
 pins/NAME.txt is the `pip freeze` of a virtualenv that holds the package NAME and nothing else.
 """
 
 import contextlib
 import fcntl
+import os
 import shutil
 import subprocess
 import sys
@@ -13,7 +14,7 @@ from pathlib import Path
 from harness.programs import BIN
 
 HERE = Path(__file__).parent
-CACHE = BIN.parent / "interop"
+CACHE = Path(os.environ.get("CULVERT_CACHE", BIN.parent)) / "interop"
 # Where culvert's own `pypi:` installs go.
 CULVERT_VENVS = CACHE / "venvs"
 

@@ -9,16 +9,8 @@ import time
 
 import pytest
 
-from harness.databases import Postgres
 from harness.postgres import server_program
 from harness.sources import drop_slots
-
-
-@pytest.fixture
-def source(server):
-    database = Postgres(server)
-    yield database
-    drop_slots(database)
 
 
 def connect(work, source, warehouse, write, **settings):
