@@ -8,6 +8,7 @@ culvert_library(protocol
     envelope.cpp
     error.cpp
     extensions.cpp
+    field_choice.cpp
     json.cpp
     json_codec.cpp
     json_scanner.cpp
@@ -18,6 +19,7 @@ culvert_library(protocol
     state.cpp
     temporal.cpp
     text.cpp
+    warning.cpp
   PUBLIC fmt::fmt)
 target_include_directories(culvert_protocol SYSTEM PRIVATE ${RAPIDJSON_INCLUDE_DIR})
 

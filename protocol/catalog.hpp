@@ -35,6 +35,7 @@ constexpr bool keeps_history(LoadMode mode) { return mode >= LoadMode::history; 
 
 /// The fields by which sources that read a log mark deletes and order changes.
 inline constexpr std::string_view cdc_prefix = "_ab_cdc_";
+inline constexpr std::string_view cdc_position = "_ab_cdc_cursor";
 inline constexpr std::string_view cdc_deleted_at = "_ab_cdc_deleted_at";
 
 /// A stream as a source discovers it.

@@ -42,7 +42,11 @@ class Checker {
     check_type(value, schema, path);
     check_choices(value, schema, path);
     if (value.is_object()) check_members(value, schema, path);
-    for (Json& item : value.items()) check(item, schema["items"], path + "[]");
+    for (Json& item : value.items()) {
+      // In a list of texts, YAML's null can only have meant the word.
+      if (item.is_null() && schema["items"]["type"] == "string") item = "null";
+      check(item, schema["items"], path + "[]");
+    }
     for (const char* keyword : {"oneOf", "anyOf"}) check_branches(value, schema[keyword], path);
   }
 

@@ -65,6 +65,7 @@ MessageType EnvelopeScanner::scan_object(std::string_view line) {
   record_.stream = record_.space = {};
   record_.data = record_.meta = {};
   record_.emitted_at_millis.reset();
+  record_.refers_to_file = false;
 
   MessageType type = MessageType::unknown;
   JsonScanner scanner(line);
@@ -102,6 +103,8 @@ void EnvelopeScanner::scan_record(JsonScanner& scanner) {
       record_.emitted_at_millis = read_millis(value);
     } else if (key == "meta") {
       record_.meta = value;
+    } else if ((key == "file_reference" || key == "file") && value.kind == JsonKind::object) {
+      record_.refers_to_file = true;
     }
   }
 }

@@ -32,6 +32,7 @@ struct RecordView {
   std::vector<JsonMember> fields;  ///< The members of `data`.
   std::optional<std::int64_t> emitted_at_millis;
   JsonSlice meta;
+  bool refers_to_file = false;  ///< `data` only describes a file, which travels outside the pipe.
 
   bool belongs_to(const StreamId& id) const { return stream == id.name && space == id.space; }
   StreamId stream_id() const { return {std::string(stream), std::string(space)}; }

@@ -37,6 +37,8 @@ Json without_nulls(Json json) {
   return json;
 }
 
+Json only_if(bool flag) { return flag ? Json(true) : Json(); }
+
 Json unless_empty(const std::string& text) { return text.empty() ? Json() : Json(text); }
 
 }  // namespace
@@ -56,13 +58,21 @@ void Capabilities::add_to(Json& spec) const {
 }
 
 StreamHints StreamHints::from_json(const Json& json) {
-  return {json["named_only"].boolean(), json["problem"].text(), json["incremental_problem"].text()};
+  StreamHints hints{json["named_only"].boolean(), json["problem"].text(),
+                    json["incremental_problem"].text()};
+  for (const Json& stream : json["more_rows_in"].items()) {
+    hints.more_rows_in.push_back(StreamId::from_json(stream));
+  }
+  return hints;
 }
 
 Json StreamHints::to_json() const {
-  return without_nulls(Json::object({{"named_only", named_only ? Json(true) : Json()},
+  Json others;
+  for (const StreamId& stream : more_rows_in) others.push_back(stream.to_json());
+  return without_nulls(Json::object({{"named_only", only_if(named_only)},
                                      {"problem", unless_empty(problem)},
-                                     {"incremental_problem", unless_empty(incremental_problem)}}));
+                                     {"incremental_problem", unless_empty(incremental_problem)},
+                                     {"more_rows_in", others}}));
 }
 
 const Json& native_type(const Json& schema) { return schema[extension_key]["native"]; }
@@ -96,7 +106,9 @@ StreamOptions StreamOptions::from_json(const Json& json) {
           .withheld = paths_from_json(json["withheld"]),
           .hashed = paths_from_json(json["hashed"]),
           .hash_key_id = json["hash_key_id"].text(),
-          .state_version = json["state_version"].integer()};
+          .state_version = json["state_version"].integer(),
+          .absent = paths_from_json(json["absent"]),
+          .accept = codes_from_json(json["accept"])};
 }
 
 Json StreamOptions::to_json() const {
@@ -109,7 +121,9 @@ Json StreamOptions::to_json() const {
                                      {"withheld", paths_to_json(withheld)},
                                      {"hashed", paths_to_json(hashed)},
                                      {"hash_key_id", unless_empty(hash_key_id)},
-                                     {"state_version", state_version}}));
+                                     {"state_version", state_version},
+                                     {"absent", absent.empty() ? Json() : paths_to_json(absent)},
+                                     {"accept", codes_to_json(accept)}}));
 }
 
 RunOptions RunOptions::from_json(const Json& json) {
@@ -118,7 +132,11 @@ RunOptions RunOptions::from_json(const Json& json) {
           .action = read_choice(json, "action", run_actions),
           .continue_on_error = json["continue_on_error"].boolean(),
           .ignore_state = json["ignore_state"].boolean(),
-          .shared_state_version = json["shared_state_version"].integer()};
+          .shared_state_version = json["shared_state_version"].integer(),
+          .strict = json["strict"].boolean(),
+          .accept = codes_from_json(json["accept"]),
+          .look_for_rows = json["look_for_rows"].boolean(),
+          .ignored_state = json["ignored_state"]};
 }
 
 Json RunOptions::to_json() const {
@@ -127,7 +145,11 @@ Json RunOptions::to_json() const {
                                      {"action", run_actions[action]},
                                      {"continue_on_error", continue_on_error},
                                      {"ignore_state", ignore_state},
-                                     {"shared_state_version", shared_state_version}}));
+                                     {"shared_state_version", shared_state_version},
+                                     {"strict", only_if(strict)},
+                                     {"accept", codes_to_json(accept)},
+                                     {"look_for_rows", only_if(look_for_rows)},
+                                     {"ignored_state", ignored_state}}));
 }
 
 bool asks_for_commit(const Json& state) { return state[extension_key]["commit"].boolean(); }
@@ -146,7 +168,8 @@ std::optional<Inspection> Inspection::from_message(const Json& message) {
   for (const Json& stream : json["streams"].items()) {
     inspection.streams.push_back({StreamId::from_json(stream),
                                   stream["state_version"].integer().value_or(0),
-                                  stream["run_id"].text(), stream["tables"]});
+                                  stream["run_id"].text(), stream["tables"], stream["fields"],
+                                  stream["has_rows"].boolean()});
   }
   return inspection;
 }
@@ -159,10 +182,12 @@ Json Inspection::to_message() const {
     json.at("state").push_back(checkpoint.to_json());
   }
   for (const Stream& stream : streams) {
-    json.at("streams").push_back(stream.id.to_json()
-                                     .set("state_version", stream.state_version)
-                                     .set("run_id", stream.run_id)
-                                     .set("tables", stream.tables));
+    json.at("streams").push_back(without_nulls(stream.id.to_json()
+                                                   .set("state_version", stream.state_version)
+                                                   .set("run_id", stream.run_id)
+                                                   .set("tables", stream.tables)
+                                                   .set("fields", stream.fields)
+                                                   .set("has_rows", only_if(stream.has_rows))));
   }
   return extension_message("inspection", std::move(json));
 }

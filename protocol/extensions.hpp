@@ -14,6 +14,7 @@
 #include "protocol/schema.hpp"
 #include "protocol/state.hpp"
 #include "protocol/stream_id.hpp"
+#include "protocol/warning.hpp"
 
 namespace culvert {
 
@@ -36,6 +37,8 @@ struct StreamHints {
   bool named_only = false;          ///< Globs pass over it.
   std::string problem;              ///< Why it cannot be read, with the remedy.
   std::string incremental_problem;  ///< The same, for incremental reads only.
+  /// Streams that hold rows which a user would expect in this one, as tables that inherit do.
+  std::vector<StreamId> more_rows_in = {};
 
   static StreamHints from_json(const Json& json);
   Json to_json() const;
@@ -75,6 +78,9 @@ struct StreamOptions {
   std::string hash_key_id;  ///< Changes when the secret does.
   /// The version that `inspect` reported. The write is refused if it has moved since.
   std::optional<std::int64_t> state_version;
+  /// The withheld and hashed fields that the source does not declare.
+  std::vector<FieldPath> absent = {};
+  WarningCodes accept = {};  ///< Besides the run's.
 
   static StreamOptions from_json(const Json& json);
   Json to_json() const;
@@ -94,6 +100,12 @@ struct RunOptions {
   bool continue_on_error = false;  ///< Finalize the streams that completed, even if others did not.
   bool ignore_state = false;       ///< The source starts from the beginning.
   std::optional<std::int64_t> shared_state_version;
+  bool strict = false;  ///< After a warning that is not accepted, nothing may be committed.
+  WarningCodes accept = {};
+  bool look_for_rows = false;  ///< `inspect` is to set `has_rows`.
+  /// Under `ignore_state`, the shared part of the GLOBAL state that is ignored. From it a source
+  /// that reads a log can keep its positions rising.
+  Json ignored_state = {};
 
   static RunOptions from_json(const Json& json);
   Json to_json() const;
@@ -115,11 +127,14 @@ struct Inspection {
     std::int64_t state_version = 0;
     std::string run_id;  ///< Of the last commit.
     Json tables;         ///< [{"schema", "name", "role", "exists", "columns": [...]}]
+    Json fields = {};    ///< The FieldChoice of its stored rows, if that is known.
+    bool has_rows = false;
   };
 
   SavedState state;
   std::int64_t shared_state_version = 0;
   std::vector<Stream> streams;
+  std::vector<Warning> warnings = {};  ///< Those that a `write` would start with.
 
   static std::optional<Inspection> from_message(const Json& message);
   Json to_message() const;

@@ -1,6 +1,7 @@
 #include "protocol/schema.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "protocol/enum_names.hpp"
 #include "protocol/extensions.hpp"
@@ -104,8 +105,9 @@ class SchemaReader {
     }
     Field field{.container = type == "object" || type == "array"};
     if (type == "object") {
+      std::set<std::string_view> seen;
       for (const auto& [name, property] : schema["properties"].members()) {
-        if (field.child(name) == nullptr) field.children.emplace_back(read(property)).name = name;
+        if (seen.insert(name).second) field.children.emplace_back(read(property)).name = name;
       }
     } else if (type == "array") {
       // The protocol reads a list of item schemas as a union, not as a tuple.

@@ -136,6 +136,16 @@ std::string join(const std::vector<std::string>& parts, std::string_view separat
   return result;
 }
 
+std::string some_of(const std::vector<std::string>& names) {
+  constexpr std::size_t max_named = 10;
+  std::vector<std::string> named;
+  for (std::size_t i = 0; i < std::min(names.size(), max_named); ++i) {
+    named.push_back(abbreviated(names[i]));
+  }
+  const std::size_t more = names.size() - named.size();
+  return join(named, ", ") + (more > 0 ? " and " + std::to_string(more) + " more" : "");
+}
+
 std::string one_of(std::vector<std::string> choices) {
   if (choices.size() < 2) return join(choices, "");
   const std::string last = std::move(choices.back());

@@ -31,6 +31,8 @@ std::string_view trim(std::string_view text);
 std::string ascii_lower(std::string_view text);
 std::vector<std::string> split(std::string_view text, char separator);
 std::string join(const std::vector<std::string>& parts, std::string_view separator);
+/// "a, b, c and 7 more": as many as suit a message.
+std::string some_of(const std::vector<std::string>& names);
 /// "a, b or c".
 std::string one_of(std::vector<std::string> choices);
 std::string replace_all(std::string_view text, std::string_view from, std::string_view to);

@@ -1,14 +1,14 @@
 #include "support/sqlite.hpp"
 
+#include <algorithm>
+#include <utility>
+
 #include <sqlite3.h>
 
 #include "protocol/error.hpp"
 
 namespace culvert {
 namespace {
-
-/// Long enough for another run to finalize a large load into the same file.
-constexpr int busy_timeout_millis = 10 * 60 * 1000;
 
 std::pair<ErrorKind, std::string_view> classify(int result) {
   switch (result & 0xFF) {
@@ -20,7 +20,9 @@ std::pair<ErrorKind, std::string_view> classify(int result) {
       return {ErrorKind::configuration, ". Check the permissions of the file and its folder"};
     case SQLITE_CONSTRAINT:
     case SQLITE_TOOBIG: return {ErrorKind::data, ""};
-    case SQLITE_BUSY: return {ErrorKind::transient, ". Close the program that holds it"};
+    case SQLITE_BUSY:
+      return {ErrorKind::system,
+              ". Close the program that holds it, or raise the connector's `lock_timeout`"};
     case SQLITE_FULL:
     case SQLITE_IOERR:
       return {ErrorKind::system,
@@ -85,7 +87,14 @@ void SqliteStatement::bind_all(const SqlRow& parameters) {
 }
 
 bool SqliteStatement::step() {
-  if (sqlite3_step(statement_.get()) == SQLITE_ROW) return true;
+  const bool has_row = sqlite3_step(statement_.get()) == SQLITE_ROW;
+  if (const auto* collation = std::exchange(database_->needed_collation_, nullptr)) {
+    throw Error(ErrorKind::configuration,
+                "{}: its rows depend on the collation {}, which only the file's own program has. "
+                "Read the tables behind it",
+                database_->path_, collation->name);
+  }
+  if (has_row) return true;
   database_->check(sqlite3_reset(statement_.get()));
   return false;
 }
@@ -116,7 +125,8 @@ std::string_view SqliteStatement::blob(int column) const {
 
 void SqliteDatabase::Close::operator()(sqlite3* handle) const { sqlite3_close_v2(handle); }
 
-SqliteDatabase::SqliteDatabase(std::string path, Access access) : path_(std::move(path)) {
+SqliteDatabase::SqliteDatabase(std::string path, Access access, LockWait wait)
+    : path_(std::move(path)), wait_(std::move(wait)) {
   const int mode = access == Access::read_only ? SQLITE_OPEN_READONLY
                                                : SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE;
   // "./" keeps SQLite from reading a name such as ":memory:" or "file:x" as anything but a file.
@@ -126,9 +136,46 @@ SqliteDatabase::SqliteDatabase(std::string path, Access access) : path_(std::mov
   const int result = sqlite3_open_v2(file.c_str(), &handle, mode | SQLITE_OPEN_NOMUTEX, nullptr);
   handle_.reset(handle);
   check(result);
-  sqlite3_busy_timeout(handle, busy_timeout_millis);
-  // Otherwise a quoted name that matches no column is read as a string.
-  sqlite3_db_config(handle, SQLITE_DBCONFIG_DQS_DML, 0, nullptr);
+  sqlite3_busy_handler(
+      handle,
+      [](void* self, int calls) {
+        return static_cast<SqliteDatabase*>(self)->keep_waiting(calls) ? 1 : 0;
+      },
+      this);
+  // With this on, a quoted name that matches no column is a string. Some programs' views rely on
+  // it.
+  sqlite3_db_config(handle, SQLITE_DBCONFIG_DQS_DML, access == Access::read_only ? 1 : 0, nullptr);
+  if (access != Access::read_only) return;
+  sqlite3_collation_needed(handle, this, [](void* self, sqlite3*, int, const char* name) {
+    static_cast<SqliteDatabase*>(self)->stand_in_for_collation(name);
+  });
+}
+
+bool SqliteDatabase::keep_waiting(int earlier_calls) {
+  const auto now = std::chrono::steady_clock::now();
+  if (earlier_calls == 0) waiting_since_ = now;
+  if (now - waiting_since_ >= wait_.limit) return false;
+  const bool is_long = now - waiting_since_ >= LockWait::notice_after;
+  if (is_long && !told_of_wait_) {
+    wait_.on_wait(fmt::format("another process has locked {}; waiting for up to {}", path_,
+                              wait_.limit_text()));
+  }
+  told_of_wait_ = is_long;
+  constexpr int longest_pause_millis = 50;
+  sqlite3_sleep(std::min(1 + earlier_calls, longest_pause_millis));
+  return true;
+}
+
+/// SQLite wants every collation of a table before it reads it, although a scan compares nothing. A
+/// query that does compare could give wrong rows, so step() then fails.
+void SqliteDatabase::stand_in_for_collation(const char* name) {
+  sqlite3_create_collation(handle_.get(), name, SQLITE_UTF8,
+                           &missing_collations_.emplace_back(MissingCollation{this, name}),
+                           [](void* data, int, const void*, int, const void*) {
+                             const auto* collation = static_cast<const MissingCollation*>(data);
+                             collation->database->needed_collation_ = collation;
+                             return 0;
+                           });
 }
 
 std::int64_t SqliteDatabase::execute(std::string_view sql, const SqlRow& parameters) {

@@ -2,12 +2,15 @@
 
 // The one wrapper of SQLite's C interface. Every failure throws an Error that names the file.
 
+#include <chrono>
 #include <cstdint>
+#include <list>
 #include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "support/lock_wait.hpp"
 #include "support/sql.hpp"
 
 struct sqlite3;
@@ -55,10 +58,13 @@ class SqliteStatement {
 /// One connection, for one thread at a time. It waits for other connections' locks.
 class SqliteDatabase {
  public:
+  /// `read_only` is for a file that another program made, and is as lenient as that may have been.
   /// `memory` opens an empty database, and leaves the path alone.
   enum class Access { read_only, create, memory };
 
-  SqliteDatabase(std::string path, Access access);
+  SqliteDatabase(std::string path, Access access, LockWait wait);
+  SqliteDatabase(const SqliteDatabase&) = delete;
+  SqliteDatabase& operator=(const SqliteDatabase&) = delete;
 
   /// Runs one statement, and returns the number of rows that it changed.
   std::int64_t execute(std::string_view sql, const SqlRow& parameters = {});
@@ -76,9 +82,22 @@ class SqliteDatabase {
     void operator()(sqlite3* handle) const;
   };
 
+  /// A collation that only the file's own program has.
+  struct MissingCollation {
+    SqliteDatabase* database;
+    std::string name;
+  };
+
   void check(int result) const;
+  bool keep_waiting(int earlier_calls);
+  void stand_in_for_collation(const char* name);
 
   std::string path_;
+  LockWait wait_;
+  std::chrono::steady_clock::time_point waiting_since_;
+  bool told_of_wait_ = false;
+  std::list<MissingCollation> missing_collations_;
+  const MissingCollation* needed_collation_ = nullptr;  ///< Set if the last step compared by one.
   std::unique_ptr<sqlite3, Close> handle_;
 };
 

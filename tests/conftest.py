@@ -53,3 +53,8 @@ def sqlite(tmp_path):
 def warehouse(request):
     """Each database destination in turn."""
     return request.getfixturevalue(request.param)
+
+
+def pytest_make_parametrize_id(val, argname):
+    # Every worker must find the same names, and packed bytes hold the time of their packing.
+    return argname if isinstance(val, bytes) else None

@@ -1,3 +1,4 @@
 culvert_library(extract
-  SOURCES cursor.cpp incremental_read.cpp read.cpp sketch.cpp table.cpp ties.cpp
+  SOURCES column_history.cpp continuity.cpp cursor.cpp incremental_read.cpp read.cpp sketch.cpp
+          standing_warnings.cpp table.cpp ties.cpp
   PUBLIC culvert::sdk)

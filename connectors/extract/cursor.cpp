@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <limits>
 
+#include "connectors/extract/read.hpp"
 #include "protocol/decimal.hpp"
 #include "protocol/temporal.hpp"
 #include "protocol/text.hpp"
@@ -61,6 +62,11 @@ std::string CursorRange::clauses(std::string_view cursor_sql, std::string_view v
   if (kind == Kind::behind) {
     return fmt::format(" WHERE {0} >= {1} AND {0} < {2}", cursor_sql, lower_sql, value_sql);
   }
+  if (kind == Kind::covered) {
+    return fmt::format(" WHERE ({} IS NULL{}){} LIMIT 1", cursor_sql,
+                       value ? fmt::format(" OR {} <= {}", cursor_sql, value_sql) : "",
+                       filled.empty() ? "" : " AND " + quote_identifier(filled) + " IS NOT NULL");
+  }
   if (kind == Kind::at) {
     return value ? fmt::format(" WHERE {} = {}", cursor_sql, value_sql)
                  : fmt::format(" WHERE {} IS NULL", cursor_sql);
@@ -76,6 +82,7 @@ Cursor::Cursor(const ConfiguredStream& stream, const Table& table)
 
 std::optional<CursorPosition> Cursor::load(const Json& state) const {
   if (state.is_null() || state == Json::object()) return std::nullopt;
+  require_known_state_version(state);
   if (!state["cursor"].is_string() || !state.contains("value")) {
     throw Error(
         ErrorKind::configuration,
@@ -111,7 +118,8 @@ std::optional<CursorPosition> Cursor::load(const Json& state) const {
 }
 
 Json Cursor::save(const CursorPosition& position) const {
-  return Json::object({{"cursor", column_.name},
+  return Json::object({{"version", state_version},
+                       {"cursor", column_.name},
                        {"type", saved_type()},
                        {"value", position.value},
                        {"ties", position.ties.to_json()}});

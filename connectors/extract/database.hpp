@@ -7,6 +7,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "connectors/extract/table.hpp"
 #include "support/sql.hpp"
@@ -16,15 +17,17 @@ namespace culvert::extract {
 /// Some of a table's rows, chosen by their cursor.
 struct CursorRange {
   enum class Kind {
-    at,      ///< Equal to `value`, or NULL as it is.
-    after,   ///< Above `value`, in rising order. Every value is above NULL.
-    behind,  ///< From `lower` up to `value`, which is left out.
+    at,       ///< Equal to `value`, or NULL as it is.
+    after,    ///< Above `value`, in rising order. Every value is above NULL.
+    behind,   ///< From `lower` up to `value`, which is left out.
+    covered,  ///< Any one row that is NULL or not above `value`, and has a value in `filled`.
   };
 
   const Column& cursor;
   Kind kind;
   SqlValue value;
   std::string lower;
+  std::string filled;  ///< A column's name; empty for no such condition.
 
   /// The WHERE and ORDER BY clauses, given the SQL of the cursor and of the two values.
   std::string clauses(std::string_view cursor_sql, std::string_view value_sql,
@@ -38,6 +41,12 @@ struct Horizon {
   std::int64_t arrival = 0;
   /// That is certain for as long as this stays the same. If it is empty, it is only likely.
   std::string storage;
+};
+
+/// Tells one database from another, whatever address and password reach it.
+struct Identity {
+  std::vector<std::string> signs;  ///< It is the same database if any one of them is.
+  bool certain = false;            ///< Otherwise it may be the same even if none is.
 };
 
 /// The result of one query. What it returns is valid until the next call of next().
@@ -61,12 +70,15 @@ class Database {
  public:
   virtual ~Database() = default;
 
+  virtual Identity identity() = 0;
   /// Throws missing_table_error() if there is none.
   virtual Table describe(const ConfiguredStream& stream) = 0;
   /// The columns of `table`, for the rows in `range` or for all.
   virtual std::unique_ptr<Rows> scan(const Table& table, const CursorRange* range) = 0;
   virtual std::int64_t count_nulls(const Table& table, const Column& column) = 0;
   virtual std::optional<Horizon> horizon(const Table& table) = 0;
+  /// Whether the table has a row that certainly arrived before an earlier read's horizon.
+  virtual bool has_row_before(const Table& /*table*/, const Horizon& /*horizon*/) { return false; }
 };
 
 }  // namespace culvert::extract

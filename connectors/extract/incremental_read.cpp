@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "connectors/extract/continuity.hpp"
 #include "connectors/extract/cursor.hpp"
 #include "connectors/extract/read.hpp"
 
@@ -29,15 +30,15 @@ void require_same_keys(const ConfiguredStream& stream, const Table& table, const
     if (has_plain_text(before) && has_plain_text(column->sql_type)) continue;
     throw Error(ErrorKind::configuration,
                 "its key '{}' changed from {} to {}, so new rows cannot be matched with those "
-                "already sent. Run `culvert reset`",
-                column->name, before, column->sql_type);
+                "already sent. Run {}",
+                column->name, before, column->sql_type, command_for("reset", stream.id()));
   }
 }
 
 class IncrementalRead {
  public:
   IncrementalRead(Database& database, const ConfiguredStream& stream, const Table& table,
-                  Emitter& out)
+                  const Json& state, Emitter& out)
       : database_(database),
         stream_(stream),
         table_(table),
@@ -45,20 +46,28 @@ class IncrementalRead {
         keyed_(is_keyed(stream.load_mode())),
         cursor_(stream, table),
         writer_(out, table.id),
-        position_{.ties = Ties::none(table, database.horizon(table))} {}
+        saved_(cursor_.load(state).value_or(CursorPosition())),
+        position_{.ties = Ties::none(table, database.horizon(table))},
+        continuity_(stream, table, database, state, out) {}
 
-  void run(const Json& state) {
-    const CursorPosition saved = cursor_.load(state).value_or(CursorPosition());
-    if (keyed_) require_same_keys(stream_, table_, saved.ties);
-    position_.value = saved.value;
-    if (saved.value) {
+  void run() {
+    if (keyed_) require_same_keys(stream_, table_, saved_.ties);
+    position_.value = saved_.value;
+    if (const std::string& doubt = cursor_.column().doubt_as_cursor; !doubt.empty()) {
+      warn(WarningCode::text_cursor, doubt);
+    }
+    continuity_.check_columns(saved_.ties,
+                              [&](const Column& column) { return has_covered_row(column.name); });
+    if (saved_.value) {
       warn_of_null_cursors();
       read_lookback();
     } else {
       send_estimate(table_, out_);
     }
-    if (saved.value || cursor_.column().nullable) read_ties(saved.ties);
+    if (saved_.value || cursor_.column().nullable) read_ties(saved_.ties);
+    if (saved_.value) continuity_.check_source(found_sent_row_);
     read_later_rows();
+    warn_of_regress();
     checkpoint();
   }
 
@@ -68,14 +77,30 @@ class IncrementalRead {
     return database_.scan(table_, &range);
   }
 
+  bool has_covered_row(const std::string& filled_column) {
+    const CursorRange range{cursor_.column(), CursorRange::Kind::covered, saved_.value, "",
+                            filled_column};
+    return database_.scan(table_, &range)->next();
+  }
+
+  void warn_of_regress() {
+    if (reached_saved_value_ || !saved_.value || !has_covered_row("")) return;
+    warn(WarningCode::cursor_regressed,
+         fmt::format("every row's '{}' is below the saved {}. Either the latest rows were deleted, "
+                     "or the table was restored or is another; then its new rows are missed, and "
+                     "{} loads them",
+                     cursor_.column().name, abbreviated(*saved_.value),
+                     command_for("reset", table_.id)));
+  }
+
   void warn_of_null_cursors() {
     if (!cursor_.column().nullable) return;
     const std::int64_t count = database_.count_nulls(table_, cursor_.column());
     if (count == 0) return;
-    warn(
-        fmt::format("the cursor '{}' is NULL in {} {}. Only the first read loads such rows; give "
-                    "them a value so that later reads see them",
-                    cursor_.column().name, count, count == 1 ? "row" : "rows"));
+    warn(WarningCode::null_cursor,
+         fmt::format("the cursor '{}' is NULL in {} {}. Only the first read loads such rows; give "
+                     "them a value so that later reads see them",
+                     cursor_.column().name, count, count == 1 ? "row" : "rows"));
   }
 
   void read_lookback() {
@@ -99,7 +124,10 @@ class IncrementalRead {
     if (!keyed_) require_accuracy(filter.accuracy());
     visit_ties([&](std::string_view record, std::int64_t arrival) {
       position_.ties.add(record, arrival);
-      if (!send_all && !filter.is_new(record, arrival)) return;
+      const bool is_new = filter.is_new(record, arrival);
+      reached_saved_value_ = true;
+      found_sent_row_ = found_sent_row_ || !is_new;
+      if (!send_all && !is_new) return;
       writer_.begin() += record;
       writer_.end();
     });
@@ -108,10 +136,10 @@ class IncrementalRead {
   void require_accuracy(TieFilter::Accuracy accuracy) {
     const std::string value = abbreviated(position_.value.value_or("NULL"));
     if (accuracy == TieFilter::Accuracy::columns_changed) {
-      warn(
-          fmt::format("a column was removed or changed its type, so rows whose cursor is {} "
-                      "cannot be compared with those already sent. Check them in the destination",
-                      value));
+      warn(WarningCode::uncertain_ties,
+           fmt::format("a column was removed or changed its type, so rows whose cursor is {} "
+                       "cannot be compared with those already sent. Check them in the destination",
+                       value));
     } else if (accuracy == TieFilter::Accuracy::unknown) {
       throw Error(ErrorKind::data,
                   "the rows whose cursor is {} have changed too much to tell which are new. To "
@@ -125,6 +153,7 @@ class IncrementalRead {
     std::string value;
     std::int64_t uncovered = 0;
     for (const auto rows = scan(CursorRange::Kind::after); rows->next(); ++uncovered) {
+      reached_saved_value_ = true;
       cursor_.spell(value, rows->cursor());
       if (value != position_.value) {
         if (keyed_ && position_.value) cursor_.require_byte_order(*position_.value, value);
@@ -144,8 +173,15 @@ class IncrementalRead {
     }
   }
 
-  void checkpoint() { out_.checkpoint(table_.id, cursor_.save(position_)); }
-  void warn(std::string_view text) { warn_about(table_.id, text, out_); }
+  void checkpoint() {
+    Json state = cursor_.save(position_);
+    continuity_.add_to(state);
+    out_.checkpoint(table_.id, std::move(state));
+  }
+
+  void warn(WarningCode code, std::string_view text) {
+    out_.warn(Warning::about(table_.id, code, text));
+  }
 
   Database& database_;
   const ConfiguredStream& stream_;
@@ -154,14 +190,18 @@ class IncrementalRead {
   bool keyed_;
   Cursor cursor_;
   RecordWriter writer_;
+  CursorPosition saved_;
   CursorPosition position_;
+  Continuity continuity_;
+  bool reached_saved_value_ = false;  ///< Some row is at the saved value, or above it.
+  bool found_sent_row_ = false;
 };
 
 }  // namespace
 
 void read_incrementally(Database& database, const ConfiguredStream& stream, const Table& table,
                         const Json& state, Emitter& out) {
-  IncrementalRead(database, stream, table, out).run(state);
+  IncrementalRead(database, stream, table, state, out).run();
 }
 
 }  // namespace culvert::extract

@@ -32,6 +32,7 @@ void read_catalog(Database& database, const ConfiguredCatalog& catalog, const Sa
       const Json& saved = start.of(stream.id());
       const Table table = tables.contains(stream.id()) ? std::move(tables[stream.id()])
                                                        : checked_table(database, stream, saved);
+      for (const Warning& warning : table.warnings) out.warn(warning);
       if (stream.incremental()) {
         read_incrementally(database, stream, table, saved, out);
       } else {
@@ -60,8 +61,19 @@ void send_estimate(const Table& table, Emitter& out) {
 
 std::string stream_context(const StreamId& stream) { return "stream '" + stream.label() + "'"; }
 
-void warn_about(const StreamId& stream, std::string_view text, Emitter& out) {
-  out.log(LogLevel::warning, fmt::format("{}: {}", stream_context(stream), text));
+void announce_warnings(const Table& table, Emitter& out) {
+  for (Warning warning : table.warnings) {
+    warning.partial_read = false;
+    out.warn(warning);
+  }
+}
+
+void require_known_state_version(const Json& state) {
+  if (state["version"].integer().value_or(1) <= state_version) return;
+  throw Error(ErrorKind::configuration,
+              "the saved state has version {}, and this release reads up to version {}. Upgrade "
+              "Culvert",
+              state["version"].text(), state_version);
 }
 
 }  // namespace culvert::extract

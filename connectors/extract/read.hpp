@@ -20,6 +20,12 @@ void send_estimate(const Table& table, Emitter& out);
 
 /// "stream 'name'", which starts every message about one stream.
 std::string stream_context(const StreamId& stream);
-void warn_about(const StreamId& stream, std::string_view text, Emitter& out);
+/// Gives the table's warnings where no rows are being read, so that none marks a read as partial.
+void announce_warnings(const Table& table, Emitter& out);
+
+/// Of the state that database sources write. The first had no version field.
+inline constexpr int state_version = 2;
+/// Throws a configuration Error for the state of a later release.
+void require_known_state_version(const Json& state);
 
 }  // namespace culvert::extract

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -9,6 +10,17 @@
 #include "protocol/catalog.hpp"
 
 namespace culvert::extract {
+
+/// What a database's catalog shows of a column's past. Its values can change with no row being
+/// written, which neither a cursor nor a log reports; column_history.hpp notices that from these.
+struct ColumnMark {
+  std::int64_t number = 0;   ///< Rises with each column added, and is never reused.
+  std::int64_t type = 0;     ///< The database's id of its type.
+  std::int64_t version = 0;  ///< Changes with any ALTER of the column.
+  std::string spelling;      ///< What else decides how its values are read; usually empty.
+  /// Of its type, such as an enum's labels. New ones are harmless, but each must go on holding.
+  std::map<std::string, std::string> facts;
+};
 
 struct Column {
   std::string name;
@@ -19,6 +31,9 @@ struct Column {
   bool usable_as_cursor = false;
   /// `type` follows the values, so it can change while those already read stay the same.
   bool inferred = false;
+  /// Why its order may not be that of its values' meaning, with the remedy; usually empty.
+  std::string doubt_as_cursor;
+  ColumnMark mark;
 };
 
 /// A table or view, which is one stream.
@@ -28,6 +43,10 @@ struct Table {
   std::vector<std::string> key;
   StreamHints hints;
   std::optional<std::int64_t> estimated_rows;
+  std::string files;              ///< Changes when the table is rewritten; empty if unknown.
+  std::vector<Warning> warnings;  ///< For every run that selects it.
+  /// Changes when another table takes its name, or a view is redefined; empty if unknown.
+  std::string incarnation;
 
   const Column* column(std::string_view name) const;
   std::vector<std::string> column_names() const;

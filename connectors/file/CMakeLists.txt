@@ -15,6 +15,7 @@ culvert_library(file
     destination/file_destination.cpp
     destination/json_writer.cpp
     destination/staged_file.cpp
+    destination/stream_writer.cpp
     destination/target.cpp
     source/column_evidence.cpp
     source/csv_encoder.cpp

@@ -29,6 +29,35 @@ Json describe_tables(const StreamPlan& plan, const Dialect& dialect, bool planne
   return tables;
 }
 
+Inspection inspect_streams(Session& session, const ConfiguredCatalog& catalog) {
+  Ledger ledger(session, catalog.options.connection);
+  // State before layout: if a commit falls between, the version is the stale one, and is refused.
+  std::vector<StateRow> rows = ledger.read_state();
+  if (catalog.streams.empty()) {
+    return inspect_connection(rows, ledger.read_layouts(), catalog.options.connection);
+  }
+  session.require_write_access(std::ranges::any_of(
+      catalog.streams,
+      [](const ConfiguredStream& stream) { return is_keyed(stream.load_mode()); }));
+  std::vector<StreamPlan> plans = plan_streams(catalog, session, ledger);
+  RunState state(std::move(rows), plans);
+  if (!catalog.options.look_for_rows) state.require_no_gap(catalog.options);
+  Inspection inspection{state.current(), state.shared_row().version};
+  const bool planned = catalog.options.action == RunAction::sync;
+  for (const StreamPlan& plan : plans) {
+    const TableLayout* shown = find_table(plan.before.tables, TableRole::final);
+    if (shown == nullptr) shown = find_table(plan.before.tables, TableRole::raw);
+    inspection.streams.push_back({.id = plan.id(),
+                                  .state_version = state.row(plan).version,
+                                  .run_id = state.row(plan).run_id,
+                                  .tables = describe_tables(plan, session.dialect(), planned),
+                                  .has_rows = catalog.options.look_for_rows && shown != nullptr &&
+                                              has_rows(session, shown->name)});
+    std::ranges::copy(plan.warnings, std::back_inserter(inspection.warnings));
+  }
+  return inspection;
+}
+
 /// Resets the streams, or replaces their state.
 void edit(const LoadRun::Context& context, MessageReader& input, Emitter& out) {
   const auto& [session, ledger, options, plans, state, resolve_lost_commit] = context;
@@ -78,28 +107,20 @@ Json DatabaseDestination::spec() const {
 void DatabaseDestination::check(const Json& config, Emitter& /*out*/) {
   const std::unique_ptr<Session> session = open(config, Intent::look);
   Ledger(*session, "").read_layouts();
-  session->require_write_access();
+  session->require_write_access(false);
 }
 
 Inspection DatabaseDestination::inspect(const Json& config, const ConfiguredCatalog& catalog) {
   const std::unique_ptr<Session> session = open(config, Intent::look);
   if (!catalog.options.run_id.empty()) session->await_commit(catalog.options.run_id);
-  Ledger ledger(*session, catalog.options.connection);
-  // State before layout: if a commit falls between, the version is the stale one, and is refused.
-  std::vector<StateRow> rows = ledger.read_state();
-  if (catalog.streams.empty()) return inspect_connection(rows);
-
-  session->require_write_access();
-  std::vector<StreamPlan> plans = plan_streams(catalog, *session, ledger);
-  RunState state(std::move(rows), plans);
-  state.require_no_gap(catalog.options);
-  Inspection inspection{state.current(), state.shared_row().version};
-  const bool planned = catalog.options.action == RunAction::sync;
-  for (const StreamPlan& plan : plans) {
-    inspection.streams.push_back({plan.id(), state.row(plan).version, state.row(plan).run_id,
-                                  describe_tables(plan, session->dialect(), planned)});
+  try {
+    return inspect_streams(*session, catalog);
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::configuration) throw;
+    // We hold no locks, so another run's commit may have fallen between our looks at the layout and
+    // at the tables. A refusal counts only if it still holds.
+    return inspect_streams(*session, catalog);
   }
-  return inspection;
 }
 
 void DatabaseDestination::write(const Json& config, const ConfiguredCatalog& catalog,
@@ -125,9 +146,8 @@ void DatabaseDestination::write(const Json& config, const ConfiguredCatalog& cat
   ledger.create(schemas);
   session->remove_dead_staging();
   for (const StreamPlan& plan : plans) {
-    for (const std::string& warning : plan.warnings) {
-      out.log(LogLevel::warning, fmt::format("stream '{}': {}", plan.id().label(), warning));
-    }
+    for (const Warning& warning : plan.warnings) out.warn(warning);
+    if (options.action != RunAction::set_state) session->allow_changes(plan.before.tables);
   }
   out.send(ready_message());
 

@@ -29,7 +29,11 @@ StreamResult Finalizer::finalize(const std::optional<Cutoff>& cutoff) {
   const bool keyed = is_keyed(plan_.settings().mode);
   for (std::size_t i = 0; i < tables_.size(); ++i) {
     if (staging_of(i).empty()) continue;
-    keyed&& mirrors_final(tables_[i]) ? count_staged_rows(i) : move_all_rows(i);
+    if (keyed && mirrors_final(tables_[i])) {
+      count_staged_rows(i);
+    } else {
+      move_all_rows(i);
+    }
   }
   if (keyed) {
     merge(cutoff);
@@ -81,6 +85,13 @@ void Finalizer::merge(const std::optional<Cutoff>& cutoff) {
   const std::string staging = staging_of(root_);
   const MergeSql sql(dialect_, plan_, staging);
   const LoadMode mode = plan_.settings().mode;
+  if (cutoff && cutoff->follows_all_stored &&
+      !session_.query(sql.select_later(), cutoff->position).empty()) {
+    throw Error(ErrorKind::data,
+                "its stored rows come from a later position than the source's log has reached, so "
+                "they would hide the new ones. If the source was restored or replaced, run "
+                "`culvert reset`");
+  }
   if (!staging.empty()) {
     session_.analyze(staging, "_airbyte_unique_key, _airbyte_ab_id");
     if (find(sql, keeps_history(mode) ? sql.find_versions() : sql.find_latest())) {

@@ -11,7 +11,8 @@ namespace culvert {
 /// A source's word that every key before a position is gone.
 struct Cutoff {
   SqlRow position;
-  SqlValue cursor;  ///< Where the closed versions end.
+  SqlValue cursor;                  ///< Where the closed versions end.
+  bool follows_all_stored = false;  ///< It starts a new read, so no stored row may be later.
 };
 
 /// Moves one stream's staged rows into its tables, inside the caller's transaction.

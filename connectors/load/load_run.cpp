@@ -10,7 +10,7 @@ namespace culvert {
 void commit_or_resolve(Transaction& transaction, const CommitResolver& resolve,
                        const std::string& stored_id) {
   try {
-    transaction.commit();
+    transaction.commit_once();
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::commit_unknown) throw;
     resolve(error, stored_id);
@@ -29,6 +29,8 @@ LoadRun::LoadRun(Context context, MessageReader& input, Emitter& out)
     streams_.push_back({std::make_unique<Normalizer>(
         plan.after.tables, plan.settings(), context_.session.dialect().traits(),
         stager_.batches(streams_.size()), started_millis_)});
+    streams_.back().starts_afresh =
+        plan.stream->options.state_version && context_.state.current().of(plan.id()).is_null();
   }
 }
 
@@ -99,7 +101,8 @@ void LoadRun::on_truncation(std::size_t stream) {
     const Cell cell = value ? caster.cast(*value, *table.column_for(field)).stored : Cell();
     return cell ? SqlValue(*cell) : SqlValue();
   };
-  Cutoff cutoff{.cursor = value_of(plan.settings().cursor)};
+  Cutoff cutoff{.cursor = value_of(plan.settings().cursor),
+                .follows_all_stored = streams_[stream].starts_afresh};
   for (const FieldPath& field : plan.settings().position) {
     if (cutoff.position.emplace_back(value_of(field))) continue;
     throw Error(ErrorKind::protocol, "a truncation of stream '{}' has no valid '{}'",
@@ -115,6 +118,8 @@ void LoadRun::commit(std::vector<std::size_t> streams, bool is_last) {
     if (run.failure && !continues_on_error()) throw Error(*run.failure);
   }
   std::erase_if(streams, has_failed);
+  for (const std::size_t stream : streams) report_deviations(stream);
+  out_.require_no_warning();
   stager_.flush(streams);
   for (const std::size_t stream : streams) isolate(stream, [&] { prepare(stream, is_last); });
   std::erase_if(streams, has_failed);
@@ -147,6 +152,33 @@ void LoadRun::commit(std::vector<std::size_t> streams, bool is_last) {
   }
 }
 
+void LoadRun::report_deviations(std::size_t stream) {
+  const StreamPlan& plan = context_.plans[stream];
+  const Deviations found = streams_[stream].normalizer->take_deviations();
+  streams_[stream].changed_values = found.changed_values;
+  const TableLayout* raw = find_table(plan.after.tables, TableRole::raw);
+  if (!found.undeclared_fields.empty()) {
+    out_.warn(Warning::about(
+        plan.id(), WarningCode::undeclared_fields,
+        fmt::format("records have fields that the source's schema does not declare, and that have "
+                    "no column: {}. Their values are only in {}. Add them to the schema",
+                    some_of(found.undeclared_fields.names()),
+                    raw != nullptr && raw->in_use ? raw->name.label() : "_airbyte_meta")));
+  }
+  // Under `tables: typed` the undeclared fields count as changes too, and have been named.
+  if (found.changed_fields.empty() &&
+      (found.changed_values == 0 || !found.undeclared_fields.empty()))
+    return;
+  const std::string fields =
+      found.changed_fields.empty() ? "" : " of " + some_of(found.changed_fields.names());
+  out_.warn(Warning::about(
+      plan.id(), WarningCode::changed_values,
+      fmt::format("some values{} could not be stored as they were. {}", fields,
+                  plan.settings().tables == TableSet::raw
+                      ? "With typed tables, the column _airbyte_meta would say how"
+                      : "The column _airbyte_meta says how, and keeps the originals")));
+}
+
 void LoadRun::prepare(std::size_t stream, bool is_last) {
   const StreamPlan& plan = context_.plans[stream];
   for (const auto& staged : stager_.staged(stream)) {
@@ -173,7 +205,7 @@ StreamResult LoadRun::finalize(std::size_t stream, const std::string& stored_id)
                             .finalize(streams_[stream].cutoff);
   context_.ledger.write_layout(plan.after);
   savepoint.keep();
-  result.changed_values = streams_[stream].normalizer->take_changed_values();
+  result.changed_values = streams_[stream].changed_values;
   return result;
 }
 
@@ -187,11 +219,8 @@ void LoadRun::isolate(std::size_t stream, const std::function<void()>& step) {
 
 void LoadRun::fail(std::size_t stream, const Error& error) {
   const StreamId& id = context_.plans[stream].id();
-  // Outside the final transaction only DDL is committed, which the next run repeats. And by now
-  // records have been read, which a configuration error would deny.
-  const ErrorKind kind = error.kind() == ErrorKind::commit_unknown  ? ErrorKind::transient
-                         : error.kind() == ErrorKind::configuration ? ErrorKind::data
-                                                                    : error.kind();
+  // By now records have been read, which a configuration error would deny.
+  const ErrorKind kind = error.kind() == ErrorKind::configuration ? ErrorKind::data : error.kind();
   const Error failure(kind, "stream '{}': {}", id.label(), error.what());
   // Any other kind may have cost us the connection or the transaction.
   if (!continues_on_error() || kind != ErrorKind::data) throw Error(failure);

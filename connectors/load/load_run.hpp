@@ -39,7 +39,9 @@ class LoadRun {
  private:
   struct StreamRun {
     std::unique_ptr<Normalizer> normalizer;
+    bool starts_afresh = false;  ///< Culvert runs it, and has no state for it.
     bool has_records = false;
+    std::int64_t changed_values = 0;  ///< In the commit at hand.
     std::optional<Cutoff> cutoff;
     std::optional<Error> failure;
   };
@@ -49,6 +51,7 @@ class LoadRun {
   void on_truncation(std::size_t stream);
 
   void commit(std::vector<std::size_t> streams, bool is_last);
+  void report_deviations(std::size_t stream);
   void prepare(std::size_t stream, bool is_last);
   StreamResult finalize(std::size_t stream, const std::string& stored_id);
   /// Runs `step`. If it fails and the run may go on without the stream, notes that instead.

@@ -184,11 +184,21 @@ std::string MergeSql::find_older() const {
               {{"older", two_columns ? "(p1, p2) < ($1, $2)" : "p1 < $1"}});
 }
 
+std::string MergeSql::select_later() const {
+  const bool two_columns = plan_.settings().position.size() == 2;
+  return fill(
+      "SELECT 1 FROM (SELECT {position} 1 AS one FROM {table}) AS stored WHERE {later} LIMIT 1",
+      {{"table", terms_.at(terms_.contains("history") ? "history" : "final")},
+       {"later", two_columns ? "(p1, p2) > ($1, $2)" : "p1 > $1"}});
+}
+
 std::string MergeSql::end_preceding_versions() const {
+  // The keys only narrow the search. Joined on them, each version of a key would meet all others.
   return fill(R"(
       UPDATE {history} AS h SET _airbyte_end_at = {end_at}, _airbyte_active_row = 0
       FROM {work} AS w
-      WHERE w.is_new = 0 AND h._airbyte_unique_key = w.unique_key AND h._airbyte_ab_id = w.ab_id)");
+      WHERE w.is_new = 0 AND h._airbyte_ab_id = w.ab_id
+        AND h._airbyte_unique_key IN (SELECT unique_key FROM {work} WHERE is_new = 0))");
 }
 
 std::string MergeSql::insert_versions() const {

@@ -30,6 +30,8 @@ class MergeSql {
   std::string find_absent() const;
   /// The current keys before the position $1, $2, ...
   std::string find_older() const;
+  /// Selects a row if any stored version is after the position $1, $2, ...
+  std::string select_later() const;
 
   std::string end_preceding_versions() const;
   std::string insert_versions() const;

@@ -56,6 +56,7 @@ void Migrator::migrate(const StreamPlan& plan, const StagedStream& staged) {
   }
   ledger_.write_layout(migrated);
   transaction.commit();
+  session_.allow_changes(plan.after.tables);
 }
 
 /// Once the final table exists again, nothing shows that it was dropped; so what depended on its
@@ -74,16 +75,19 @@ void Migrator::alter_table(const TableLayout& before, const TableLayout& after,
                            const TableFacts& facts) {
   const Dialect& dialect = session_.dialect();
   const std::string table = dialect.table(after.name);
+  bool retyped = false;
   for (const Column& column : after.columns) {
     const Column* old = before.column_named(column.name);
     if (is_missing(column, facts)) {
       session_.alter(
           fmt::format("ALTER TABLE {} ADD COLUMN {}", table, dialect.column_definitions({column})));
     } else if (old != nullptr && !old->same_type(column)) {
-      const bool empty = session_.query("SELECT 1 FROM " + table + " LIMIT 1", {}).empty();
+      const bool empty = !has_rows(session_, after.name);
       session_.retype(after.name, *old, column, empty);
+      retyped = retyped || (!empty && dialect.column_type(*old) != dialect.column_type(column));
     }
   }
+  if (retyped) session_.finish_retyping(after.name);
 }
 
 }  // namespace culvert

@@ -161,7 +161,14 @@ void RunState::save_absences(Ledger& ledger) {
   }
 }
 
-Inspection inspect_connection(const std::vector<StateRow>& rows) {
+Inspection inspect_connection(const std::vector<StateRow>& rows,
+                              const std::vector<StreamLayout>& layouts,
+                              const std::string& connection) {
+  std::map<std::string, Json> fields;
+  for (const StreamLayout& layout : layouts) {
+    if (layout.connection != connection || !layout.settings) continue;
+    fields[layout.target.label()] = layout.settings->choice.to_json();
+  }
   Inspection inspection;
   // The rows are oldest first, so a stream that has had several tables shows its latest.
   std::map<StreamId, const StateRow*> latest;
@@ -171,7 +178,8 @@ Inspection inspect_connection(const std::vector<StateRow>& rows) {
     if (!row.target.empty()) latest[row.stream] = &row;
   }
   for (const auto& [stream, row] : latest) {
-    inspection.streams.push_back({stream, row->version, row->run_id, Json::array()});
+    inspection.streams.push_back(
+        {stream, row->version, row->run_id, Json::array(), fields[row->target]});
   }
   return inspection;
 }

@@ -49,6 +49,8 @@ class RunState {
 };
 
 /// All of a connection's state, whichever streams it now has.
-Inspection inspect_connection(const std::vector<StateRow>& rows);
+Inspection inspect_connection(const std::vector<StateRow>& rows,
+                              const std::vector<StreamLayout>& layouts,
+                              const std::string& connection);
 
 }  // namespace culvert

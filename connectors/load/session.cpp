@@ -5,6 +5,15 @@
 
 namespace culvert {
 
+void Transaction::commit() {
+  try {
+    session_.commit();
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::commit_unknown) throw;
+    throw Error(ErrorKind::transient, "{}", error.what());
+  }
+}
+
 Savepoint::Savepoint(Session& session, bool wanted) : session_(session), open_(wanted) {
   if (open_) session_.execute("SAVEPOINT step", {});
 }
@@ -37,6 +46,10 @@ bool keep_trying(const std::function<bool()>& attempt) {
     std::this_thread::sleep_for(std::chrono::milliseconds(50));
   }
   return attempt();
+}
+
+bool has_rows(Session& session, const TableName& table) {
+  return !session.query("SELECT 1 FROM " + session.dialect().table(table) + " LIMIT 1", {}).empty();
 }
 
 std::string home_schema(const Session& session) {

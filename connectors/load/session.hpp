@@ -65,7 +65,8 @@ class Session {
   virtual std::string configured_schema() const { return ""; }
 
   /// Throws a configuration Error, with the remedy, if a load could not create its tables.
-  virtual void require_write_access() = 0;
+  /// If it `merges`, it needs a temporary table too.
+  virtual void require_write_access(bool merges) = 0;
 
   /// Returns the number of rows changed.
   virtual std::int64_t execute(const std::string& sql, const SqlRow& parameters) = 0;
@@ -103,6 +104,13 @@ class Session {
   virtual void prepare_to_alter(const std::vector<TableName>& /*tables*/) {}
   /// In a transaction. Values keep their meaning; if the table is not empty, `to` is wider.
   virtual void retype(const TableName& table, const Column& from, const Column& to, bool empty) = 0;
+  /// In the transaction of retype(), after its last call for a table that has rows. It lets
+  /// readers with an older snapshot go on seeing them, if retypes_unnoticed().
+  virtual void finish_retyping(const TableName& /*table*/) {}
+  virtual bool retypes_unnoticed(const TableName& /*table*/) { return true; }
+  /// Outside a transaction: removes what would keep DELETE and UPDATE from running on the tables.
+  /// Some of them may not exist.
+  virtual void allow_changes(const std::vector<TableLayout>& /*tables*/) {}
   /// Gathers statistics on some columns of a qualified table, if the planner needs them.
   virtual void analyze(const std::string& /*table*/, const std::string& /*columns*/) {}
 
@@ -125,7 +133,10 @@ class Transaction {
   Transaction& operator=(const Transaction&) = delete;
   ~Transaction() { session_.rollback(); }
 
-  void commit() { session_.commit(); }
+  /// For work that the next attempt can repeat, so that a lost answer is only a transient Error.
+  void commit();
+  /// For rows and state. Throws a commit_unknown Error if it cannot tell the outcome.
+  void commit_once() { session_.commit(); }
 
  private:
   Session& session_;
@@ -152,6 +163,8 @@ Error locked_error(const TableName& target, std::string_view holder);
 
 /// Calls `attempt` until it returns true, for a moment: a killed run's locks outlive it briefly.
 bool keep_trying(const std::function<bool()>& attempt);
+
+bool has_rows(Session& session, const TableName& table);
 
 /// Holds the tables of state and layout.
 std::string home_schema(const Session& session);

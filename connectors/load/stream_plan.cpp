@@ -127,9 +127,9 @@ class Planner {
 
   static Error taken_error(const TableName& table, const StreamLayout& owner) {
     return {ErrorKind::configuration,
-            "table '{}' belongs to stream '{}' of connection '{}'. Set another `table:`; or to "
-            "carry on with that stream's tables, use its connection's `name:` and set `table:` if "
-            "the stream differs",
+            "table '{}' belongs to stream '{}' of connection '{}'. Set another `table:`. Only if "
+            "this is the same job under a new name, use that connection's `name:`, and set "
+            "`table:` if the stream differs",
             table.label(), owner.stream.label(), owner.connection};
   }
 
@@ -156,14 +156,14 @@ class Planner {
     }
     const bool keeps_rows = plan.before.settings && !plan.replaces;
     if (keeps_rows) {
-      const std::string conflict = plan.before.settings->field_conflict_with(settings);
+      const std::string conflict = plan.before.settings->choice.conflict_with(settings.choice);
       if (!conflict.empty()) {
-        plan.warnings.push_back(
-            conflict +
-            ", but the rows already loaded stay as they are. `culvert reset` removes them");
+        plan.warn(WarningCode::old_values_kept,
+                  conflict + ", but the rows already loaded stay as they are. " +
+                      command_for("reset", plan.id()) + " removes them");
       }
-      settings.fields.insert(plan.before.settings->fields.begin(),
-                             plan.before.settings->fields.end());
+      const std::set<FieldPath>& stored_fields = plan.before.settings->choice.fields;
+      settings.choice.fields.insert(stored_fields.begin(), stored_fields.end());
     }
 
     std::vector<TableLayout> stored = plan.before.tables;
@@ -196,10 +196,8 @@ class Planner {
     };
     return is_keyed(plan.before.settings->mode) && root != nullptr &&
            std::ranges::any_of(root->columns, may_be_untyped) &&
-           std::ranges::all_of(plan.before.tables, [&](const TableLayout& table) {
-             return session_
-                 .query("SELECT 1 FROM " + session_.dialect().table(table.name) + " LIMIT 1", {})
-                 .empty();
+           std::ranges::none_of(plan.before.tables, [&](const TableLayout& table) {
+             return has_rows(session_, table.name);
            });
   }
 
@@ -239,7 +237,7 @@ class Planner {
         FieldPath field = table.path;
         field.insert(field.end(), column.field.begin(), column.field.end());
         // A column that a view needs stays, and holds NULLs.
-        const bool doomed = column.part == Part::field && settings.withholds(field) &&
+        const bool doomed = column.part == Part::field && settings.choice.withholds(field) &&
                             session_.blockers(table.name, column.name, Alteration::drop).empty();
         if (doomed) plan.doomed_columns.emplace(table.name.name, column);
         return doomed;
@@ -252,7 +250,7 @@ class Planner {
     session_.dialect().column_definitions(table.columns);
     const TableLayout* before = find_table(plan.before.tables, table.role, table.path);
     if (before != nullptr) {
-      check_alteration(session_, *before, table, plan.warnings);
+      check_alteration(session_, *before, table, plan);
     } else if (exists(table.name)) {
       throw Error(ErrorKind::configuration,
                   "'{}' exists, and Culvert did not create it. Set another `table:`, or load into "
@@ -264,10 +262,11 @@ class Planner {
       throw Error(ErrorKind::configuration, "its table '{}' was dropped, and cannot be rebuilt. {}",
                   table.name.label(), reset_or_rename);
     } else if (table.role == TableRole::child) {
-      plan.warnings.push_back(
+      plan.warn(
+          WarningCode::new_child_table,
           fmt::format("its new table '{}' gets rows only for records that arrive or change from "
-                      "now on. `culvert reset` loads them all",
-                      table.name.label()));
+                      "now on. {} loads them all",
+                      table.name.label(), command_for("reset", plan.id())));
     }
   }
 

@@ -23,10 +23,13 @@ struct StreamPlan {
   bool restarts_all = false;  ///< And the state that it shares with others goes too.
   /// Columns of fields that are now excluded, by table name. They go with the stored rows.
   std::multimap<std::string, Column> doomed_columns;
-  std::vector<std::string> warnings;
+  std::vector<Warning> warnings;
 
   const StreamId& id() const { return stream->id(); }
   const StreamSettings& settings() const { return *after.settings; }
+  void warn(WarningCode code, std::string_view text) {
+    warnings.push_back(Warning::about(id(), code, text));
+  }
   /// Whether the saved state does not describe the rows that will remain.
   bool discards_state() const;
   /// Makes this the plan for the run's next commit.

@@ -8,7 +8,7 @@
 namespace culvert {
 
 void check_alteration(Session& session, const TableLayout& before, const TableLayout& after,
-                      std::vector<std::string>& warnings) {
+                      StreamPlan& plan) {
   const Dialect& dialect = session.dialect();
   std::optional<TableFacts> facts;
   for (const Column& column : after.columns) {
@@ -24,12 +24,20 @@ void check_alteration(Session& session, const TableLayout& before, const TableLa
     if (old->same_type(column)) continue;
     if (old->type != ValueType::text && column.type == ValueType::text &&
         after.role == TableRole::final) {
-      warnings.push_back(
+      plan.warn(
+          WarningCode::widened_to_text,
           fmt::format("column '{}' changes from {} to text, which holds both its old and its new "
-                      "values. After `culvert reset` it takes the source's type",
-                      column.name, to_string(old->type)));
+                      "values. After {} it takes the source's type",
+                      column.name, to_string(old->type), command_for("reset", plan.id())));
     }
     if (dialect.column_type(*old) == dialect.column_type(column)) continue;
+    if (!session.retypes_unnoticed(after.name)) {
+      plan.warn(WarningCode::readers_disturbed,
+                fmt::format("a column of '{}' changes its type, and the table has triggers or "
+                            "foreign keys. A REPEATABLE READ transaction that is open meanwhile "
+                            "sees it empty, and should be run again",
+                            after.name.label()));
+    }
     const auto blockers = session.blockers(after.name, column.name, Alteration::retype);
     if (blockers.empty()) continue;
     throw Error(ErrorKind::configuration,

@@ -12,7 +12,7 @@ namespace culvert {
 
 /// Looks for columns and views that are in the way of turning `before` into `after`.
 void check_alteration(Session& session, const TableLayout& before, const TableLayout& after,
-                      std::vector<std::string>& warnings);
+                      StreamPlan& plan);
 
 /// Rows are replaced by DELETE and INSERT, so a cascade would act on rows that only changed.
 void require_no_cascade(Session& session, const std::vector<StreamPlan>& plans, RunAction action);

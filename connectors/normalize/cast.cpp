@@ -6,6 +6,7 @@
 
 #include "connectors/normalize/hash_text.hpp"
 #include "protocol/decimal.hpp"
+#include "protocol/error.hpp"
 #include "protocol/temporal.hpp"
 #include "protocol/text.hpp"
 
@@ -101,6 +102,7 @@ Cast Caster::to_integer(std::string_view text) {
 Cast Caster::to_number(std::string_view text) {
   canonical_.clear();
   if (append_plain_decimal(canonical_, text)) {
+    note_growth(text);
     // An exact database keeps the scale as well: 1.50 stays 1.50.
     if (database_.exact_numbers) return Cast{text, canonical_};
     if (survives_as_double(canonical_)) return unchanged(canonical_);
@@ -143,7 +145,8 @@ Cast Caster::to_json(const JsonSlice& value, std::string_view text) {
   Cast result{value.text, text};
   if (value.kind != JsonKind::string) {
     canonical_.clear();
-    append_canonical_json(canonical_, value);
+    append_canonical_json(canonical_, value, value.text.size() + spare_bytes_);
+    note_growth(value.text);
     result.hashed = canonical_;
   }
   if (value.irregular) {
@@ -153,6 +156,18 @@ Cast Caster::to_json(const JsonSlice& value, std::string_view text) {
     result.change = Change::replaced;
   }
   return result;
+}
+
+void Caster::note_growth(std::string_view original) {
+  if (canonical_.size() <= original.size()) return;
+  const std::size_t growth = canonical_.size() - original.size();
+  if (growth > spare_bytes_) {
+    throw Error(ErrorKind::data,
+                "a record's numbers have exponents that add more than the limit of {} MiB of "
+                "digits. Exclude the field, or set `tables: raw`",
+                max_growth_bytes >> 20);
+  }
+  spare_bytes_ -= growth;
 }
 
 }  // namespace culvert

@@ -35,6 +35,8 @@ class Caster {
  public:
   explicit Caster(const DatabaseTraits& database) : database_(database) {}
 
+  void start_row() { spare_bytes_ = max_growth_bytes; }
+  /// Throws a data Error if exponents make the row's numbers too long to hash.
   /// The result is valid while `value` is, and until the next call.
   Cast cast(const JsonSlice& value, const Column& column);
 
@@ -45,7 +47,13 @@ class Caster {
   Cast to_text(const JsonSlice& value, std::string_view text);
   Cast to_json(const JsonSlice& value, std::string_view text);
 
+  void note_growth(std::string_view original);
+
+  /// A hash is taken of numbers in full, and the eight bytes of 1e130000 then take 130 KB.
+  static constexpr std::size_t max_growth_bytes = std::size_t{16} << 20;
+
   const DatabaseTraits& database_;
+  std::size_t spare_bytes_ = max_growth_bytes;
   std::string unescaped_;
   std::string canonical_;
   std::string fitted_;

@@ -16,6 +16,8 @@ struct DatabaseTraits {
   std::vector<std::string> reserved_columns;
   bool exact_numbers = true;  ///< Otherwise it holds 64-bit integers and doubles, but no NaN.
   bool nanoseconds = true;    ///< Otherwise its times end at microseconds.
+  /// The system's own types that would mean something else in this database than at the source.
+  std::vector<std::string> unfit_native_types;
 };
 
 }  // namespace culvert

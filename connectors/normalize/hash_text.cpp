@@ -9,7 +9,7 @@
 namespace culvert {
 namespace {
 
-void append_canonical_object(std::string& out, const JsonSlice& object) {
+void append_canonical_object(std::string& out, const JsonSlice& object, std::size_t limit) {
   std::string scratch;
   std::map<std::string, JsonSlice> members;
   JsonScanner scanner(object.text);
@@ -22,17 +22,17 @@ void append_canonical_object(std::string& out, const JsonSlice& object) {
     if (out.back() != '{') out += ',';
     append_json_string(out, key);
     out += ':';
-    append_canonical_json(out, value);
+    append_canonical_json(out, value, limit);
   }
   out += '}';
 }
 
-void append_canonical_array(std::string& out, const JsonSlice& array) {
+void append_canonical_array(std::string& out, const JsonSlice& array, std::size_t limit) {
   out += '[';
   JsonScanner scanner(array.text);
   for (bool more = scanner.enter_array(); more; more = scanner.next_item()) {
     if (out.back() != '[') out += ',';
-    append_canonical_json(out, scanner.value());
+    append_canonical_json(out, scanner.value(), limit);
   }
   out += ']';
 }
@@ -78,15 +78,16 @@ std::string_view HashText::finish() {
   return digest_;
 }
 
-void append_canonical_json(std::string& out, const JsonSlice& value) {
+void append_canonical_json(std::string& out, const JsonSlice& value, std::size_t limit) {
   if (value.kind == JsonKind::object) {
-    append_canonical_object(out, value);
+    append_canonical_object(out, value, limit);
   } else if (value.kind == JsonKind::array) {
-    append_canonical_array(out, value);
+    append_canonical_array(out, value, limit);
   } else if (value.kind == JsonKind::string && (value.escaped || value.irregular)) {
     std::string scratch;
     append_json_string(out, value.value(scratch));
-  } else if (value.kind != JsonKind::number || !append_plain_decimal(out, value.text)) {
+  } else if (value.kind != JsonKind::number || out.size() > limit ||
+             !append_plain_decimal(out, value.text)) {
     out += value.text;
   }
 }

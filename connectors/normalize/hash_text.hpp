@@ -26,6 +26,8 @@ class HashText {
 };
 
 /// Appends `value` with sorted keys, plain decimals and no spaces: equal values give equal text.
-void append_canonical_json(std::string& out, const JsonSlice& value);
+/// Once `out` is longer than `limit`, numbers are appended as they are, and the text is of no use.
+void append_canonical_json(std::string& out, const JsonSlice& value,
+                           std::size_t limit = std::string::npos);
 
 }  // namespace culvert

@@ -185,8 +185,9 @@ class LayoutBuilder {
     std::vector<FieldPath> paths;
     for (const Field& field : object.children) paths.push_back({field.name});
     std::ranges::move(needed, std::back_inserter(paths));
-    for (const FieldPath& path : paths) {
-      const Field* field = object.find(path);
+    for (std::size_t i = 0; i < paths.size(); ++i) {
+      const FieldPath& path = paths[i];
+      const Field* field = i < object.children.size() ? &object.children[i] : object.find(path);
       const auto [place, is_new] = places.emplace(path, columns.size());
       if (is_new) columns.push_back({.field = path, .type = ValueType::json});
       if (field == nullptr || (field->unobserved && !is_new)) continue;
@@ -197,7 +198,8 @@ class LayoutBuilder {
   }
 
   void declare(Column& column, const Field& field, bool afresh) const {
-    const std::string& native = field.native[request_.database.system].text();
+    std::string native = field.native[request_.database.system].text();
+    if (std::ranges::count(request_.database.unfit_native_types, native) > 0) native.clear();
     if (afresh) {
       column.native = native;
     } else if (column.native != native || column.type != field.type) {

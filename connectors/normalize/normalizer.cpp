@@ -41,7 +41,7 @@ void Normalizer::add_raw(const RecordView& record) {
     append_repaired_json(repaired, record.data);
     raw_->add(repaired);
     // A typed row has noted and counted the change already.
-    if (!typed_) ++context_.changed_values;
+    if (!typed_) ++context_.deviations.changed_values;
   } else {
     raw_->add(record.data.text);
   }

@@ -21,8 +21,8 @@ class Normalizer {
   /// Throws a data Error if a key or cursor does not fit.
   void add(const RecordView& record, std::string_view ab_id);
 
-  /// The number of values changed since the last call.
-  std::int64_t take_changed_values() { return std::exchange(context_.changed_values, 0); }
+  /// Since the last call.
+  Deviations take_deviations() { return std::exchange(context_.deviations, {}); }
 
  private:
   void add_raw(const RecordView& record);

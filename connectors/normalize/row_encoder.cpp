@@ -40,7 +40,8 @@ RowEncoder::RowEncoder(const TableLayout& table, const std::vector<TableLayout>&
 
 void RowEncoder::encode(std::span<const JsonMember> members, RecordContext& record,
                         std::string_view parent_hash, std::int64_t index) {
-  match(members);
+  match(members, record.deviations);
+  caster_.start_row();
   const std::string index_text = indexed_ ? std::to_string(index) : std::string();
   if (is_child_) {
     out_->add(parent_hash);
@@ -49,7 +50,7 @@ void RowEncoder::encode(std::span<const JsonMember> members, RecordContext& reco
   } else {
     notes_.add_from_source(record.source_meta);
   }
-  for (const Slot& slot : slots_) add_field(slot);
+  for (const Slot& slot : slots_) add_field(slot, record.deviations);
   if (indexed_) out_->add(index_text);
 
   const std::string_view hash = hash_.finish();
@@ -57,7 +58,7 @@ void RowEncoder::encode(std::span<const JsonMember> members, RecordContext& reco
   out_->add(record.emitted_at);
   out_->add(record.normalized_at);
   out_->add(hash);
-  record.changed_values += notes_.finish(*out_);
+  record.deviations.changed_values += notes_.finish(*out_);
   if (keyed_) add_key();
   out_->end_row();
 
@@ -68,7 +69,7 @@ void RowEncoder::encode(std::span<const JsonMember> members, RecordContext& reco
   }
 }
 
-void RowEncoder::match(std::span<const JsonMember> members) {
+void RowEncoder::match(std::span<const JsonMember> members, Deviations& deviations) {
   for (Slot& slot : slots_) slot.value = nullptr;
   // Fields mostly come in the order of the columns, which spares the look-up.
   std::size_t next = 0;
@@ -78,7 +79,7 @@ void RowEncoder::match(std::span<const JsonMember> members) {
     if (expected == nullptr || expected->size() != 1 || expected->front() != name) {
       const auto found = slot_of_field_.find(name);
       if (found == slot_of_field_.end()) {
-        note_undeclared(name, member);
+        note_undeclared(name, member, deviations);
         continue;
       }
       next = found->second;
@@ -93,9 +94,11 @@ void RowEncoder::match(std::span<const JsonMember> members) {
   }
 }
 
-void RowEncoder::note_undeclared(std::string_view name, const JsonMember& member) {
+void RowEncoder::note_undeclared(std::string_view name, const JsonMember& member,
+                                 Deviations& deviations) {
   // A child's object stays whole in its parent's JSON.
   if (is_child_ || member.value.kind == JsonKind::null) return;
+  deviations.undeclared_fields.add(name);
   if (!has_raw_table_) {
     notes_.add(name, Change::undeclared, member.value);
   } else if (member.key.irregular || member.value.irregular) {
@@ -103,7 +106,7 @@ void RowEncoder::note_undeclared(std::string_view name, const JsonMember& member
   }
 }
 
-void RowEncoder::add_field(const Slot& slot) {
+void RowEncoder::add_field(const Slot& slot, Deviations& deviations) {
   const Cast cast = slot.value == nullptr ? Cast() : caster_.cast(*slot.value, *slot.column);
   if (cast.change) {
     const std::string field = join(slot.column->field, ".");
@@ -114,6 +117,7 @@ void RowEncoder::add_field(const Slot& slot) {
                   slot.in_key ? "key" : "cursor", field, to_string(slot.column->type),
                   abbreviated(slot.value->text));
     }
+    deviations.changed_fields.add(field);
     notes_.add(field, *cast.change, *slot.value);
   }
   cast.stored ? out_->add(*cast.stored) : out_->add_null();

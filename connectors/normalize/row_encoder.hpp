@@ -7,10 +7,18 @@
 
 #include "connectors/normalize/cast.hpp"
 #include "connectors/normalize/change_notes.hpp"
+#include "connectors/normalize/field_tally.hpp"
 #include "connectors/normalize/hash_text.hpp"
 #include "connectors/normalize/stream_settings.hpp"
 
 namespace culvert {
+
+/// How the typed rows differ from the records that they were made of.
+struct Deviations {
+  std::int64_t changed_values = 0;
+  FieldTally changed_fields;
+  FieldTally undeclared_fields;
+};
 
 /// What all rows of one record share.
 struct RecordContext {
@@ -18,7 +26,7 @@ struct RecordContext {
   std::string_view emitted_at;
   std::string_view normalized_at;
   JsonSlice source_meta;
-  std::int64_t changed_values = 0;  ///< Counts up.
+  Deviations deviations;  ///< Of all the records so far.
 };
 
 /// Turns objects into rows of a final or child table, and what they nest into rows of the tables
@@ -42,9 +50,9 @@ class RowEncoder {
     const JsonSlice* value = nullptr;  ///< In the object at hand; null if it is absent.
   };
 
-  void match(std::span<const JsonMember> members);
-  void note_undeclared(std::string_view name, const JsonMember& member);
-  void add_field(const Slot& slot);
+  void match(std::span<const JsonMember> members, Deviations& deviations);
+  void note_undeclared(std::string_view name, const JsonMember& member, Deviations& deviations);
+  void add_field(const Slot& slot, Deviations& deviations);
   void add_key();
   /// Encodes `value` if it is an object, or the objects in it if this table is for arrays.
   void encode_nested(const JsonSlice& value, RecordContext& record, std::string_view parent_hash,

@@ -34,14 +34,6 @@ std::string changed(std::string_view setting, std::string_view from, std::string
   return fmt::format("its {} changed from {} to {}", setting, from, to);
 }
 
-std::set<FieldPath> path_set(const std::vector<FieldPath>& paths) {
-  return {paths.begin(), paths.end()};
-}
-
-Json path_json(const std::set<FieldPath>& paths) {
-  return paths_to_json({paths.begin(), paths.end()});
-}
-
 }  // namespace
 
 StreamSettings StreamSettings::of(const ConfiguredStream& stream, const Field& schema) {
@@ -51,13 +43,10 @@ StreamSettings StreamSettings::of(const ConfiguredStream& stream, const Field& s
                           .incremental = stream.incremental(),
                           .tables = stream.options.tables,
                           .cursor = stream.incremental() ? stream.cursor : FieldPath(),
-                          .withheld = path_set(stream.options.withheld),
-                          .hashed = path_set(stream.options.hashed),
-                          .hash_key_id = stream.options.hash_key_id,
-                          .fields = path_set(schema.paths())};
+                          .choice = FieldChoice::of(stream, schema)};
   if (!is_keyed(settings.mode)) return settings;
 
-  settings.key = path_set(stream.primary_key);
+  settings.key = {stream.primary_key.begin(), stream.primary_key.end()};
   settings.key.erase(FieldPath());
   if (settings.key.empty()) {
     throw Error(ErrorKind::configuration, "{} needs a key. Name its fields in `key:`",
@@ -81,60 +70,30 @@ std::string StreamSettings::conflict_with(const StreamSettings& next) const {
   if (key != next.key) return changed("key", describe(key), describe(next.key));
   if (cursor != next.cursor) return changed("cursor", describe({cursor}), describe({next.cursor}));
   if (tables != next.tables) return changed("`tables`", to_string(tables), to_string(next.tables));
-  return field_conflict_with(next);
-}
-
-std::string StreamSettings::field_conflict_with(const StreamSettings& next) const {
-  for (const FieldPath& field : fields) {
-    const auto now = [&](const char* what) {
-      return fmt::format("its stored field '{}' is {}", join(field, "."), what);
-    };
-    if (next.withholds(field) && !withholds(field)) return now("now excluded");
-    if (!next.fields.contains(field)) continue;
-    if (hashed.contains(field) != next.hashed.contains(field)) {
-      return now(hashed.contains(field) ? "no longer hashed" : "now hashed");
-    }
-    if (hashed.contains(field) && hash_key_id != next.hash_key_id) {
-      return "its `hash_secret` changed";
-    }
-  }
-  return "";
-}
-
-bool StreamSettings::withholds(const FieldPath& field) const {
-  FieldPath start;
-  return std::ranges::any_of(field, [&](const std::string& step) {
-    start.push_back(step);
-    return withheld.contains(start);
-  });
+  return choice.conflict_with(next.choice);
 }
 
 StreamSettings StreamSettings::from_json(const Json& json) {
   StreamSettings settings{.incremental = json["incremental"].boolean(),
                           .tables = parse_table_set(json["tables"].text()).value_or(TableSet::both),
-                          .key = path_set(paths_from_json(json["key"])),
+                          .key = path_set_from_json(json["key"]),
                           .cursor = json["cursor"].texts(),
                           .position = paths_from_json(json["position"]),
-                          .withheld = path_set(paths_from_json(json["withheld"])),
-                          .hashed = path_set(paths_from_json(json["hashed"])),
-                          .hash_key_id = json["hash_key_id"].text(),
-                          .fields = path_set(paths_from_json(json["fields"]))};
+                          .choice = FieldChoice::from_json(json)};
   // Anything unreadable counts as an append, whose rows are never given up.
   settings.mode = parse_load_mode(json["mode"].text()).value_or(LoadMode::append);
   return settings;
 }
 
 Json StreamSettings::to_json() const {
-  return Json::object({{"mode", to_string(mode)},
-                       {"incremental", incremental},
-                       {"tables", to_string(tables)},
-                       {"key", path_json(key)},
-                       {"cursor", cursor},
-                       {"position", paths_to_json(position)},
-                       {"withheld", path_json(withheld)},
-                       {"hashed", path_json(hashed)},
-                       {"hash_key_id", hash_key_id},
-                       {"fields", path_json(fields)}});
+  Json json = Json::object({{"mode", to_string(mode)},
+                            {"incremental", incremental},
+                            {"tables", to_string(tables)},
+                            {"key", path_set_to_json(key)},
+                            {"cursor", cursor},
+                            {"position", paths_to_json(position)}});
+  json.merge(choice.to_json());
+  return json;
 }
 
 }  // namespace culvert

@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <array>
 #include <cstdlib>
+#include <deque>
 
 #include <libpq-fe.h>
 
+#include "connectors/postgres/lock_watch.hpp"
 #include "protocol/decimal.hpp"
 #include "protocol/text.hpp"
 
@@ -21,12 +23,16 @@ std::string one_line(std::string_view message) {
   return join(lines, " ");
 }
 
-/// libpq gives no code for a failed connection, only text.
+/// libpq gives no code for a failed connection, only text. Names in it are quoted, and say nothing.
 Error connection_error(const std::string& message) {
-  for (const char* sign : {"password", "does not exist", "pg_hba.conf", "invalid", "missing \"=\"",
-                           "permission denied", "not permitted", "service", "certificate",
-                           "does not support SSL", "must be superuser", "no such"}) {
-    if (message.find(sign) == std::string::npos) continue;
+  const std::vector<std::string> parts = split(message, '"');
+  std::string words;
+  for (std::size_t i = 0; i < parts.size(); i += 2) words += parts[i];
+  for (const char* sign :
+       {"password", "does not exist", "pg_hba.conf", "invalid", "in URI", "connection info string",
+        "permission denied", "not permitted", "service file", "definition of service",
+        "certificate", "does not support SSL", "must be superuser", "no such"}) {
+    if (words.find(sign) == std::string::npos) continue;
     return {
         ErrorKind::configuration,
         "cannot connect to PostgreSQL: {}. Check the url's user, password, database and options",
@@ -52,13 +58,25 @@ std::int64_t changed_rows(PGresult* result) {
   return parse_integer(PQcmdTuples(result)).value_or(0);
 }
 
+std::string stated_encoding(const std::string& url) {
+  const char* const variable = std::getenv("PGCLIENTENCODING");
+  std::string name = variable != nullptr ? variable : "";
+  const std::unique_ptr<PQconninfoOption, decltype(&PQconninfoFree)> options(
+      PQconninfoParse(url.c_str(), nullptr), PQconninfoFree);
+  for (const auto* each = options.get(); each != nullptr && each->keyword != nullptr; ++each) {
+    if (each->val != nullptr && each->keyword == std::string_view("client_encoding"))
+      name = each->val;
+  }
+  return name;
+}
+
 }  // namespace
 
 void Connection::Free::operator()(pg_conn* connection) const { PQfinish(connection); }
 void Connection::Free::operator()(pg_result* result) const { PQclear(result); }
 void Connection::Free::operator()(char* buffer) const { PQfreemem(buffer); }
 
-Connection::Connection(const std::string& url, std::string_view purpose, Protocol protocol) {
+Connection::Connection(const Server& server, std::string_view purpose, Protocol protocol) {
   const std::string application = fmt::format("culvert {}", purpose);
   const char* timeout = std::getenv("PGCONNECT_TIMEOUT") == nullptr ? "30" : "";
   // The url overrides what comes before it, and not what comes after it.
@@ -66,6 +84,7 @@ Connection::Connection(const std::string& url, std::string_view purpose, Protoco
   const std::array keys{"fallback_application_name",
                         "connect_timeout",
                         "keepalives_idle",
+                        "keepalives_interval",
                         "dbname",
                         "client_encoding",
                         "replication",
@@ -73,7 +92,8 @@ Connection::Connection(const std::string& url, std::string_view purpose, Protoco
   const std::array values{application.c_str(),
                           timeout,
                           "60",
-                          url.c_str(),
+                          "10",
+                          server.url.c_str(),
                           "UTF8",
                           protocol == Protocol::replication ? "database" : "",
                           end};
@@ -81,6 +101,54 @@ Connection::Connection(const std::string& url, std::string_view purpose, Protoco
   if (!is_open()) throw connection_error(one_line(PQerrorMessage(connection_.get())));
   PQsetNoticeProcessor(
       connection_.get(), [](void*, const char*) {}, nullptr);
+  if (server.wait.limit.count() == 0) return;
+  const int process = prepare_session();
+  const SqlValue digits = query("SELECT scale(1::money::numeric)").at(0).at(0);
+  money_digits_ = static_cast<int>(parse_integer(*digits).value());
+  const std::shared_ptr<PGcancel> cancel(PQgetCancel(connection_.get()), PQfreeCancel);
+  watch_ = std::make_unique<LockWatch>(server, process, [cancel] {
+    std::array<char, 256> ignored{};
+    PQcancel(cancel.get(), ignored.data(), ignored.size());
+  });
+}
+
+Connection::Connection(Connection&& other) noexcept = default;
+
+// The server lets go of our locks first, because the watch may be slow to end.
+Connection::~Connection() { connection_.reset(); }
+
+/// A run lasts as long as its other end needs, so no timeout may end it. But if we vanish, the
+/// server should notice within half a minute, and free our locks and our slot.
+///
+/// A pooler shares its sessions, and makes up a process id. There this sets nothing, and returns 0.
+int Connection::prepare_session() {
+  const int process = PQbackendPID(connection_.get());
+  const std::vector<SqlRow> applied = query(fmt::format(R"(
+      SELECT set_config(name, value, false)
+      FROM (VALUES ('statement_timeout', '0'), ('transaction_timeout', '0'),
+                   ('idle_session_timeout', '0'), ('idle_in_transaction_session_timeout', '0'),
+                   ('tcp_keepalives_idle', '15'), ('tcp_keepalives_interval', '5'),
+                   ('tcp_keepalives_count', '3')) AS wanted (name, value)
+      WHERE pg_backend_pid() = {} AND current_setting(name, true) IS NOT NULL)",
+                                                        process));
+  return applied.empty() ? 0 : process;
+}
+
+void Connection::use_stated_encoding(const std::string& url) {
+  const char* const own = PQparameterStatus(connection_.get(), "server_encoding");
+  const std::string stated = stated_encoding(url);
+  if (own == nullptr || own != std::string_view("SQL_ASCII") || stated.empty() || stated == "auto")
+    return;
+  const std::string name = *query("SELECT pg_encoding_to_char(pg_char_to_encoding(" +
+                                  quote_literal(stated) + "))")[0][0];
+  if (name == "UTF8" || name == "SQL_ASCII") return;
+  if (name.empty()) {
+    throw Error(ErrorKind::configuration,
+                "PostgreSQL knows no client_encoding '{}'. Name one such as LATIN1 or WIN1252",
+                stated);
+  }
+  execute("SET client_encoding = 'SQL_ASCII'");
+  charset_ = std::make_unique<Charset>(name);
 }
 
 std::int64_t Connection::execute(const std::string& sql, const SqlRow& parameters) {
@@ -95,6 +163,7 @@ std::vector<SqlRow> Connection::query(const std::string& sql, const SqlRow& para
     for (int column = 0; column < PQnfields(result.get()); ++column) {
       const bool null = PQgetisnull(result.get(), row, column) != 0;
       values.push_back(null ? SqlValue() : SqlValue(PQgetvalue(result.get(), row, column)));
+      if (charset_ && !null) values.back() = charset_->to_utf8(*values.back());
     }
   }
   return rows;
@@ -134,6 +203,13 @@ std::string Connection::quote_literal(std::string_view text) const {
   return quoted.get();
 }
 
+std::string Connection::no_timeouts() const {
+  return std::string(
+             "SET LOCAL statement_timeout = 0; SET LOCAL idle_in_transaction_session_timeout = "
+             "0; ") +
+         (server_version() >= 170000 ? "SET LOCAL transaction_timeout = 0; " : "");
+}
+
 bool Connection::is_open() const { return PQstatus(connection_.get()) == CONNECTION_OK; }
 
 bool Connection::in_transaction() const {
@@ -144,12 +220,23 @@ bool Connection::in_transaction() const {
 int Connection::server_version() const { return PQserverVersion(connection_.get()); }
 
 Connection::Result Connection::run(const std::string& sql, const SqlRow& parameters) {
-  if (parameters.empty()) return checked(Result(PQexec(connection_.get(), sql.c_str())));
+  if (watch_) watch_->start(sql);
+  Result result = send(sql, parameters);
+  const std::optional<Error> timeout = watch_ ? watch_->stop() : std::nullopt;
+  if (timeout && PQresultStatus(result.get()) == PGRES_FATAL_ERROR) throw Error(*timeout);
+  return checked(std::move(result));
+}
+
+Connection::Result Connection::send(const std::string& sql, const SqlRow& parameters) {
+  std::deque<std::string> converted;
+  const auto encoded = [&](const std::string& text) {
+    return (charset_ ? converted.emplace_back(charset_->from_utf8(text)) : text).c_str();
+  };
+  if (parameters.empty()) return Result(PQexec(connection_.get(), encoded(sql)));
   std::vector<const char*> values;
-  for (const SqlValue& value : parameters) values.push_back(value ? value->c_str() : nullptr);
-  return checked(
-      Result(PQexecParams(connection_.get(), sql.c_str(), static_cast<int>(values.size()), nullptr,
-                          values.data(), nullptr, nullptr, 0)));
+  for (const SqlValue& value : parameters) values.push_back(value ? encoded(*value) : nullptr);
+  return Result(PQexecParams(connection_.get(), encoded(sql), static_cast<int>(values.size()),
+                             nullptr, values.data(), nullptr, nullptr, 0));
 }
 
 Connection::Result Connection::checked(Result result) const {

@@ -9,7 +9,9 @@
 #include <string_view>
 #include <vector>
 
+#include "connectors/postgres/charset.hpp"
 #include "protocol/error.hpp"
+#include "support/lock_wait.hpp"
 #include "support/sql.hpp"
 
 struct pg_conn;
@@ -29,8 +31,23 @@ class ServerError : public Error {
   std::string sqlstate_;
 };
 
-/// One connection, for one thread at a time. It never reconnects, and keeps no state on the server
-/// between transactions, so it works through a transaction pooler. Text is always UTF-8.
+/// Where to connect.
+struct Server {
+  /// Anything that libpq accepts; PG* variables, .pgpass and service files apply.
+  std::string url;
+  LockWait wait;  ///< With a limit of zero, waits are not watched.
+
+  /// From the settings `url` and `lock_timeout`.
+  static Server from_config(const Json& config,
+                            std::chrono::milliseconds default_limit = std::chrono::minutes(1)) {
+    return {config["url"].text(), LockWait::from_config(config, default_limit)};
+  }
+};
+
+class LockWatch;
+
+/// One connection, for one thread at a time. It never reconnects, and relies on no state that the
+/// server keeps between transactions, so it works through a transaction pooler. Text is UTF-8.
 class Connection {
  public:
   enum class Protocol {
@@ -39,9 +56,19 @@ class Connection {
     replication,
   };
 
-  /// `url` is anything that libpq accepts; PG* variables, .pgpass and service files apply.
   /// `purpose` shows in pg_stat_activity.
-  Connection(const std::string& url, std::string_view purpose, Protocol protocol = Protocol::sql);
+  Connection(const Server& server, std::string_view purpose, Protocol protocol = Protocol::sql);
+  Connection(Connection&& other) noexcept;
+  ~Connection();
+
+  /// An SQL_ASCII database converts nothing, whatever bytes it holds. If the user has named a
+  /// client_encoding for one, this converts all statements and results from now on. COPY data is
+  /// left to the caller, with charset().
+  void use_stated_encoding(const std::string& url);
+  /// Null unless text is converted.
+  const Charset* charset() const { return charset_.get(); }
+  /// How many decimals the type money has under the lc_monetary that the session started with.
+  int money_digits() const { return money_digits_; }
 
   /// Returns the number of rows changed. Without parameters, `sql` may hold several statements.
   std::int64_t execute(const std::string& sql, const SqlRow& parameters = {});
@@ -60,6 +87,10 @@ class Connection {
   /// For statements that take no parameters, such as COPY.
   std::string quote_literal(std::string_view text) const;
 
+  /// Statements for the start of a transaction, each with its semicolon. Behind a pooler, only
+  /// these keep the server's timeouts from ending it.
+  std::string no_timeouts() const;
+
   bool is_open() const;
   bool in_transaction() const;
   /// 150004 for 15.4.
@@ -74,12 +105,17 @@ class Connection {
   using Result = std::unique_ptr<pg_result, Free>;
 
   Result run(const std::string& sql, const SqlRow& parameters);
+  int prepare_session();
+  Result send(const std::string& sql, const SqlRow& parameters);
   Result checked(Result result) const;
   Result finish_command();
   [[noreturn]] void fail(const pg_result* result) const;
 
   std::unique_ptr<pg_conn, Free> connection_;
   std::unique_ptr<char, Free> copy_row_;
+  int money_digits_ = 2;
+  std::unique_ptr<Charset> charset_;
+  std::unique_ptr<LockWatch> watch_;
 };
 
 }  // namespace culvert::postgres

@@ -43,7 +43,11 @@ class Arguments {
     return checked_config(file("--config"), connector.spec());
   }
 
-  ConfiguredCatalog catalog() const { return ConfiguredCatalog::from_json(file("--catalog")); }
+  ConfiguredCatalog catalog(Emitter& out) const {
+    ConfiguredCatalog catalog = ConfiguredCatalog::from_json(file("--catalog"));
+    out.follow_warning_settings(catalog);
+    return catalog;
+  }
 
  private:
   std::string command_;
@@ -107,7 +111,8 @@ int run_connector(Source& source, int argc, char** argv) {
   };
   commands["read"] = [&](const Arguments& arguments, Emitter& out) {
     const Json state = arguments.has("--state") ? arguments.file("--state") : Json();
-    source.read(arguments.config(source), arguments.catalog(), SavedState::from_json(state), out);
+    source.read(arguments.config(source), arguments.catalog(out), SavedState::from_json(state),
+                out);
     out.throw_first_stream_failure();
   };
   return run(source, std::move(commands),
@@ -118,12 +123,15 @@ int run_connector(Source& source, int argc, char** argv) {
 int run_connector(Destination& destination, int argc, char** argv) {
   Commands commands;
   commands["write"] = [&](const Arguments& arguments, Emitter& out) {
-    const ConfiguredCatalog catalog = arguments.catalog();
+    const ConfiguredCatalog catalog = arguments.catalog(out);
     MessageReader input(STDIN_FILENO, catalog, arguments.has("--complete-on-eof"));
     destination.write(arguments.config(destination), catalog, input, out);
   };
   commands["inspect"] = [&](const Arguments& arguments, Emitter& out) {
-    out.send(destination.inspect(arguments.config(destination), arguments.catalog()).to_message());
+    const Inspection inspection =
+        destination.inspect(arguments.config(destination), arguments.catalog(out));
+    for (const Warning& warning : inspection.warnings) out.warn(warning);
+    out.send(inspection.to_message());
   };
   return run(destination, std::move(commands),
              "  write --config FILE --catalog FILE [--complete-on-eof]\n"

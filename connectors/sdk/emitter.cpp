@@ -17,6 +17,31 @@ void Emitter::log(LogLevel level, std::string text) {
   send(LogMessage{level, std::move(text)}.to_message());
 }
 
+void Emitter::follow_warning_settings(const ConfiguredCatalog& catalog) {
+  strict_ = catalog.options.strict;
+  accepted_ = catalog.options.accept;
+  for (const ConfiguredStream& stream : catalog.streams) {
+    accepted_by_stream_[stream.id()] = stream.options.accept;
+  }
+}
+
+bool Emitter::accepts(const Warning& warning) const {
+  const auto own = accepted_by_stream_.find(warning.stream.value_or(StreamId()));
+  return accepted_.contains(warning.code) ||
+         (own != accepted_by_stream_.end() && own->second.contains(warning.code));
+}
+
+void Emitter::warn(const Warning& warning) {
+  // Even an accepted partial read must not empty a table, and the orchestrator sees to that.
+  if (accepts(warning) && !warning.partial_read) return;
+  if (!first_warning_) first_warning_ = warning.code;
+  send(warning.to_message());
+}
+
+void Emitter::require_no_warning() const {
+  if (strict_ && first_warning_) throw strict_error(*first_warning_);
+}
+
 void Emitter::flush() {
   write_all(fd_, {buffer_.data(), std::exchange(whole_bytes_, 0)}, "standard output");
   buffer_.clear();

@@ -25,6 +25,12 @@ class Emitter {
   void log(LogLevel level, std::string text);
   void flush();
 
+  /// Sends the warning, unless the user accepts it.
+  void warn(const Warning& warning);
+  bool accepts(const Warning& warning) const;
+  /// A destination calls this before it commits. It throws if the run is strict and has warned.
+  void require_no_warning() const;
+
   /// One record. RecordWriter is faster.
   void record(const StreamId& stream, const Json& data);
   /// A STATE, with the count of the records that it newly covers.
@@ -37,6 +43,7 @@ class Emitter {
                    const std::function<void()>& read);
 
   /// For run_connector().
+  void follow_warning_settings(const ConfiguredCatalog& catalog);
   void throw_first_stream_failure() const;
   void report_failure(const Error& error) noexcept;
 
@@ -51,6 +58,10 @@ class Emitter {
   std::size_t whole_bytes_ = 0;  ///< What follows in the buffer is a record still being written.
   std::map<StreamId, std::int64_t> records_since_checkpoint_;
   std::optional<Error> stream_failure_;
+  bool strict_ = false;
+  WarningCodes accepted_;
+  std::map<StreamId, WarningCodes> accepted_by_stream_;
+  std::optional<WarningCode> first_warning_;
 };
 
 /// Writes one stream's records straight into the output buffer.

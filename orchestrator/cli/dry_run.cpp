@@ -24,12 +24,14 @@ std::vector<std::string> table_names(const Inspection& inspection, const StreamI
 
 int dry_run(Pipeline& pipeline, const SyncOptions& options, const Arguments& arguments) {
   const SyncPlan plan = plan_sync(pipeline, options);
+  if (!plan.refusals().empty()) throw Error(plan.refusals()[0].error);
   Inspection inspection = make_state_keeper(pipeline)->inspect(plan.destination_catalog());
   const SavedState state = plan.state_to_resume(inspection.state);
   if (plan.capabilities().inspect && !plan.capabilities().state) {
     inspection = pipeline.destination().inspect(plan.destination_catalog());
   }
 
+  pipeline.warnings().require_none();
   Json streams = Json::array();
   Table table({"STREAM", "READ", "WRITE", "CURSOR", "KEY", "FROM", "EXCLUDED", "HASHED", "TABLES"});
   for (const PlannedStream& planned : plan.streams()) {
@@ -58,7 +60,11 @@ int dry_run(Pipeline& pipeline, const SyncOptions& options, const Arguments& arg
             .set("tables", tables));
   }
   print_result(arguments,
-               Json::object({{"status", "planned"}, {"streams", streams}, {"error", {}}}),
+               Json::object({{"status", "planned"},
+                             {"streams", streams},
+                             {"error", {}},
+                             {"connection", pipeline.connection().name},
+                             {"warnings", pipeline.warnings().to_json()}}),
                table.render() + "\nThis was a dry run: no rows were read or written.\n");
   return exit_done;
 }

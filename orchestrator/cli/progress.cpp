@@ -14,6 +14,7 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr auto redraw_interval = 200ms;
+constexpr auto event_interval = 1s;
 constexpr auto log_interval = 10s;
 /// More would push the log off the screen.
 constexpr std::size_t max_stream_lines = 20;
@@ -96,6 +97,18 @@ std::vector<std::size_t> streams_to_show(const RunReport& report, const std::vec
   return indexes;
 }
 
+Json progress_event(const RunReport& report) {
+  Json streams = Json::array();
+  for (const StreamReport& stream : report.streams) {
+    streams.push_back(stream_json(stream.id)
+                          .set("phase", phase_names[stream.phase])
+                          .set("records", stream.records)
+                          .set("bytes", stream.bytes)
+                          .set("estimate", stream.estimate));
+  }
+  return Json::object({{"event", "progress"}, {"streams", streams}});
+}
+
 }  // namespace
 
 std::vector<std::string> progress_lines(const RunReport& report, const std::vector<double>& rates,
@@ -138,18 +151,26 @@ void Progress::measure_rates(const RunReport& report, Clock::duration interval) 
 }
 
 void Progress::update(const RunReport& report) {
+  const Clock::duration since = Clock::now() - shown_;
+  if (since < redraw_interval) return;
+  if (can_show_live_lines() || since >= (logs_json() ? event_interval : log_interval)) show(report);
+}
+
+void Progress::finish(const RunReport& report) {
+  if (logs_json() && !report.streams.empty()) show(report);
+}
+
+void Progress::show(const RunReport& report) {
   const Clock::time_point now = Clock::now();
-  if (now - shown_ < redraw_interval) return;
-  const bool live = can_show_live_lines();
-  if (!live && now - shown_ < log_interval) return;
   measure_rates(report, now - std::exchange(shown_, now));
   const auto elapsed = std::chrono::floor<std::chrono::milliseconds>(now - started_);
-  if (live) {
+  if (can_show_live_lines()) {
     show_live_lines(progress_lines(report, rates_, elapsed,
                                    terminal_size(STDERR_FILENO).value_or(TerminalSize())));
   } else {
     log(LogLevel::info,
-        total_line(report, std::accumulate(rates_.begin(), rates_.end(), 0.0), elapsed));
+        total_line(report, std::accumulate(rates_.begin(), rates_.end(), 0.0), elapsed), "",
+        progress_event(report));
   }
 }
 

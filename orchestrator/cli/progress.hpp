@@ -17,7 +17,8 @@ namespace culvert::orchestrator {
 std::vector<std::string> progress_lines(const RunReport& report, const std::vector<double>& rates,
                                         std::chrono::milliseconds elapsed, TerminalSize size);
 
-/// Shows a sync on stderr: live lines on a terminal, elsewhere a log line now and then.
+/// Shows a sync on stderr: live lines on a terminal, elsewhere a log line now and then. A JSON log
+/// gets an event every second, and one at the end.
 class Progress {
  public:
   Progress() = default;
@@ -26,8 +27,10 @@ class Progress {
   ~Progress();
 
   void update(const RunReport& report);
+  void finish(const RunReport& report);
 
  private:
+  void show(const RunReport& report);
   void measure_rates(const RunReport& report, Clock::duration interval);
 
   Clock::time_point started_ = Clock::now();

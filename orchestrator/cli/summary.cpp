@@ -52,6 +52,9 @@ std::string summary(const RunReport& report) {
     text += fmt::format("{} could not be stored as sent; the column _airbyte_meta says how.\n",
                         format_count(changed, "value"));
   }
+  if (const std::int64_t count = std::ssize(report.warnings.items()); count > 0) {
+    text += fmt::format("See the {} in the log.\n", format_count(count, "warning"));
+  }
   return text;
 }
 

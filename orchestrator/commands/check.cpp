@@ -1,21 +1,35 @@
+#include <functional>
+
 #include "orchestrator/cli/connection_arguments.hpp"
 #include "orchestrator/connection/short_form.hpp"
 #include "orchestrator/connector/pipeline.hpp"
 #include "orchestrator/run/run_report.hpp"
+#include "orchestrator/run/sync_run.hpp"
 #include "orchestrator/terminal/format.hpp"
 #include "orchestrator/terminal/log.hpp"
 
 namespace culvert::orchestrator {
 namespace {
 
-RunReport check_end(Pipeline& pipeline, Role role) {
+RunReport outcome_of(const std::function<void()>& step) {
   try {
-    (role == Role::source ? pipeline.source() : pipeline.destination()).check();
+    step();
     return {};
   } catch (const Error& error) {
     log(LogLevel::error, error.what());
     return {.error = error};
   }
+}
+
+/// Makes the checks of a sync that need both ends.
+void check_plan(Pipeline& pipeline) {
+  const SyncPlan plan = plan_sync(pipeline, {.list_refusals = true});
+  for (const Refusal& refusal : plan.refusals()) {
+    if (refusal.source_problem.empty()) throw Error(refusal.error);
+    pipeline.warnings().add(
+        Warning::about(refusal.stream, WarningCode::stream_problem, refusal.source_problem));
+  }
+  if (!plan.streams().empty()) make_state_keeper(pipeline)->inspect(plan.destination_catalog());
 }
 
 int run(const Arguments& arguments) {
@@ -25,7 +39,8 @@ int run(const Arguments& arguments) {
   Json ends = Json::object();
   Table table({"END", "CONNECTOR", "STATUS"});
   for (const Endpoint* end : {&connection.source, &connection.destination}) {
-    const RunReport report = check_end(pipeline, end->role);
+    const RunReport report = outcome_of(
+        [&] { (end->role == Role::source ? pipeline.source() : pipeline.destination()).check(); });
     if (!overall.error) overall = report;
     Json json = report.to_json();
     json.erase("streams");
@@ -33,7 +48,11 @@ int run(const Arguments& arguments) {
     table.add(
         {std::string(role_names[end->role]), short_name(*end), report.error ? "failed" : "ok"});
   }
-  Json result = overall.to_json();
+  if (!overall.error) {
+    overall = outcome_of([&] { check_plan(pipeline); });
+    if (overall.error) table.add({"streams", "", "failed"});
+  }
+  Json result = overall.to_json().set("warnings", pipeline.warnings().to_json());
   result.erase("streams");
   result.merge(ends);
   print_result(arguments, result, table.render());
@@ -43,8 +62,11 @@ int run(const Arguments& arguments) {
 }  // namespace
 
 Command check_command() {
-  return {
-      "check", "Test both ends of a connection", {file_option()}, {"culvert check shop.yaml"}, run};
+  return {"check",
+          "Test both ends of a connection, and its streams",
+          {file_option()},
+          {"culvert check shop.yaml"},
+          run};
 }
 
 }  // namespace culvert::orchestrator

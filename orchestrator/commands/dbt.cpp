@@ -22,14 +22,14 @@ void require_postgres(const Endpoint& destination) {
               "`destination: postgresql://...`");
 }
 
-void warn_of_missing_tables(const std::vector<dbt::LoadedStream>& streams) {
+void warn_of_missing_tables(const std::vector<dbt::LoadedStream>& streams, WarningLog& warnings) {
   const auto unloaded = std::ranges::count_if(streams, [](const dbt::LoadedStream& stream) {
     return !std::ranges::all_of(stream.tables, &dbt::Table::exists);
   });
   if (unloaded == 0) return;
-  log(LogLevel::warning,
-      fmt::format("the tables of {} do not exist yet. Run `culvert sync` before dbt",
-                  format_count(unloaded, "stream")));
+  warnings.add(WarningCode::dbt_incomplete,
+               fmt::format("the tables of {} do not exist yet. Run `culvert sync` before dbt",
+                           format_count(unloaded, "stream")));
 }
 
 /// The user may have edited any file, so none is replaced without consent.
@@ -64,7 +64,7 @@ int run(const Arguments& arguments) {
   const dbt::Project project = dbt::make_project(pipeline.connection().name, streams);
   if (!arguments.has("--force")) require_no_changes(project, folder);
   write_files(project, folder);
-  warn_of_missing_tables(streams);
+  warn_of_missing_tables(streams, pipeline.warnings());
 
   Json files = Json::array();
   for (const auto& file : project.files) files.push_back(file.first);
@@ -72,11 +72,10 @@ int run(const Arguments& arguments) {
       arguments,
       Json::object(
           {{"status", "succeeded"}, {"schema", project.name}, {"files", files}, {"error", {}}}),
-      printable(fmt::format("Wrote a dbt project for {} to {}. It builds into the schema {}.\nSet "
-                            "PGHOST, PGDATABASE, PGUSER and PGPASSWORD, and run `dbt build` there.",
-                            format_count(std::ssize(streams), "stream"), folder.string(),
-                            project.name)) +
-          '\n');
+      fmt::format("Wrote a dbt project for {} to {}. It builds into the schema {}.\nSet "
+                  "PGHOST, PGDATABASE, PGUSER and PGPASSWORD, and run `dbt build` there.\n",
+                  format_count(std::ssize(streams), "stream"), printable(folder.string()),
+                  printable(project.name)));
   return exit_done;
 }
 

@@ -27,7 +27,8 @@ Connection connection_of(const Arguments& arguments) {
 }
 
 /// A stream entry that matches nothing must not hide the list that would correct it.
-std::set<StreamId> selected_streams(const Connection& connection, const Catalog& catalog) {
+std::set<StreamId> selected_streams(Pipeline& pipeline, const Catalog& catalog) {
+  const Connection& connection = pipeline.connection();
   std::set<StreamId> ids;
   Connection usable = connection;
   std::erase_if(usable.streams, [&](const StreamEntry& entry) {
@@ -35,7 +36,8 @@ std::set<StreamId> selected_streams(const Connection& connection, const Catalog&
       return matches_stream(entry.pattern, stream.id);
     };
     if (std::ranges::any_of(catalog.streams, matches)) return false;
-    log(LogLevel::warning, fmt::format("{}: no stream matches '{}'", entry.origin, entry.pattern));
+    pipeline.warnings().add(WarningCode::setting_ignored,
+                            fmt::format("{}: no stream matches '{}'", entry.origin, entry.pattern));
     return true;
   });
   if (usable.streams.empty() && !connection.streams.empty()) return ids;
@@ -69,7 +71,8 @@ std::string as_text(const Json& stream) {
   if (!stream["cursor"].is_null()) notes.push_back("cursor " + stream["cursor"].text());
   if (!stream["incremental"].boolean()) notes.emplace_back("full refresh only");
   if (!stream["problem"].is_null()) notes.push_back(stream["problem"].text());
-  std::string text = stream["label"].text() + (notes.empty() ? "" : " (" + join(notes, "; ") + ")");
+  std::string text =
+      printable(stream["label"].text() + (notes.empty() ? "" : " (" + join(notes, "; ") + ")"));
   std::size_t width = 0;
   for (const Json& field : stream["fields"].items()) {
     width = std::max(width, display_width(printable(field["name"].text())));
@@ -77,13 +80,13 @@ std::string as_text(const Json& stream) {
   for (const Json& field : stream["fields"].items()) {
     text += fmt::format("\n  {}  {}", fit_width(field["name"].text(), width), field["type"].text());
   }
-  return printable(text) + '\n';
+  return text + '\n';
 }
 
 int run(const Arguments& arguments) {
   Pipeline pipeline(connection_of(arguments));
   const Catalog catalog = pipeline.source().discover();
-  const std::set<StreamId> selected = selected_streams(pipeline.connection(), catalog);
+  const std::set<StreamId> selected = selected_streams(pipeline, catalog);
   Json streams = Json::array();
   std::vector<std::string> blocks;
   for (const Stream& stream : catalog.streams) {

@@ -23,7 +23,8 @@ Json run_json(const PastRun& run) {
                             {"duration_ms", run.duration_millis},
                             {"status", "unfinished"},
                             {"streams", Json::array()},
-                            {"error", {}}});
+                            {"error", {}},
+                            {"warnings", Json::array()}});
   json.merge(run.report);
   return json;
 }
@@ -41,6 +42,7 @@ std::vector<std::string> run_row(const PastRun& run, const Json& json) {
     streams[max_named_streams - 1] = fmt::format("{} more", streams.size() - max_named_streams + 1);
     streams.resize(max_named_streams);
   }
+  const std::int64_t warnings = std::ssize(json["warnings"].items());
   const std::string started = json["started_at"].text();
   return {
       std::to_string(run.id),
@@ -49,6 +51,7 @@ std::vector<std::string> run_row(const PastRun& run, const Json& json) {
       run.command,
       json["status"].text(),
       run.command == "sync" && run.duration_millis ? format_count(records) : "",
+      warnings > 0 ? format_count(warnings) : "",
       join(streams, "; "),
       abbreviated(json["error"].text(), 120)};
 }
@@ -66,8 +69,8 @@ int run(const Arguments& arguments) {
   Store* const store = home.existing_store();
 
   Json runs = Json::array();
-  Table table(
-      {">RUN", "STARTED (UTC)", ">TOOK", "COMMAND", "OUTCOME", ">ROWS", "STREAMS", "ERROR"});
+  Table table({">RUN", "STARTED (UTC)", ">TOOK", "COMMAND", "OUTCOME", ">ROWS", ">WARNINGS",
+               "STREAMS", "ERROR"});
   for (const PastRun& past :
        store != nullptr ? store->runs(name, *limit) : std::vector<PastRun>()) {
     runs.push_back(run_json(past));

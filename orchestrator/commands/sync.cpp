@@ -1,9 +1,12 @@
 // `sync` and `copy`, which differ only in where the connection comes from.
 
+#include <functional>
+
 #include "orchestrator/cli/connection_arguments.hpp"
 #include "orchestrator/cli/dry_run.hpp"
 #include "orchestrator/cli/progress.hpp"
 #include "orchestrator/cli/summary.hpp"
+#include "orchestrator/connection/connection_file.hpp"
 #include "orchestrator/run/sync_run.hpp"
 #include "orchestrator/terminal/log.hpp"
 #include "protocol/text.hpp"
@@ -13,7 +16,10 @@ namespace {
 
 RunReport run_with_progress(Pipeline& pipeline, const SyncOptions& options) {
   Progress progress;
-  return run_sync(pipeline, options, [&](const RunReport& report) { progress.update(report); });
+  RunReport result =
+      run_sync(pipeline, options, [&](const RunReport& report) { progress.update(report); });
+  progress.finish(result);
+  return result;
 }
 
 void log_errors(const RunReport& report) {
@@ -24,28 +30,19 @@ void log_errors(const RunReport& report) {
   }
 }
 
-int run_connection(Connection connection, std::vector<std::string> streams,
-                   const Arguments& arguments) {
-  Pipeline pipeline(std::move(connection));
-  const SyncOptions options{std::move(streams), arguments.has("--full-refresh")};
-  if (arguments.has("--dry-run")) return dry_run(pipeline, options, arguments);
-  const RunReport report = run_with_progress(pipeline, options);
+int print_report(const RunReport& report, const Arguments& arguments) {
   if (report.error) log_errors(report);
   try {
-    print_result(arguments, report.to_json(), arguments.has("--quiet") ? "" : summary(report));
+    print_result(arguments, report.to_sync_json(), arguments.has("--quiet") ? "" : summary(report));
   } catch (const Error& error) {
     // The exit code must still say what was committed.
-    log(LogLevel::warning, error.what());
+    log(LogLevel::error, error.what());
   }
   return report.exit_code();
 }
 
-int run_sync_command(const Arguments& arguments) {
-  return run_connection(connection_from_file(arguments), arguments.all("--stream"), arguments);
-}
-
 /// "--key a,b" is "--key a --key b".
-std::vector<std::string> field_names(const Arguments& arguments, const std::string& option) {
+std::vector<std::string> listed_values(const Arguments& arguments, const std::string& option) {
   std::vector<std::string> names;
   for (const std::string& value : arguments.all(option)) {
     for (const std::string& name : split(value, ',')) names.emplace_back(trim(name));
@@ -53,28 +50,68 @@ std::vector<std::string> field_names(const Arguments& arguments, const std::stri
   return names;
 }
 
-int run_copy_command(const Arguments& arguments) {
-  Connection connection =
-      connection_from_ends(arguments, arguments.find("--name").value_or("copy"));
+/// `describe` gives the whole connection. If it fails, `identify` gives the name and the folder, so
+/// that the history does not end in an older success.
+int run_connection(const std::function<Connection()>& describe,
+                   const std::function<Connection()>& identify, std::vector<std::string> streams,
+                   const Arguments& arguments) {
+  Connection connection;
+  try {
+    connection = describe();
+    connection.strict = connection.strict || arguments.has("--strict");
+    for (const std::string& name : listed_values(arguments, "--accept")) {
+      connection.accept.insert(parse_warning_code(name));
+    }
+  } catch (const Error& error) {
+    if (arguments.has("--dry-run")) throw;
+    try {
+      return print_report(record_unstarted_sync(identify(), error), arguments);
+    } catch (const Error&) {
+      return print_report({.error = error}, arguments);
+    }
+  }
+  Pipeline pipeline(std::move(connection));
+  const SyncOptions options{std::move(streams), arguments.has("--full-refresh")};
+  if (arguments.has("--dry-run")) return dry_run(pipeline, options, arguments);
+  return print_report(run_with_progress(pipeline, options), arguments);
+}
+
+int run_sync_command(const Arguments& arguments) {
+  const std::string path = arguments.find("FILE").value_or(default_connection_file);
+  return run_connection([&] { return read_connection_file(path); },
+                        [&] { return read_connection_name(path); }, arguments.all("--stream"),
+                        arguments);
+}
+
+Connection copy_connection(const Arguments& arguments, const std::string& name) {
+  Connection connection = connection_from_ends(arguments, name);
   for (const std::string& pattern : arguments.all("--stream"))
     connection.streams.push_back({pattern});
   StreamSettings& settings = connection.defaults.settings;
   settings.read = parse_sync_mode(arguments.find("--read").value_or(""));
   settings.write = write_mode_names.find(arguments.find("--write").value_or(""));
   settings.cursor = arguments.find("--cursor");
-  if (arguments.has("--key")) settings.key = field_names(arguments, "--key");
-  settings.exclude = field_names(arguments, "--exclude");
+  if (arguments.has("--key")) settings.key = listed_values(arguments, "--key");
+  settings.exclude = listed_values(arguments, "--exclude");
   settings.table = arguments.find("--table");
   settings.tables = parse_table_set(arguments.find("--tables").value_or(""));
-  return run_connection(std::move(connection), {}, arguments);
+  return connection;
 }
 
-Option dry_run_option() {
-  return {"--dry-run", "", "Check everything and show the plan; read no rows"};
+int run_copy_command(const Arguments& arguments) {
+  const std::string name = arguments.find("--name").value_or("copy");
+  return run_connection([&] { return copy_connection(arguments, name); },
+                        [&] { return connection_with({}, name); }, {}, arguments);
 }
 
-Option full_refresh_option() {
-  return {"--full-refresh", "", "Ignore saved state and read everything; history is kept"};
+/// `own`, and then the options that both commands have.
+std::vector<Option> with_run_options(std::vector<Option> own) {
+  own.insert(own.end(),
+             {{"--dry-run", "", "Check everything and show the plan; read no rows"},
+              {"--full-refresh", "", "Ignore saved state and read everything; history is kept"},
+              {"--strict", "", "Fail on any warning, before the commit"},
+              {"--accept", "CODE,...", "Silence the warnings with these codes", {}, false, true}});
+  return own;
 }
 
 }  // namespace
@@ -82,7 +119,7 @@ Option full_refresh_option() {
 Command sync_command() {
   return {"sync",
           "Run the connection in a file",
-          {file_option(), stream_option(), dry_run_option(), full_refresh_option()},
+          with_run_options({file_option(), stream_option()}),
           {"culvert sync", "culvert sync shop.yaml --stream 'public.order*' --dry-run"},
           run_sync_command};
 }
@@ -99,12 +136,10 @@ Command copy_command() {
        {"--exclude", "FIELD,...", "Fields to leave out; a.b is nested", {}, false, true},
        {"--table", "NAME", "The table's name; by default the stream's"},
        {"--tables", "WHICH", "The tables to write", {"both", "typed", "raw"}},
-       {"--name", "NAME", "The connection that owns the tables and the state; by default copy"},
-       dry_run_option(),
-       full_refresh_option()});
+       {"--name", "NAME", "The connection that owns the tables and the state; by default copy"}});
   return {"copy",
           "Run a connection without a file",
-          options,
+          with_run_options(options),
           {"culvert copy customers.csv shop.db",
            "culvert copy postgresql://localhost/shop warehouse.db --stream orders \\",
            "    --read incremental --cursor updated_at --write dedup_history"},

@@ -55,6 +55,7 @@ struct StreamSettings {
   std::optional<TableSet> tables;
   std::optional<int> nesting;
   std::optional<bool> allow_empty;
+  WarningCodes accept;
 };
 
 struct StreamEntry {
@@ -79,6 +80,8 @@ struct Connection {
   std::chrono::milliseconds idle_timeout = std::chrono::hours(3);
   int retries = 2;
   bool continue_on_error = false;
+  bool strict = false;
+  WarningCodes accept;
   CommitInterval commit_every;
   StreamEntry defaults;
   std::vector<StreamEntry> streams;  ///< Empty: every stream.

@@ -71,6 +71,20 @@ Enum choice_of(Node node, const EnumNames<Enum, Count>& choices) {
   return static_cast<Enum>(choice_of(node, {choices.names.begin(), choices.names.end()}));
 }
 
+bool flag_of(Node node) { return choice_of(node, {"true", "false"}) == 0; }
+
+WarningCodes codes_of(Node node) {
+  WarningCodes codes;
+  for (const std::string& name : list_of(node)) {
+    try {
+      codes.insert(parse_warning_code(name));
+    } catch (const Error& error) {
+      throw error.within(node.origin);
+    }
+  }
+  return codes;
+}
+
 int count_of(Node node) {
   const auto count = parse_integer(node.value.text());
   if (!count || *count < 0 || *count > 1'000'000) {
@@ -120,9 +134,8 @@ StreamSettings stream_settings_of(Node mapping) {
                 {"table", [&](Node node) { settings.table = text_of(node); }},
                 {"tables", tables},
                 {"nesting", [&](Node node) { settings.nesting = count_of(node); }},
-                {"allow_empty", [&](Node node) {
-                   settings.allow_empty = choice_of(node, {"true", "false"}) == 0;
-                 }}});
+                {"allow_empty", [&](Node node) { settings.allow_empty = flag_of(node); }},
+                {"accept", [&](Node node) { settings.accept = codes_of(node); }}});
   return settings;
 }
 
@@ -219,6 +232,18 @@ std::string variable_value(std::string_view reference) {
   return value;
 }
 
+void require_file(const std::string& path) {
+  if (std::filesystem::exists(path)) return;
+  throw Error(ErrorKind::configuration,
+              "there is no connection file {0}. Write one with `culvert init SOURCE DESTINATION "
+              "> {0}`",
+              path);
+}
+
+std::string folder_of(const std::string& path) {
+  return std::filesystem::weakly_canonical(std::filesystem::absolute(path).parent_path());
+}
+
 }  // namespace
 
 std::string expand_variables(std::string_view text) {
@@ -278,6 +303,8 @@ Connection parse_connection(const std::string& text, std::string_view file_name,
        {"retries", [&](Node node) { connection.retries = count_of(node); }},
        {"on_stream_error", on_stream_error},
        {"commit_every", [&](Node node) { connection.commit_every = commit_interval_of(node); }},
+       {"strict", [&](Node node) { connection.strict = flag_of(node); }},
+       {"accept", [&](Node node) { connection.accept = codes_of(node); }},
        {"defaults", defaults},
        {"streams", [&](Node node) { connection.streams = streams_of(node); }}});
   for (const char* key : {"name", "source", "destination"}) {
@@ -287,16 +314,18 @@ Connection parse_connection(const std::string& text, std::string_view file_name,
 }
 
 Connection read_connection_file(const std::string& path, const std::set<std::string>& unused) {
-  if (!std::filesystem::exists(path)) {
-    throw Error(ErrorKind::configuration,
-                "there is no connection file {0}. Write one with `culvert init SOURCE DESTINATION "
-                "> {0}`",
-                path);
-  }
+  require_file(path);
   Connection connection = parse_connection(read_file(path), path, unused);
-  connection.folder =
-      std::filesystem::weakly_canonical(std::filesystem::absolute(path).parent_path());
+  connection.folder = folder_of(path);
   return connection;
+}
+
+Connection read_connection_name(const std::string& path) {
+  require_file(path);
+  const YamlNode root = parse_yaml(read_file(path), path);
+  const auto name = std::ranges::find(root.children, "name", &YamlNode::key);
+  if (name == root.children.end()) root.fail("'name' is required");
+  return {.name = expand_variables(text_of(*name)), .folder = folder_of(path)};
 }
 
 }  // namespace culvert::orchestrator

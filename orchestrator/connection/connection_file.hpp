@@ -19,4 +19,7 @@ Connection parse_connection(const std::string& text, std::string_view file_name,
 /// Replaces ${NAME} and ${NAME:-default} from the environment. "$${" is a literal "${".
 std::string expand_variables(std::string_view text);
 
+/// Just the name and the folder, which is all that the history needs. The rest may be wrong.
+Connection read_connection_name(const std::string& path);
+
 }  // namespace culvert::orchestrator

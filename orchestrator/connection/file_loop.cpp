@@ -2,7 +2,10 @@
 
 #include <fnmatch.h>
 
+#include <algorithm>
+#include <array>
 #include <filesystem>
+#include <fstream>
 
 #include "protocol/error.hpp"
 #include "protocol/text.hpp"
@@ -12,8 +15,10 @@ namespace {
 
 namespace fs = std::filesystem;
 
-bool is_file_connector(const Endpoint& end) {
-  return end.kind == ConnectorKind::bundled && end.reference == "file";
+bool both_ends_are(const Connection& connection, std::string_view connector) {
+  return std::ranges::all_of(
+      std::array{&connection.source, &connection.destination},
+      [&](auto end) { return end->kind == ConnectorKind::bundled && end->reference == connector; });
 }
 
 fs::path path_of(const Endpoint& end, const std::string& folder) {
@@ -36,7 +41,7 @@ bool covers(const fs::path& source, const fs::path& output) {
 
 void refuse_file_loop(const Connection& connection) {
   const Endpoint& destination = connection.destination;
-  if (!is_file_connector(connection.source) || !is_file_connector(destination)) return;
+  if (!both_ends_are(connection, "file")) return;
   fs::path output = path_of(destination, connection.folder);
   if (std::error_code absent; !output.has_extension() || fs::is_directory(output, absent)) {
     output /= "stream." + destination.config["format"].optional_text().value_or("jsonl");
@@ -45,6 +50,18 @@ void refuse_file_loop(const Connection& connection) {
   throw Error(ErrorKind::configuration,
               "the destination '{}' is also the source, or among its files. Name another",
               destination.config["path"].text());
+}
+
+bool read_blocks_commit(const Connection& connection) {
+  if (!both_ends_are(connection, "sqlite")) return false;
+  const fs::path path = path_of(connection.source, connection.folder);
+  std::error_code absent;
+  if (!fs::equivalent(path, path_of(connection.destination, connection.folder), absent)) {
+    return false;
+  }
+  constexpr int write_version_offset = 18;
+  constexpr int wal_version = 2;
+  return std::ifstream(path, std::ios::binary).seekg(write_version_offset).get() != wal_version;
 }
 
 }  // namespace culvert::orchestrator

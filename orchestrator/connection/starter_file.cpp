@@ -26,9 +26,7 @@ std::string without_variables(std::string_view text) { return replace_all(text, 
 
 std::string value(const std::string& text) { return scalar(without_variables(text)); }
 
-std::string comment(std::string_view text) {
-  return "# " + replace_all(printable(text), "\n", " ");
-}
+std::string comment(std::string_view text) { return "# " + printable(text); }
 
 std::string with_comment(const std::string& line, std::string_view remark) {
   return fmt::format("{:<32}  {}\n", line, comment(remark));

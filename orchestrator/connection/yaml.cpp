@@ -13,6 +13,7 @@ namespace {
 
 /// Aliases of aliases expand exponentially.
 constexpr int max_nodes = 1'000'000;
+constexpr std::size_t max_added_bytes = std::size_t{16} << 20;
 
 Json scalar_value(const YAML::Node& node) {
   const std::string& text = node.Scalar();
@@ -24,7 +25,8 @@ Json scalar_value(const YAML::Node& node) {
 
 class Converter {
  public:
-  explicit Converter(std::string_view file_name) : file_name_(file_name) {}
+  Converter(std::string_view text, std::string_view file_name)
+      : text_(text), file_name_(file_name) {}
 
   std::string origin(const YAML::Mark& mark) const {
     return fmt::format("{}:{}", file_name_, std::max(mark.line, 0) + 1);
@@ -32,12 +34,18 @@ class Converter {
 
   YamlNode convert(const YAML::Node& node, int depth) {
     YamlNode result{.origin = origin(node.Mark())};
-    if (depth > max_json_depth || ++nodes_ > max_nodes) result.fail("aliases expand without end");
+    bytes_ += node.Scalar().size();
+    if (depth > max_json_depth || ++nodes_ > max_nodes || bytes_ > text_.size() + max_added_bytes) {
+      result.fail("aliases expand without end. They may add up to a million values and 16 MiB");
+    }
     if (node.IsScalar()) {
       result.value = scalar_value(node);
     } else if (node.IsSequence()) {
       result.value = Json::array();
-      for (const YAML::Node& item : node) result.children.push_back(convert(item, depth + 1));
+      for (const YAML::Node& item : node) {
+        result.children.push_back(convert(item, depth + 1));
+        if (item.IsNull()) result.children.back().value = word_for_null(item);
+      }
     } else if (node.IsMap()) {
       result.value = Json::object();
       add_members(result, node, depth);
@@ -46,6 +54,14 @@ class Converter {
   }
 
  private:
+  /// In a list such as `[NA, NULL]` the word is meant. yaml-cpp does not keep its spelling.
+  Json word_for_null(const YAML::Node& item) const {
+    const std::size_t start =
+        static_cast<std::size_t>(item.Mark().pos) + (text_.starts_with("\xEF\xBB\xBF") ? 3 : 0);
+    const std::string_view word = text_.substr(std::min(start, text_.size()), 4);
+    return word == "NULL" || word == "Null" ? Json(word) : Json();
+  }
+
   static bool has_member(const YamlNode& mapping, const std::string& key) {
     return std::ranges::count(mapping.children, key, &YamlNode::key) > 0;
   }
@@ -55,6 +71,7 @@ class Converter {
     for (const auto& entry : node) {
       YamlNode member = convert(entry.second, depth + 1);
       member.key = entry.first.Scalar();
+      bytes_ += member.key.size();
       member.origin = origin(entry.first.Mark());
       if (!entry.first.IsScalar()) member.fail("a key must be text; put it in quotes");
       if (has_member(mapping, member.key)) member.fail("'{}' appears twice", member.key);
@@ -74,8 +91,10 @@ class Converter {
     }
   }
 
+  std::string_view text_;
   std::string_view file_name_;
   int nodes_ = 0;
+  std::size_t bytes_ = 0;
 };
 
 /// YAML::Load would ignore it, and YAML::LoadAll never returns from a stray comma (yaml-cpp 0.7).
@@ -128,7 +147,7 @@ Json YamlNode::to_json() const {
 
 YamlNode parse_yaml(const std::string& text, std::string_view file_name) {
   refuse_second_document(text, file_name);
-  Converter converter(file_name);
+  Converter converter(text, file_name);
   try {
     return converter.convert(YAML::Load(text), 0);
   } catch (const YAML::Exception& error) {

@@ -5,8 +5,10 @@
 
 namespace culvert::orchestrator {
 
-Connector::Connector(const Connection& connection, Endpoint endpoint, Home& home)
+Connector::Connector(const Connection& connection, Endpoint endpoint, Home& home,
+                     WarningLog& warnings)
     : connection_(connection),
+      warnings_(warnings),
       endpoint_(std::move(endpoint)),
       name_(short_name(endpoint_)),
       config_(connection, endpoint_, home),

@@ -8,6 +8,7 @@
 
 #include "orchestrator/connection/connection.hpp"
 #include "orchestrator/connector/connector_config.hpp"
+#include "orchestrator/connector/warning_log.hpp"
 #include "orchestrator/launch/launcher.hpp"
 #include "orchestrator/wire/wire.hpp"
 #include "protocol/extensions.hpp"
@@ -18,8 +19,8 @@ namespace culvert::orchestrator {
 /// it; failures are Errors that name this end.
 class Connector {
  public:
-  /// `connection` and `home` must outlive it.
-  Connector(const Connection& connection, Endpoint endpoint, Home& home);
+  /// `connection`, `home` and `warnings` must outlive it.
+  Connector(const Connection& connection, Endpoint endpoint, Home& home, WarningLog& warnings);
 
   /// The SPEC payload; asked for once.
   const Json& spec();
@@ -35,6 +36,7 @@ class Connector {
   const Connection& connection() const { return connection_; }
   const Endpoint& endpoint() const { return endpoint_; }
   const Launcher& launcher() const { return *launcher_; }
+  WarningLog& warnings() { return warnings_; }
   WireFactory& wires() { return *wires_; }
   ConnectorConfig& config() { return config_; }
   /// "postgres", for logs.
@@ -48,6 +50,7 @@ class Connector {
            const std::function<bool(const Json&)>& is_answer);
 
   const Connection& connection_;
+  WarningLog& warnings_;
   Endpoint endpoint_;
   std::string name_;
   ConnectorConfig config_;

@@ -31,7 +31,10 @@ Json lasting_part(Json config) {
   if (is_url(config)) return Secrets().mask(config.text());
   for (Json& item : config.items()) item = lasting_part(item);
   std::erase_if(config.members(), [](const Json::Member& member) {
-    return is_secret_name(member.first) || member.first.find("expir") != std::string::npos;
+    // Saved state is found by the digest of what is left, so this list can never change.
+    return name_ends_with(member.first, {"password", "passphrase", "secret", "token", "apikey",
+                                         "accesskey", "privatekey", "secretkey"}) ||
+           member.first.find("expir") != std::string::npos;
   });
   for (auto& member : config.members()) member.second = lasting_part(member.second);
   std::erase_if(config.members(),

@@ -10,6 +10,7 @@ namespace {
 constexpr const char* config_name = "config.json";
 constexpr std::chrono::milliseconds config_check_interval{100};
 constexpr std::chrono::seconds leftover_patience{2};
+constexpr std::chrono::seconds first_wait_notice{10};
 /// The lines that explain an exit without an error message.
 constexpr std::size_t last_word_lines = 3;
 constexpr std::size_t last_word_bytes = 300;
@@ -33,24 +34,33 @@ std::optional<ErrorTrace> failure_in(const Json& message) {
 }  // namespace
 
 ConnectorProcess::ConnectorProcess(Connector& connector, const Request& request)
-    : connector_(connector), verb_(request.verb), wire_(connector.wires().open(verb_)) {
+    : connector_(connector),
+      request_(request),
+      verb_(request.verb),
+      wire_(connector.wires().open(verb_)) {
   if (verb_ != Verb::spec) connector.prepare();
-  config_ = verb_ == Verb::spec ? Json::object() : connector.config().value();
-  if (request.withheld_setting) config_.erase(*request.withheld_setting);
+  start();
+}
+
+void ConnectorProcess::start() {
+  child_.reset();
+  folder_.emplace();
+  config_ = verb_ == Verb::spec ? Json::object() : connector_.config().value();
+  if (request_.withheld_setting) config_.erase(*request_.withheld_setting);
   config_text_ = config_.dump();
-  const Launcher& launcher = connector.launcher();
+  const Launcher& launcher = connector_.launcher();
   const auto write = [&](std::string_view name, const Json& content) {
-    folder_.write(name, content.dump());
-    return launcher.visible_path(folder_.path_of(name));
+    folder_->write(name, content.dump());
+    return launcher.visible_path(folder_->path_of(name));
   };
-  const auto arguments = wire_->arguments(request, {write(config_name, config_), write});
+  const auto arguments = wire_->arguments(request_, {write(config_name, config_), write});
   if (!arguments) return;
 
-  const Launch launch = launch_for(launcher, connector.endpoint(), connector.connection(),
-                                   *arguments, folder_.path());
+  const Launch launch = launch_for(launcher, connector_.endpoint(), connector_.connection(),
+                                   *arguments, folder_->path());
   log(LogLevel::debug, "running " + join(launch.argv, " "));
   child_.emplace(
-      launch, [this](std::string_view line) { hold_stderr(line); }, folder_.path());
+      launch, [this](std::string_view line) { hold_stderr(line); }, folder_->path());
   if (verb_ != Verb::write) child_->close_input();
   note_progress();
 }
@@ -75,10 +85,10 @@ void ConnectorProcess::pump() {
 
 void ConnectorProcess::watch_for_leftovers() {
   if (!child_->is_held_open()) return;
-  if (!warn_of_leftovers_at_) warn_of_leftovers_at_ = Clock::now() + leftover_patience;
-  if (Clock::now() < std::max(*warn_of_leftovers_at_, last_progress_ + leftover_patience)) return;
-  warn_of_leftovers_at_ = Clock::time_point::max();
-  log(LogLevel::warning,
+  if (!tell_of_leftovers_at_) tell_of_leftovers_at_ = Clock::now() + leftover_patience;
+  if (Clock::now() < std::max(*tell_of_leftovers_at_, last_progress_ + leftover_patience)) return;
+  tell_of_leftovers_at_ = Clock::time_point::max();
+  log(LogLevel::info,
       "it has exited, but a process that it started still holds its standard output open",
       connector_.name());
 }
@@ -88,7 +98,7 @@ void ConnectorProcess::adopt_rewritten_config() {
   config_checked_ = Clock::now();
   std::string text;
   try {
-    text = read_file(folder_.path_of(config_name));
+    text = read_file(folder_->path_of(config_name));
   } catch (const Error&) {
     return;  // It is being replaced.
   }
@@ -121,6 +131,10 @@ std::optional<std::string_view> ConnectorProcess::next_line() {
     if (!exit_) return std::nullopt;
     adopt_rewritten_config();
     wire_->finish(*exit_);
+    if (exit_->success() && wire_->needs_another_run()) {
+      exit_.reset();
+      start();
+    }
   }
 }
 
@@ -161,6 +175,8 @@ void ConnectorProcess::examine_message() {
     }
   } else if (const auto update = ConfigUpdate::from_message(json)) {
     connector_.config().rotate(update->config);
+  } else if (const auto warning = Warning::from_message(json)) {
+    connector_.warnings().add(*warning, connector_.name());
   } else if (const auto entry = LogMessage::from_message(json)) {
     log(entry->level, entry->text, connector_.name());
   } else if (json["type"].text() == "DEBUG") {
@@ -172,6 +188,7 @@ void ConnectorProcess::examine_message() {
 
 /// A line may show a new credential, which only the standard output before it makes known.
 void ConnectorProcess::hold_stderr(std::string_view line) {
+  wire_->overhear(line);
   held_stderr_.append(line).push_back('\n');
   if (held_stderr_.size() > max_held_stderr_bytes) log_held_stderr();
 }
@@ -186,7 +203,11 @@ void ConnectorProcess::log_text(std::string_view line) {
   if (trim(line).empty()) return;
   // A broken CONTROL message holds credentials that are not yet known as secrets.
   if (line.find("\"connectorConfig\"") != std::string_view::npos) {
-    return log(LogLevel::warning, "a CONTROL message is broken or misplaced", connector_.name());
+    return connector_.warnings().add(
+        {WarningCode::connector_misbehaved,
+         {},
+         "a CONTROL message is broken or misplaced, so a changed credential may not be saved"},
+        connector_.name());
   }
   log(LogLevel::info, line, connector_.name());
   last_words_.push_back(abbreviated(secrets().mask(trim(line)), last_word_bytes));
@@ -238,8 +259,15 @@ void ConnectorProcess::stop(int signal_number) {
 
 void ConnectorProcess::run_to_end(const std::function<void(const Message&)>& on_message) {
   close_input();
+  const Clock::time_point started = Clock::now();
+  std::chrono::milliseconds next_notice = first_wait_notice;
   try {
     while (true) {
+      if (Clock::now() - started >= next_notice) {
+        log(LogLevel::info, fmt::format("waiting for `{}` of the {}, after {}", verb_names[verb_],
+                                        connector_.label(), format_duration(next_notice)));
+        next_notice *= 3;
+      }
       pump();
       while (const Message* message = next()) on_message(*message);
       if (status_) return;

@@ -69,6 +69,7 @@ class ConnectorProcess {
   void run_to_end(const std::function<void(const Message&)>& on_message);
 
  private:
+  void start();
   std::optional<std::string_view> next_line();
   void examine_message();
   void watch_for_leftovers();
@@ -79,10 +80,11 @@ class ConnectorProcess {
   void stop(int signal_number);
 
   Connector& connector_;
+  Request request_;
   Verb verb_;
   std::unique_ptr<Wire> wire_;
-  PrivateFolder folder_;
-  std::string config_text_;  ///< As last seen in the private file.
+  std::optional<PrivateFolder> folder_;  ///< A new one for each child, whose guard removes it.
+  std::string config_text_;              ///< As last seen in the private file.
   Json config_;
   Clock::time_point config_checked_;
   std::deque<std::string> last_words_;
@@ -92,7 +94,7 @@ class ConnectorProcess {
   LineHandler watcher_;
   EnvelopeScanner scanner_;
   Message message_;
-  std::optional<Clock::time_point> warn_of_leftovers_at_;
+  std::optional<Clock::time_point> tell_of_leftovers_at_;
   std::optional<ExitStatus> exit_;
   std::optional<ExitStatus> status_;
   std::optional<Error> reported_;

@@ -22,11 +22,11 @@ Connector& Pipeline::source() {
     config.set("path", endpoint.spooled_input);
     if (!config.contains("stream")) config.set("stream", "stdin");
   }
-  return source_.emplace(connection_, std::move(endpoint), home_);
+  return source_.emplace(connection_, std::move(endpoint), home_, warnings_);
 }
 
 Connector& Pipeline::destination() {
-  if (!destination_) destination_.emplace(connection_, connection_.destination, home_);
+  if (!destination_) destination_.emplace(connection_, connection_.destination, home_, warnings_);
   return *destination_;
 }
 

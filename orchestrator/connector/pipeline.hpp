@@ -17,12 +17,14 @@ class Pipeline {
 
   const Connection& connection() const { return connection_; }
   Home& home() { return home_; }
+  WarningLog& warnings() { return warnings_; }
   Connector& source();
   Connector& destination();
 
  private:
   Connection connection_;
   Home home_;
+  WarningLog warnings_{connection_};
   std::optional<SpooledInput> input_;
   std::optional<Connector> source_;
   std::optional<Connector> destination_;

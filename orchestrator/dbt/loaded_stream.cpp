@@ -47,7 +47,8 @@ std::vector<Table> typed_tables(Connector& destination, ConfiguredStream stream,
     tables = read_tables(destination.inspect({{stream}, run}), stream.id());
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::configuration) throw;
-    log(LogLevel::warning,
+    destination.warnings().add(
+        WarningCode::dbt_incomplete,
         fmt::format("{} gets no models: {}", raw.name, replace_all(error.what(), stand_in, name)));
   }
   for (Table& table : tables) {

@@ -15,8 +15,28 @@ struct DeclaredStream {
 
 using Streams = std::vector<const DeclaredStream*>;
 
+/// Whether earlier runs filtered the field `name`, and it has since been dropped. If another field
+/// has come in its place, it may only have been renamed, and that one would now be let through.
+bool was_dropped(const std::string& name, const Streams& streams, const EarlierChoices& earlier) {
+  const auto has_name = [&](const std::set<FieldPath>& paths) {
+    return std::ranges::any_of(paths, [&](const FieldPath& path) { return dotted(path) == name; });
+  };
+  bool filtered = false;
+  for (const auto& [id, choice] : earlier ? earlier() : std::map<StreamId, FieldChoice>()) {
+    const auto stream = std::ranges::find(streams, id, &DeclaredStream::id);
+    if (stream == streams.end() || !(has_name(choice.withheld) || has_name(choice.hashed)))
+      continue;
+    filtered = true;
+    if (has_name(choice.absent)) continue;
+    for (const FieldPath& path : (*stream)->record.paths()) {
+      if (!choice.fields.contains(path) && !choice.withholds(path)) return false;
+    }
+  }
+  return filtered;
+}
+
 void require_field(const StreamEntry& entry, const Streams& streams, std::string_view setting,
-                   const std::string& name) {
+                   const std::string& name, const EarlierChoices& earlier) {
   // Where a schema declares nothing, a key or cursor has to be taken on trust.
   const bool trusted = setting == "key" || setting == "cursor";
   std::vector<std::string> known;
@@ -24,6 +44,7 @@ void require_field(const StreamEntry& entry, const Streams& streams, std::string
     if (!find_fields(stream->record, name).empty()) return;
     if (trusted && stream->record.children.empty()) return;
   }
+  if ((setting == "exclude" || setting == "hash") && was_dropped(name, streams, earlier)) return;
   for (const DeclaredStream* stream : streams) {
     for (const FieldPath& path : stream->record.paths()) known.push_back(dotted(path));
   }
@@ -34,10 +55,11 @@ void require_field(const StreamEntry& entry, const Streams& streams, std::string
       entry, fmt::format("{}: {} '{}'.{}", setting, subject, name, did_you_mean(name, known)));
 }
 
-void require_fields(const StreamEntry& entry, const Streams& streams) {
+void require_fields(const StreamEntry& entry, const Streams& streams,
+                    const EarlierChoices& earlier) {
   const StreamSettings& settings = entry.settings;
   const auto require = [&](const char* setting, const std::vector<std::string>& names) {
-    for (const std::string& name : names) require_field(entry, streams, setting, name);
+    for (const std::string& name : names) require_field(entry, streams, setting, name, earlier);
   };
   if (settings.cursor) require("cursor", {*settings.cursor});
   if (settings.key) require("key", *settings.key);
@@ -81,7 +103,8 @@ std::vector<std::string> dotted_each(const std::vector<FieldPath>& paths) {
 
 std::string dotted(const std::vector<FieldPath>& paths) { return join(dotted_each(paths), ", "); }
 
-void require_known_fields(const std::vector<SelectedStream>& streams) {
+void require_known_fields(const std::vector<SelectedStream>& streams,
+                          const EarlierChoices& earlier) {
   std::vector<DeclaredStream> declared;
   declared.reserve(streams.size());
   std::map<const StreamEntry*, Streams> by_entry;
@@ -89,7 +112,7 @@ void require_known_fields(const std::vector<SelectedStream>& streams) {
     declared.push_back({selected.stream->id, parse_schema(selected.stream->json_schema)});
     for (const StreamEntry* entry : selected.entries) by_entry[entry].push_back(&declared.back());
   }
-  for (const auto& [entry, its_streams] : by_entry) require_fields(*entry, its_streams);
+  for (const auto& [entry, its_streams] : by_entry) require_fields(*entry, its_streams, earlier);
 }
 
 }  // namespace culvert::orchestrator

@@ -13,7 +13,7 @@ namespace {
 class StreamPlanner {
  public:
   StreamPlanner(const SelectedStream& selected, const PlanContext& context,
-                std::vector<std::string>& warnings)
+                std::vector<Warning>& warnings)
       : selected_(selected),
         stream_(*selected.stream),
         settings_(selected.settings),
@@ -30,7 +30,8 @@ class StreamPlanner {
     choose_options();
     require_destination_support();
     const FieldFilter filter = choose_fields();
-    return {for_source(filter), for_destination(filter), write_, filter};
+    return {for_source(filter), for_destination(filter), write_, filter,
+            settings_.allow_empty.value_or(false)};
   }
 
  private:
@@ -42,9 +43,9 @@ class StreamPlanner {
   }
 
   template <typename... Args>
-  void warn(fmt::format_string<Args...> format, Args&&... args) {
-    warnings_.push_back(fmt::format("stream '{}': {}", stream_.id.label(),
-                                    fmt::format(format, std::forward<Args>(args)...)));
+  void warn_of_ignored(fmt::format_string<Args...> format, Args&&... args) {
+    warnings_.push_back(Warning::about(stream_.id, WarningCode::setting_ignored,
+                                       fmt::format(format, std::forward<Args>(args)...)));
   }
 
   /// A setting as this user would write it.
@@ -78,7 +79,10 @@ class StreamPlanner {
       refuse("the source cannot read it incrementally. Set {} to full_refresh", spelling("read"));
     }
     if (context_.full_refresh && write_ == WriteMode::append) {
-      refuse("--full-refresh would append every row a second time. Use `culvert reset` first");
+      refuse(
+          "--full-refresh would append every row a second time. Leave it out by naming the others "
+          "with --stream, or empty it with {}",
+          command_for("reset", stream_.id));
     }
   }
 
@@ -86,7 +90,7 @@ class StreamPlanner {
     if (settings_.cursor) result_.cursor = field(*settings_.cursor);
     if (stream_.source_defined_cursor && !result_.cursor.empty() &&
         result_.cursor != stream_.default_cursor) {
-      warn("the source chooses its cursor, so {} is ignored", spelling("cursor"));
+      warn_of_ignored("the source chooses its cursor, so {} is ignored", spelling("cursor"));
       result_.cursor.clear();
     }
     if (!result_.incremental() || !result_.cursor.empty()) return;
@@ -112,8 +116,8 @@ class StreamPlanner {
     }
     if (lacks_some || result_.primary_key.empty()) result_.primary_key = stream_.primary_key;
     if (settings_.key && !keyed() && context_.connection.from_command_line) {
-      warn("--key has no effect on {} with {}", to_string(result_.sync_mode),
-           write_mode_names[write_]);
+      warn_of_ignored("--key has no effect on {} with {}", to_string(result_.sync_mode),
+                      write_mode_names[write_]);
     }
     if (keyed() && result_.primary_key.empty()) {
       refuse(
@@ -129,9 +133,10 @@ class StreamPlanner {
     options.tables = settings_.tables.value_or(TableSet::both);
     options.table = settings_.table.value_or("");
     options.nesting = settings_.nesting;
+    options.accept = settings_.accept;
     options.allow_empty = settings_.allow_empty.value_or(true);
     if (!result_.incremental() && selected_.entries.back()->settings.lookback) {
-      warn("`lookback:` has no effect on a full refresh");
+      warn_of_ignored("`lookback:` has no effect on a full refresh");
     }
     if (!settings_.lookback || !result_.incremental()) return;
     if (!keyed()) {
@@ -234,6 +239,7 @@ class StreamPlanner {
     StreamOptions& options = result_.options;
     std::vector<FieldPath> paths = record_.paths();
     paths.insert(paths.end(), undeclared_.begin(), undeclared_.end());
+    options.absent.assign(undeclared_.begin(), undeclared_.end());
     for (const FieldPath& path : paths) {
       const FieldPath parent(path.begin(), path.end() - 1);
       if (filter.withholds(path)) {
@@ -270,6 +276,12 @@ class StreamPlanner {
       stream.original.erase("source_defined_primary_key");
       if (!keyed() && !settings_.key) configured.primary_key.clear();
     }
+    // Other destinations order a key's versions by the cursor alone, and the changes of one
+    // transaction share their time.
+    if (keyed() && configured.incremental() && record_.child(cdc_position) != nullptr &&
+        !Capabilities::from_spec(context_.destination_spec).history) {
+      configured.cursor = stream.default_cursor = {std::string(cdc_position)};
+    }
     if (filter.withholds(stream.default_cursor)) {
       stream.default_cursor.clear();
       stream.original.erase("default_cursor_field");
@@ -281,7 +293,7 @@ class StreamPlanner {
   const Stream& stream_;
   const StreamSettings& settings_;
   const PlanContext& context_;
-  std::vector<std::string>& warnings_;
+  std::vector<Warning>& warnings_;
   Field record_;
   std::set<FieldPath> undeclared_;  ///< Of the excluded and hashed fields.
   WriteMode write_;
@@ -291,7 +303,7 @@ class StreamPlanner {
 }  // namespace
 
 PlannedStream plan_stream(const SelectedStream& selected, const PlanContext& context,
-                          std::vector<std::string>& warnings) {
+                          std::vector<Warning>& warnings) {
   return StreamPlanner(selected, context, warnings).plan();
 }
 

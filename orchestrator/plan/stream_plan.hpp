@@ -16,6 +16,6 @@ struct PlanContext {
 
 /// Settles one stream's mode, cursor, key and fields, or throws a configuration Error.
 PlannedStream plan_stream(const SelectedStream& selected, const PlanContext& context,
-                          std::vector<std::string>& warnings);
+                          std::vector<Warning>& warnings);
 
 }  // namespace culvert::orchestrator

@@ -27,6 +27,7 @@ void merge(StreamSettings& into, const StreamSettings& from) {
   override_with(into.tables, from.tables);
   override_with(into.nesting, from.nesting);
   override_with(into.allow_empty, from.allow_empty);
+  into.accept.insert(from.accept.begin(), from.accept.end());
   into.exclude.insert(into.exclude.end(), from.exclude.begin(), from.exclude.end());
   into.hash.insert(into.hash.end(), from.hash.begin(), from.hash.end());
 }

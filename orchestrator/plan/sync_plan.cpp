@@ -5,6 +5,7 @@
 #include "orchestrator/plan/field_names.hpp"
 #include "orchestrator/plan/stream_plan.hpp"
 #include "orchestrator/plan/stream_selection.hpp"
+#include "protocol/text.hpp"
 
 namespace culvert::orchestrator {
 namespace {
@@ -33,14 +34,39 @@ void require_separate_tables(const std::vector<PlannedStream>& streams) {
   }
 }
 
+void warn_of_unselected_rows(const Stream& stream, const std::set<StreamId>& selected,
+                             std::vector<Warning>& warnings) {
+  std::vector<std::string> missing;
+  for (const StreamId& other : stream.hints.more_rows_in) {
+    if (!selected.contains(other)) missing.push_back(other.label());
+  }
+  if (missing.empty()) return;
+  warnings.push_back(Warning::about(
+      stream.id, WarningCode::inherited_rows,
+      fmt::format("it lacks the rows of tables that inherit from it and are not selected: {}. "
+                  "Select them too, or sync a view of it, which has all the rows",
+                  some_of(missing))));
+}
+
+Refusal refusal_of(const SelectedStream& selected, const Error& error) {
+  const StreamHints& hints = selected.stream->hints;
+  const bool incremental = selected.settings.read == SyncMode::incremental;
+  return {selected.stream->id, error,
+          hints.problem.empty() && incremental ? hints.incremental_problem : hints.problem};
+}
+
 }  // namespace
 
 SyncPlan::SyncPlan(const Connection& connection, const Catalog& discovered,
-                   const Json& destination_spec, const SyncOptions& options)
+                   const Json& destination_spec, const SyncOptions& options,
+                   const EarlierChoices& earlier)
     : capabilities_(Capabilities::from_spec(destination_spec)),
       run_options_{.connection = connection.name,
                    .continue_on_error = connection.continue_on_error,
-                   .ignore_state = options.full_refresh} {
+                   .ignore_state = options.full_refresh,
+                   .strict = connection.strict,
+                   .accept = connection.accept},
+      commit_every_(connection.commit_every) {
   if (connection.continue_on_error && !capabilities_.state) {
     throw Error(ErrorKind::configuration,
                 "this destination cannot commit some streams and discard others. Remove "
@@ -48,20 +74,31 @@ SyncPlan::SyncPlan(const Connection& connection, const Catalog& discovered,
   }
   const auto selected = select_streams(connection, discovered, options.streams);
   require_streams(selected, connection);
-  require_known_fields(selected);
+  require_known_fields(selected, earlier);
 
   std::vector<StreamId> all;
   for (const SelectedStream& candidate : selected) all.push_back(candidate.stream->id);
   const std::vector<StreamId> wanted = narrow_streams(all, options.streams);
   narrowed_ = wanted.size() < all.size();
   for (const Stream& stream : discovered.streams) indexes_[stream.id] = std::nullopt;
+  const std::set<StreamId> all_set(all.begin(), all.end());
+  const std::set<StreamId> wanted_set(wanted.begin(), wanted.end());
+  const PlanContext context{connection, destination_spec, options.full_refresh};
   for (const SelectedStream& candidate : selected) {
     const StreamId& id = candidate.stream->id;
-    if (std::ranges::find(wanted, id) == wanted.end() || options.done.contains(id)) continue;
-    indexes_[id] = streams_.size();
-    streams_.push_back(
-        plan_stream(candidate, {connection, destination_spec, options.full_refresh}, warnings_));
+    if (!wanted_set.contains(id) || options.done.contains(id)) continue;
+    try {
+      streams_.push_back(plan_stream(candidate, context, warnings_));
+    } catch (const Error& error) {
+      if (!connection.continue_on_error && !options.list_refusals) throw;
+      refusals_.push_back(refusal_of(candidate, error));
+      continue;
+    }
+    indexes_[id] = streams_.size() - 1;
+    warn_of_unselected_rows(*candidate.stream, all_set, warnings_);
   }
+  if (streams_.empty() && !refusals_.empty() && !options.list_refusals)
+    throw Error(refusals_[0].error);
   require_separate_tables(streams_);
 
   std::map<std::string, std::vector<StreamId>> namesakes;

@@ -9,6 +9,7 @@
 
 #include "orchestrator/connection/connection.hpp"
 #include "orchestrator/plan/field_filter.hpp"
+#include "orchestrator/plan/field_names.hpp"
 #include "protocol/catalog.hpp"
 
 namespace culvert::orchestrator {
@@ -17,7 +18,8 @@ namespace culvert::orchestrator {
 struct SyncOptions {
   std::vector<std::string> streams;  ///< Globs. Empty: all of the connection's.
   bool full_refresh = false;
-  std::set<StreamId> done;  ///< Finished by an earlier attempt of this run.
+  std::set<StreamId> done;     ///< Finished by an earlier attempt of this run.
+  bool list_refusals = false;  ///< Plan the other streams, as `on_stream_error: continue` does.
 };
 
 struct PlannedStream {
@@ -25,9 +27,17 @@ struct PlannedStream {
   ConfiguredStream for_destination;  ///< Its schema describes the filtered records.
   WriteMode write = WriteMode::overwrite;
   FieldFilter filter;
+  bool may_be_emptied = false;  ///< `allow_empty: true` is written out.
 
   const StreamId& id() const { return for_source.id(); }
   bool incremental() const { return for_source.incremental(); }
+};
+
+/// A stream that cannot be synced as it is configured.
+struct Refusal {
+  StreamId stream;
+  Error error;
+  std::string source_problem;  ///< Empty unless the cause is one that the source has named.
 };
 
 /// What one run will do. Making it starts no process and changes nothing.
@@ -35,12 +45,17 @@ class SyncPlan {
  public:
   /// Throws a configuration Error, with the remedy, for whatever cannot be done.
   SyncPlan(const Connection& connection, const Catalog& discovered, const Json& destination_spec,
-           const SyncOptions& options);
+           const SyncOptions& options, const EarlierChoices& earlier = {});
 
   const std::vector<PlannedStream>& streams() const { return streams_; }
   const Capabilities& capabilities() const { return capabilities_; }
   const RunOptions& run_options() const { return run_options_; }
-  const std::vector<std::string>& warnings() const { return warnings_; }
+  const std::vector<Warning>& warnings() const { return warnings_; }
+  /// The streams that the run goes on without.
+  const std::vector<Refusal>& refusals() const { return refusals_; }
+  const CommitInterval& commit_every() const { return commit_every_; }
+  /// Makes the run commit only at its end.
+  void commit_once() { commit_every_ = {}; }
   bool has_incremental_stream() const;
 
   /// An index into streams(). Some sources leave out the namespace; the name serves if it is
@@ -63,8 +78,10 @@ class SyncPlan {
   std::map<StreamId, std::optional<std::size_t>> indexes_;
   Capabilities capabilities_;
   RunOptions run_options_;
+  CommitInterval commit_every_;
   bool narrowed_ = false;
-  std::vector<std::string> warnings_;
+  std::vector<Warning> warnings_;
+  std::vector<Refusal> refusals_;
 };
 
 }  // namespace culvert::orchestrator

@@ -31,10 +31,16 @@ std::string ExitStatus::describe() const {
 ChildProcess::ChildProcess(const Launch& launch, LineHandler on_stderr,
                            const std::string& private_folder)
     : stdin_ends_(make_pipe()),
-      guard_({stdin_ends_.write.get(), private_folder, launch.stop_command}),
+      stdout_ends_(make_pipe()),
+      stderr_ends_(make_pipe()),
+      guard_({stdin_ends_.write.get(),
+              {stdout_ends_.read.get(), stderr_ends_.read.get()},
+              private_folder,
+              launch.stop_command,
+              launch.environment}),
       on_stderr_(std::move(on_stderr)) {
-  PipeEnds output = make_pipe();
-  PipeEnds errors = make_pipe();
+  PipeEnds output = std::move(stdout_ends_);
+  PipeEnds errors = std::move(stderr_ends_);
   enlarge(stdin_ends_.write);
   enlarge(output.write);
   // We keep the read end of its input, to learn afterwards whether the child read everything.

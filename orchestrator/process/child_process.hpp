@@ -62,6 +62,8 @@ class ChildProcess {
 
   // Declared before the guard, so that they are closed after it has killed the group.
   PipeEnds stdin_ends_;
+  PipeEnds stdout_ends_;
+  PipeEnds stderr_ends_;
   Pipe stdin_;
   Pipe stdout_;
   Pipe stderr_;

@@ -5,6 +5,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <csignal>
@@ -20,15 +21,17 @@ constexpr char cancel_order = 'c';
 constexpr char kill_order = 'k';
 constexpr unsigned stop_command_seconds = 20;
 
-void run_stop_command(std::vector<std::string> command) {
+void run_stop_command(const Guard::Duties& duties) {
   const pid_t pid = ::fork();
   if (pid != 0) {
     ::waitpid(pid, nullptr, 0);
     return;
   }
+  std::vector<std::string> command = duties.stop_command;
   std::vector<char*> argv;
   for (std::string& word : command) argv.push_back(word.data());
   argv.push_back(nullptr);
+  for (const auto& [name, value] : duties.environment) ::setenv(name.c_str(), value.c_str(), 1);
   const int null = ::open("/dev/null", O_RDWR);
   for (const int fd : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) ::dup2(null, fd);
   sigset_t none;
@@ -40,20 +43,28 @@ void run_stop_command(std::vector<std::string> command) {
 }
 
 /// Culvert has one thread, so the forked copy may allocate.
-[[noreturn]] void stand_guard(int lifeline, const Guard::Duties& duties) {
+[[noreturn]] void stand_guard(int lifeline, Guard::Duties duties) {
+  std::ranges::sort(duties.outputs);
   ::setpgid(0, 0);
   ::prctl(PR_SET_NAME, "culvert-guard");
   // Any other descriptor would keep another child's pipe, or a lock, alive.
   ::dup2(lifeline, STDIN_FILENO);
   if (::dup2(duties.input, STDOUT_FILENO) < 0) ::close(STDOUT_FILENO);
-  ::closefrom(STDERR_FILENO);
+  ::close(STDERR_FILENO);
+  int first = STDERR_FILENO + 1;
+  for (const int held : duties.outputs) {
+    if (held > first)
+      ::close_range(static_cast<unsigned>(first), static_cast<unsigned>(held - 1), 0);
+    first = std::max(first, held + 1);
+  }
+  ::closefrom(first);
 
   bool must_stop = !duties.stop_command.empty();
   for (char order = 0; ::read(STDIN_FILENO, &order, 1) == 1 && order != kill_order;) {
     if (order == release_order) ::close(STDOUT_FILENO);
     if (order == cancel_order) must_stop = false;
   }
-  if (must_stop) run_stop_command(duties.stop_command);
+  if (must_stop) run_stop_command(duties);
   std::error_code ignored;
   if (!duties.folder.empty()) std::filesystem::remove_all(duties.folder, ignored);
   // The guard dies with its group, and only then does the child's input close.

@@ -2,6 +2,8 @@
 
 #include <sys/types.h>
 
+#include <array>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -16,9 +18,13 @@ namespace culvert::orchestrator {
 class Guard {
  public:
   struct Duties {
-    int input = -1;      ///< A write end of the child's standard input, to hold open.
-    std::string folder;  ///< To remove.
-    std::vector<std::string> stop_command;  ///< Stops what lies outside the group.
+    int input = -1;  ///< A write end of the child's standard input, to hold open.
+    /// Read ends of its output. A container engine's client must not die of a broken pipe before
+    /// the stop command has run, because the engine would then close the container's input.
+    std::array<int, 2> outputs{-1, -1};
+    std::string folder;                              ///< To remove.
+    std::vector<std::string> stop_command;           ///< Stops what lies outside the group.
+    std::map<std::string, std::string> environment;  ///< Added for the stop command.
   };
 
   explicit Guard(const Duties& duties);

@@ -33,8 +33,9 @@ bool prepare_child(const Launch& launch, const StandardStreams& streams, pid_t g
   for (const int number : {SIGINT, SIGTERM, SIGHUP, SIGCHLD, SIGPIPE, SIGXFSZ}) {
     std::signal(number, SIG_DFL);
   }
-  // A second line of defence, for when the guard is killed together with Culvert.
-  ::prctl(PR_SET_PDEATHSIG, SIGKILL);
+  // A second line of defence, for when the guard is killed together with Culvert. But a container
+  // engine's client must outlive the stop command, or the container would see its input end.
+  if (launch.stop_command.empty()) ::prctl(PR_SET_PDEATHSIG, SIGKILL);
   ::close_range(STDERR_FILENO + 1, ~0U, CLOSE_RANGE_CLOEXEC);
   for (const auto& [name, value] : launch.environment) ::setenv(name.c_str(), value.c_str(), 1);
   return ::setpgid(0, group) == 0 && ::dup2(streams.input, STDIN_FILENO) >= 0 &&

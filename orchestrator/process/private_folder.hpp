@@ -3,9 +3,12 @@
 #include <string>
 #include <string_view>
 
+#include "support/files.hpp"
+
 namespace culvert::orchestrator {
 
-/// A temporary folder that only this user can enter, removed with its content.
+/// A temporary folder that only this user can enter, removed with its content. Making the first
+/// one also removes those that killed runs have left.
 class PrivateFolder {
  public:
   PrivateFolder();
@@ -19,6 +22,7 @@ class PrivateFolder {
 
  private:
   std::string path_;
+  FileDescriptor lock_;  ///< Shows other runs that the folder is in use.
 };
 
 }  // namespace culvert::orchestrator

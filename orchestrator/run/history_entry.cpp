@@ -1,18 +1,14 @@
 #include "orchestrator/run/history_entry.hpp"
 
-#include "orchestrator/terminal/log.hpp"
-
 namespace culvert::orchestrator {
-namespace {
 
-void warn_of(const Error& error) {
-  log(LogLevel::warning, error.within("this run is not recorded in the history").what());
+void HistoryEntry::warn_of(const Error& error) {
+  warnings_.add(WarningCode::not_recorded,
+                error.within("this run is not recorded in the history").what());
 }
 
-}  // namespace
-
 HistoryEntry::HistoryEntry(Pipeline& pipeline, const std::string& command)
-    : home_(pipeline.home()) {
+    : home_(pipeline.home()), warnings_(pipeline.warnings()) {
   try {
     id_ = home_.store().begin_run(pipeline.connection().name, command);
   } catch (const Error& error) {
@@ -20,9 +16,9 @@ HistoryEntry::HistoryEntry(Pipeline& pipeline, const std::string& command)
   }
 }
 
-void HistoryEntry::end(const RunReport& report) {
+void HistoryEntry::end(const Json& result) {
   try {
-    if (id_) home_.store().end_run(*id_, report.to_json());
+    if (id_) home_.store().end_run(*id_, result);
   } catch (const Error& error) {
     warn_of(error);
   }

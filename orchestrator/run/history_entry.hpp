@@ -15,10 +15,14 @@ class HistoryEntry {
   HistoryEntry(Pipeline& pipeline, const std::string& command);
 
   std::optional<std::int64_t> id() const { return id_; }
-  void end(const RunReport& report);
+  /// `result` is what the command prints with --json.
+  void end(const Json& result);
 
  private:
+  void warn_of(const Error& error);
+
   Home& home_;
+  WarningLog& warnings_;
   std::optional<std::int64_t> id_;
 };
 

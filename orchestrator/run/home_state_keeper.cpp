@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "orchestrator/terminal/log.hpp"
+#include "protocol/field_choice.hpp"
 #include "protocol/temporal.hpp"
 
 namespace culvert::orchestrator {
@@ -55,11 +56,16 @@ void assign_generation(ConfiguredStream& stream, std::int64_t last, bool replace
   if (replaces) stream.minimum_generation_id = stream.generation_id;
 }
 
+FieldChoice choice_of(const ConfiguredStream& stream) {
+  return FieldChoice::of(stream, parse_schema(stream.stream.json_schema));
+}
+
 }  // namespace
 
 HomeStateKeeper::HomeStateKeeper(Pipeline& pipeline)
     : home_(pipeline.home()),
       destination_(pipeline.destination()),
+      warnings_(pipeline.warnings()),
       key_{pipeline.connection().name, destination_.config().identity()} {}
 
 Inspection HomeStateKeeper::inspect(const ConfiguredCatalog& catalog) {
@@ -68,7 +74,9 @@ Inspection HomeStateKeeper::inspect(const ConfiguredCatalog& catalog) {
   const WrittenStreams written = store->written_streams(key_);
   Inspection inspection{.state = store->state(key_)};
   forget_void_positions(inspection.state, with_real_tables(catalog), written);
-  for (const auto& entry : written) inspection.streams.push_back({entry.first});
+  for (const auto& [id, stream] : written) {
+    inspection.streams.push_back({.id = id, .fields = stream.fields});
+  }
   return inspection;
 }
 
@@ -77,7 +85,8 @@ SavedState HomeStateKeeper::begin_sync(ConfiguredCatalog& catalog) {
   Store& store = home_.store();
   const WrittenStreams before = store.written_streams(key_);
   if (before.empty() && store.has_other_state(key_)) {
-    log(LogLevel::warning,
+    warnings_.add(
+        WarningCode::read_restarted,
         "the saved state belongs to a destination with other settings, so this one starts from "
         "the beginning");
   }
@@ -91,20 +100,50 @@ SavedState HomeStateKeeper::begin_sync(ConfiguredCatalog& catalog) {
     const ConfiguredStream& stream = real.streams[i];
     const bool overwritten = was_overwritten(stream, before);
     if (stream.incremental() && (overwritten || has_moved(stream, before))) {
-      log(LogLevel::warning,
-          fmt::format("stream '{}' is read from the beginning, and {}", stream.id().label(),
-                      overwritten ? "replaces the rows of its last overwrite"
-                                  : "added to whatever its new `table:` holds"));
+      warnings_.add(Warning::about(
+          stream.id(), WarningCode::read_restarted,
+          overwritten ? "it is read from the beginning, and replaces the rows of its last overwrite"
+                      : "it is read from the beginning, and added to whatever its new `table:` "
+                        "holds"));
     }
     const bool replaces = is_overwrite(stream) || (stream.incremental() && overwritten);
     const auto last = before.find(stream.id());
     ConfiguredStream& sent = catalog.streams[i];
     assign_generation(sent, last == before.end() ? 0 : last->second.generation, replaces);
-    writing_[stream.id()] = {sent.generation_id, stream.options.table, overwritten};
+    const bool stays =
+        last != before.end() && !has_moved(stream, before) && !vanished_.contains(stream.id());
+    WrittenStream& written = writing_[stream.id()] = stays ? last->second : WrittenStream();
+    written.generation = sent.generation_id;
+    written.table = stream.options.table;
+    written.overwritten = overwritten;
+    if (!replaces) warn_of_earlier_rows(stream, written);
   }
+  warnings_.require_none();
   store.save_written_streams(key_, writing_);
   share_tables(before);
   return state;
+}
+
+void HomeStateKeeper::warn_of_earlier_rows(const ConfiguredStream& stream, WrittenStream& written) {
+  if (written.unsettled && stream.load_mode() == LoadMode::append) {
+    warnings_.add(Warning::about(stream.id(), WarningCode::rows_may_repeat,
+                                 "an earlier attempt ended after it had sent rows, so some may now "
+                                 "be in the destination twice. Remove the repeats there"));
+  }
+  const FieldChoice stored =
+      written.has_rows ? FieldChoice::from_json(written.fields) : FieldChoice();
+  FieldChoice choice = choice_of(stream);
+  const std::string conflict = stored.conflict_with(choice);
+  const Warning warning =
+      Warning::about(stream.id(), WarningCode::old_values_kept,
+                     conflict +
+                         ", but the rows already written stay as they are. Remove them from the "
+                         "destination, and run " +
+                         command_for("state clear", stream.id()));
+  // Keeping the old choice makes every run warn, until the rows are gone or the user accepts them.
+  if (!conflict.empty() && warnings_.counts(warning)) return warnings_.add(warning);
+  choice.fields.insert(stored.fields.begin(), stored.fields.end());
+  written.fields = choice.to_json();
 }
 
 /// Several streams may append to one file, which is then no longer one stream's overwrite.
@@ -113,7 +152,7 @@ void HomeStateKeeper::share_tables(const WrittenStreams& before) {
   for (const auto& [id, other] : before) {
     if (!other.overwritten || writing_.contains(id)) continue;
     for (const auto& [own_id, own] : writing_) {
-      if (own.table == other.table) others[id] = {other.generation, other.table, false};
+      if (own.table == other.table) (others[id] = other).overwritten = false;
     }
   }
   if (!others.empty()) home_.store().save_written_streams(key_, others);
@@ -128,6 +167,7 @@ ConfiguredCatalog HomeStateKeeper::with_real_tables(ConfiguredCatalog catalog) {
     std::string& table = stream.options.table;
     const auto found = std::ranges::find(inspection.streams, stream.id(), &Inspection::Stream::id);
     if (found != inspection.streams.end() && !found->tables.items().empty()) {
+      if (!found->tables.items()[0]["exists"].boolean(true)) vanished_.insert(stream.id());
       table = std::filesystem::path(found->tables.items()[0]["name"].text()).filename();
     } else {
       table = StreamId{table.empty() ? stream.id().name : table, stream.id().space}.label();
@@ -142,10 +182,26 @@ void HomeStateKeeper::save(const std::vector<Checkpoint>& checkpoints) {
   });
 }
 
+bool HomeStateKeeper::holds_rows(const ConfiguredStream& stream) {
+  return writing_.at(stream.id()).has_rows;
+}
+
+void HomeStateKeeper::note_exposure(const ConfiguredStream& stream) {
+  WrittenStream& written = writing_.at(stream.id());
+  written.unsettled = written.has_rows = true;
+  home_.store().save_written_streams(key_, {{stream.id(), written}});
+}
+
 // Not sooner: until an overwrite has succeeded, the rows may be the only copy of earlier appends.
-void HomeStateKeeper::note_success(const ConfiguredCatalog& catalog) {
-  for (const ConfiguredStream& stream : catalog.streams) {
-    writing_.at(stream.id()).overwritten = is_overwrite(stream);
+void HomeStateKeeper::note_success(const ConfiguredCatalog& catalog, const RunReport& report) {
+  for (std::size_t i = 0; i < catalog.streams.size(); ++i) {
+    const ConfiguredStream& stream = catalog.streams[i];
+    WrittenStream& written = writing_.at(stream.id());
+    written.overwritten = is_overwrite(stream);
+    written.unsettled = false;
+    if (!stream.truncates()) continue;
+    written.has_rows = report.streams[i].records > 0;
+    written.fields = choice_of(stream).to_json();
   }
   home_.store().save_written_streams(key_, writing_);
 }
@@ -159,12 +215,19 @@ void HomeStateKeeper::rewrite(const ConfiguredCatalog& catalog, const SavedState
     for (const ConfiguredStream& stream : catalog.streams) saved.streams.erase(stream.id());
     for (const Checkpoint& checkpoint : state.checkpoints()) saved.apply(checkpoint);
   });
-  // A position that the user sets is meant to go with the rows that are there.
   WrittenStreams written = home_.store().written_streams(key_);
-  std::erase_if(written, [&](const auto& entry) {
-    return state.shared.is_null() && state.of(entry.first).is_null();
-  });
-  for (auto& entry : written) entry.second.overwritten = false;
+  for (const ConfiguredStream& stream : catalog.streams) {
+    const auto found = written.find(stream.id());
+    if (found == written.end()) continue;
+    if (state.shared.is_null() && state.of(stream.id()).is_null()) {
+      // The user is starting afresh, and has dealt with the rows that were there.
+      found->second.unsettled = false;
+      found->second.fields = {};
+    } else {
+      // A position that the user sets is meant to go with the rows that are there.
+      found->second.overwritten = false;
+    }
+  }
   home_.store().save_written_streams(key_, written);
   if (catalog.options.action == RunAction::reset) write_without_records(destination_, catalog, {});
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 
 #include "orchestrator/run/state_keeper.hpp"
 #include "orchestrator/store/stream_locks.hpp"
@@ -15,17 +16,22 @@ class HomeStateKeeper : public StateKeeper {
   Inspection inspect(const ConfiguredCatalog& catalog) override;
   SavedState begin_sync(ConfiguredCatalog& catalog) override;
   void save(const std::vector<Checkpoint>& checkpoints) override;
-  void note_success(const ConfiguredCatalog& catalog) override;
+  bool holds_rows(const ConfiguredStream& stream) override;
+  void note_exposure(const ConfiguredStream& stream) override;
+  void note_success(const ConfiguredCatalog& catalog, const RunReport& report) override;
   void rewrite(const ConfiguredCatalog& catalog, const SavedState& state, bool whole) override;
 
  private:
   ConfiguredCatalog with_real_tables(ConfiguredCatalog catalog);
+  void warn_of_earlier_rows(const ConfiguredStream& stream, WrittenStream& written);
   void share_tables(const WrittenStreams& before);
   void lock(const ConfiguredCatalog& catalog);
 
   Home& home_;
   Connector& destination_;
+  WarningLog& warnings_;
   StoreKey key_;
+  std::set<StreamId> vanished_;  ///< The destination says that it has no table for them.
   std::optional<StreamLocks> locks_;
   WrittenStreams writing_;  ///< The streams of this sync.
 };

@@ -32,8 +32,9 @@ Relay::Relay(Pipeline& pipeline, const SyncPlan& plan, StateKeeper& keeper, RunO
       plan_(plan),
       keeper_(keeper),
       outcome_(outcome),
+      warnings_(pipeline.warnings()),
       on_progress_(std::move(on_progress)),
-      tracker_(plan, pipeline.connection().commit_every) {}
+      tracker_(plan, plan.commit_every()) {}
 
 void Relay::run(const Request& read, const Request& write) {
   int signal = 0;
@@ -50,11 +51,13 @@ void Relay::run(const Request& read, const Request& write) {
   guarded([&] {
     destination_.emplace(pipeline_.destination(), write);
     if (plan_.capabilities().inspect) await_ready();
+    warnings_.require_none();
     source_.emplace(pipeline_.source(), read);
     transfer();
+    if (!outcome_.must_abort()) protect_tables_from_partial_reads();
     if (const auto complete = outcome_.complete_streams(); !complete.empty()) {
       commit(complete);
-      keeper_.note_success(write.catalog);
+      keeper_.note_success(write.catalog, outcome_.report());
     }
   });
   if (!destination_) return;
@@ -99,6 +102,7 @@ void Relay::transfer() {
     if (outcome_.must_abort()) return;
     serve_destination();
 
+    warnings_.require_none();
     // Only the side that the other is waiting for can be idle.
     if (std::exchange(source_progressed_, false) || congested()) source_->note_progress();
     if (!congested()) destination_->note_progress();
@@ -113,6 +117,7 @@ void Relay::take_from_source(const Message& message) {
   if (message.skimmed) return forward_record(message.line);
   if (message.type == MessageType::record) return take_record(message.line);
   note_source_signs(message);
+  warnings_.require_none();
   if (message.type == MessageType::state && !message.failure) return forward_state(message.json);
   if (const auto truncation = Truncation::from_message(message.json)) {
     forward_truncation(message, *truncation);
@@ -135,7 +140,16 @@ void Relay::take_record(std::string_view line) {
   source_progressed_ = true;
   if (is_heartbeat(record)) return;
   if (!record.belongs_to(last_stream_)) select_stream(record.stream_id());
-  if (last_index_) forward_record(line);
+  if (!last_index_) return;
+  if (record.refers_to_file) {
+    outcome_.note_source_error(
+        Error(ErrorKind::configuration,
+              "stream '{}': the source is set to transfer files, and Culvert would load only their "
+              "names. Set its delivery method to records, or deselect the stream",
+              last_stream_.label()),
+        last_stream_);
+  }
+  forward_record(line);
 }
 
 void Relay::select_stream(StreamId stream) {
@@ -165,6 +179,10 @@ void Relay::forward_record(std::string_view line) {
     filter.filter_record(line, source_->record(), filtered_);
     line = filtered_;
   }
+  // A destination that cannot be inspected may store rows as they come.
+  if (outcome_.report().streams[*last_index_].records == 0 && !plan_.capabilities().inspect) {
+    note_exposure(*last_index_);
+  }
   destination_->send(line);
   outcome_.count_record(*last_index_, line.size());
   tracker_.count_record(*last_index_);
@@ -190,10 +208,36 @@ void Relay::forward_state(const Json& message) {
 void Relay::forward_truncation(const Message& message, const Truncation& truncation) {
   const auto index = plan_.find(truncation.stream);
   if (!index || outcome_.has_failed(*index)) return;
+  truncated_.insert(*index);
   if (plan_.capabilities().state) return destination_->send(message.line);
-  log(LogLevel::warning,
-      fmt::format("stream '{}' was truncated at the source; this destination keeps its old rows",
-                  truncation.stream.label()));
+  if (!keeper_.holds_rows(plan_.streams()[*index].for_destination)) return;
+  warnings_.add(Warning::about(truncation.stream, WarningCode::stale_rows,
+                               "it was truncated at the source or read again, and this destination "
+                               "keeps its old rows. Empty the table there, and run " +
+                                   command_for("state clear", truncation.stream)));
+  warnings_.require_none();
+}
+
+void Relay::protect_tables_from_partial_reads() {
+  for (std::size_t i = 0; i < plan_.streams().size(); ++i) {
+    const PlannedStream& stream = plan_.streams()[i];
+    const LoadMode mode = stream.for_destination.load_mode();
+    const bool replaces =
+        mode == LoadMode::replace || mode == LoadMode::snapshot_history || truncated_.contains(i);
+    if (!replaces || outcome_.report().streams[i].records > 0 || stream.may_be_emptied) continue;
+    if (!warnings_.is_partial(stream.id()) || !keeper_.holds_rows(stream.for_destination)) continue;
+    outcome_.note_source_error(
+        Error(ErrorKind::data,
+              "stream '{}': this read may be partial, and found no rows, so the table was left as "
+              "it was. If it really is to be emptied, write `allow_empty: true` in a connection "
+              "file",
+              stream.id().label()),
+        stream.id());
+  }
+}
+
+void Relay::note_exposure(std::size_t stream) {
+  keeper_.note_exposure(plan_.streams()[stream].for_destination);
 }
 
 void Relay::serve_destination() {
@@ -233,6 +277,9 @@ void Relay::require_live_destination() const {
 }
 
 void Relay::commit(const std::vector<StreamId>& streams) {
+  for (std::size_t i = 0; i < plan_.streams().size() && plan_.capabilities().inspect; ++i) {
+    if (outcome_.report().streams[i].records > 0) note_exposure(i);
+  }
   for (const Json& state : tracker_.closing_states()) destination_->send(state);
   for (const StreamId& stream : streams) {
     destination_->send(StatusTrace{stream, StreamStatus::complete}.to_message());
@@ -248,7 +295,8 @@ void Relay::commit(const std::vector<StreamId>& streams) {
   outcome_.note_destination_success();
   save(tracker_.private_checkpoints());
   if (tracker_.awaits_echo()) {
-    log(LogLevel::warning,
+    warnings_.add(
+        WarningCode::rows_may_repeat,
         "the destination did not echo the last state, so the next run will read some rows again");
   }
 }

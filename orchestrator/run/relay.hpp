@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <optional>
+#include <set>
 #include <string>
 
 #include "orchestrator/connector/connector_process.hpp"
@@ -27,6 +28,8 @@ class Relay {
  private:
   void await_ready();
   void transfer();
+  void protect_tables_from_partial_reads();
+  void note_exposure(std::size_t stream);
   void commit(const std::vector<StreamId>& streams);
   void stop_both(int signal);
 
@@ -49,12 +52,14 @@ class Relay {
   const SyncPlan& plan_;
   StateKeeper& keeper_;
   RunOutcome& outcome_;
+  WarningLog& warnings_;
   ProgressHandler on_progress_;
   CheckpointTracker tracker_;
   Clock::time_point started_ = Clock::now();
 
   std::optional<ConnectorProcess> destination_;
   std::optional<ConnectorProcess> source_;
+  std::set<std::size_t> truncated_;  ///< Streams whose earlier keys the source has declared gone.
   bool ready_ = false;
   bool sent_completion_ = false;
   bool source_progressed_ = false;

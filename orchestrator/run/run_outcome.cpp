@@ -4,7 +4,8 @@
 
 namespace culvert::orchestrator {
 
-RunOutcome::RunOutcome(const SyncPlan& plan) : plan_(plan), checkpointed_(plan.streams().size()) {
+RunOutcome::RunOutcome(const SyncPlan& plan)
+    : plan_(plan), checkpointed_(plan.streams().size()), statuses_(plan.streams().size()) {
   for (const PlannedStream& stream : plan.streams()) report_.streams.push_back({stream.id()});
 }
 
@@ -15,6 +16,8 @@ void RunOutcome::note(const EstimateTrace& trace) {
 void RunOutcome::note(const StatusTrace& trace) {
   const auto index = plan_.find(trace.stream);
   if (!index || has_failed(*index)) return;
+  statuses_[*index] = trace.status;
+  sends_starts_ = sends_starts_ || trace.status == StreamStatus::started;
   const bool incomplete = trace.status == StreamStatus::incomplete;
   stream_failed_ = stream_failed_ || incomplete;
   report_.streams[*index].phase = incomplete                               ? Phase::failed
@@ -56,6 +59,21 @@ void RunOutcome::refuse_empty_streams() {
   }
 }
 
+/// A source that says when its streams start also says when they end. If it has not, its output was
+/// cut short, whatever its exit code.
+void RunOutcome::refuse_unfinished_streams() {
+  for (std::size_t i = 0; i < report_.streams.size(); ++i) {
+    const bool unfinished = statuses_[i] ? statuses_[i] < StreamStatus::complete
+                                         : sends_starts_ && report_.streams[i].records == 0;
+    if (!unfinished || has_failed(i)) continue;
+    fail_stream(i, Error(ErrorKind::protocol,
+                         "stream '{}': the source exited without reporting it as COMPLETE, so its "
+                         "output may have been cut short. Run again; if the source cannot read "
+                         "this stream, deselect it",
+                         report_.streams[i].id.label()));
+  }
+}
+
 std::vector<StreamId> RunOutcome::complete_streams() {
   // After a failure, only the source's own word shows that it got to the end of a stream.
   // And the state that it never sent may have been the one for all streams.
@@ -65,6 +83,7 @@ std::vector<StreamId> RunOutcome::complete_streams() {
     if (source_failed_ && (stream.phase != Phase::staged || would_repeat))
       stream.phase = Phase::failed;
   }
+  if (!must_abort()) refuse_unfinished_streams();
   if (!must_abort()) refuse_empty_streams();
   if (must_abort()) return {};
   std::vector<StreamId> complete;
@@ -159,6 +178,11 @@ RunReport RunOutcome::conclude() {
     if (stream.phase == Phase::done) continue;
     stream.phase = Phase::failed;
     fail(Error(ErrorKind::system, "stream '{}' was not committed", stream.id.label()));
+  }
+  for (const Refusal& refusal : plan_.refusals()) {
+    report_.streams.push_back(
+        {.id = refusal.stream, .phase = Phase::failed, .error = refusal.error});
+    fail(refusal.error);
   }
   report_.error = first_error_;
   return report_;

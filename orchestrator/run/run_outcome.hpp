@@ -63,10 +63,13 @@ class RunOutcome {
  private:
   void fail_stream(std::size_t stream, const Error& error);
   void refuse_empty_streams();
+  void refuse_unfinished_streams();
 
   const SyncPlan& plan_;
   RunReport report_;
-  std::vector<std::int64_t> checkpointed_;  ///< Records, per stream.
+  std::vector<std::int64_t> checkpointed_;             ///< Records, per stream.
+  std::vector<std::optional<StreamStatus>> statuses_;  ///< The last of each stream.
+  bool sends_starts_ = false;
   std::optional<Error> first_error_;
   std::optional<Error> error_before_commit_;
   bool source_failed_ = false;

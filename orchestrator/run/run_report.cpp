@@ -107,4 +107,14 @@ Json RunReport::to_json() const {
   return Json::object({{"status", status}, {"streams", list}, {"error", message_of(error)}});
 }
 
+Json RunReport::to_sync_json() const {
+  const std::int64_t millis = duration.count();
+  return to_json()
+      .set("connection", connection)
+      .set("run_id", run_id)
+      .set("started_at", to_string(from_epoch_millis(started_at_millis)))
+      .set("seconds", Json::number(fmt::format("{}.{:03}", millis / 1000, millis % 1000)))
+      .set("warnings", warnings);
+}
+
 }  // namespace culvert::orchestrator

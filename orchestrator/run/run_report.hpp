@@ -10,6 +10,7 @@
 #include "protocol/error.hpp"
 #include "protocol/json.hpp"
 #include "protocol/stream_id.hpp"
+#include "protocol/temporal.hpp"
 
 namespace culvert::orchestrator {
 
@@ -53,6 +54,10 @@ struct RunReport {
   int signal = 0;
   bool commit_unknown = false;
   std::chrono::milliseconds duration{};
+  std::optional<std::string> connection;
+  std::optional<std::string> run_id;  ///< Of the last attempt, as the destination's state has it.
+  std::int64_t started_at_millis = epoch_millis_now();
+  Json warnings = Json::array();
 
   bool committed() const;
   std::int64_t records() const;
@@ -63,6 +68,8 @@ struct RunReport {
 
   /// Secrets in messages are masked.
   Json to_json() const;
+  /// The result of a sync: the same, and what identifies the run, and its warnings.
+  Json to_sync_json() const;
 };
 
 /// For a command that an Error or a signal ended before it read or committed anything.

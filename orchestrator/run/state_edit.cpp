@@ -81,8 +81,8 @@ void StateEdit::require_resettable() const {
   if (!Capabilities::from_spec(pipeline_.destination().spec()).reset) {
     throw Error(
         ErrorKind::configuration,
-        "the {} cannot reset its tables. Empty them yourself, then run `culvert state clear`",
-        pipeline_.destination().label());
+        "the {} cannot reset its tables. Empty them yourself, then run `culvert state clear`{}",
+        pipeline_.destination().label(), whole_ ? "" : " with the same --stream");
   }
   require_separable();
 }
@@ -106,10 +106,10 @@ void StateEdit::carry_out(RunAction action, const std::string& command, const Sa
   try {
     keeper_->rewrite(catalog, state, whole_);
   } catch (const std::exception& exception) {
-    history.end(failed_report(exception));
+    history.end(failed_report(exception).to_json());
     throw;
   }
-  history.end(report);
+  history.end(report.to_json());
 }
 
 }  // namespace culvert::orchestrator

@@ -1,5 +1,7 @@
 #include "orchestrator/run/state_keeper.hpp"
 
+#include <algorithm>
+
 #include "orchestrator/connector/connector_process.hpp"
 #include "orchestrator/run/home_state_keeper.hpp"
 
@@ -38,7 +40,13 @@ class DestinationStateKeeper : public StateKeeper {
 
   /// It has committed them with the rows.
   void save(const std::vector<Checkpoint>& /*checkpoints*/) override {}
-  void note_success(const ConfiguredCatalog& /*catalog*/) override {}
+  void note_exposure(const ConfiguredStream& /*stream*/) override {}
+  void note_success(const ConfiguredCatalog& /*catalog*/, const RunReport& /*report*/) override {}
+
+  bool holds_rows(const ConfiguredStream& stream) override {
+    const RunOptions options{.connection = destination_.connection().name, .look_for_rows = true};
+    return std::ranges::any_of(inspect({{stream}, options}).streams, &Inspection::Stream::has_rows);
+  }
 
   void rewrite(const ConfiguredCatalog& catalog, const SavedState& state, bool /*whole*/) override {
     write_without_records(destination_, catalog, state);

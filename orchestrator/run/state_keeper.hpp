@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "orchestrator/connector/pipeline.hpp"
+#include "orchestrator/run/run_report.hpp"
 #include "protocol/catalog.hpp"
 #include "protocol/state.hpp"
 
@@ -24,8 +25,12 @@ class StateKeeper {
   virtual SavedState begin_sync(ConfiguredCatalog& catalog) = 0;
   /// Keeps checkpoints that the destination has echoed.
   virtual void save(const std::vector<Checkpoint>& checkpoints) = 0;
-  /// After a sync of all the catalog's streams.
-  virtual void note_success(const ConfiguredCatalog& catalog) = 0;
+  /// During a sync: whether earlier runs have left rows of the stream in the destination.
+  virtual bool holds_rows(const ConfiguredStream& stream) = 0;
+  /// During a sync: from now on the destination may keep rows of the stream, even if the run fails.
+  virtual void note_exposure(const ConfiguredStream& stream) = 0;
+  /// After a sync of all the catalog's streams, which `report` lists in the same order.
+  virtual void note_success(const ConfiguredCatalog& catalog, const RunReport& report) = 0;
 
   /// Carries out the catalog's action, reset or set_state, on its streams, with `state` as the new
   /// state. `whole` says that they are all of the connection's.

@@ -24,20 +24,41 @@ void settle_lost_commit(StateKeeper& keeper, const SyncPlan& plan, const Configu
   try {
     outcome.settle_lost_commit(keeper.inspect(catalog), sent);
   } catch (const Error& error) {
-    log(LogLevel::warning, fmt::format("cannot learn what was committed: {}", error.what()));
+    log(LogLevel::error, fmt::format("cannot learn what was committed: {}", error.what()));
   } catch (const Interrupted& interruption) {
     outcome.interrupt(interruption.signal, as_error(interruption));
   }
 }
 
-RunReport attempt(Pipeline& pipeline, const SyncOptions& options, std::int64_t sync_id,
-                  const ProgressHandler& on_progress) {
+/// What the connection has written so far, whichever streams it now has.
+Inspection inspect_connection(Pipeline& pipeline) {
+  return make_state_keeper(pipeline)->inspect(
+      {.options = {.connection = pipeline.connection().name}});
+}
+
+/// A stream that sits out while a shared state moves on would miss those changes for good.
+void require_none_left_behind(Pipeline& pipeline, const SyncPlan& plan) {
+  if (plan.refusals().empty()) return;
+  const Inspection written = inspect_connection(pipeline);
+  for (const Refusal& refusal : plan.refusals()) {
+    const bool synced =
+        std::ranges::count(written.streams, refusal.stream, &Inspection::Stream::id) > 0;
+    if (synced && written.state.is_shared()) throw Error(refusal.error);
+  }
+}
+
+RunReport attempt(Pipeline& pipeline, const SyncOptions& options, const std::string& run_id,
+                  std::int64_t sync_id, const ProgressHandler& on_progress) {
   const SyncPlan plan = plan_sync(pipeline, options);
+  require_none_left_behind(pipeline, plan);
   const std::unique_ptr<StateKeeper> keeper = make_state_keeper(pipeline);
   Request write{Verb::write, plan.destination_catalog()};
   const SavedState saved = keeper->begin_sync(write.catalog);
   Request read{Verb::read, plan.source_catalog(), plan.state_to_resume(saved)};
-  write.catalog.options.run_id = random_hex(16);
+  if (options.full_refresh && saved.kind == StateKind::global) {
+    read.catalog.options.ignored_state = saved.shared;
+  }
+  write.catalog.options.run_id = run_id;
   for (std::size_t i = 0; i < plan.streams().size(); ++i) {
     ConfiguredStream& written = write.catalog.streams[i];
     read.catalog.streams[i].sync_id = written.sync_id = sync_id;
@@ -64,11 +85,35 @@ bool is_worth_retrying(const RunReport& report) {
 
 SyncPlan plan_sync(Pipeline& pipeline, const SyncOptions& options) {
   refuse_file_loop(pipeline.connection());
+  WarningLog& warnings = pipeline.warnings();
+  warnings.narrow_to(options.streams);
   pipeline.destination().prepare();
+  const auto earlier_choices = [&] {
+    std::map<StreamId, FieldChoice> choices;
+    for (const Inspection::Stream& stream : inspect_connection(pipeline).streams) {
+      choices[stream.id] = FieldChoice::from_json(stream.fields);
+    }
+    return choices;
+  };
   SyncPlan plan(pipeline.connection(), pipeline.source().discover(), pipeline.destination().spec(),
-                options);
-  for (const std::string& warning : plan.warnings()) log(LogLevel::warning, warning);
+                options, earlier_choices);
+  for (const Warning& warning : plan.warnings()) warnings.add(warning);
+  const CommitInterval& interval = plan.commit_every();
+  if ((interval.duration || interval.records) && read_blocks_commit(pipeline.connection())) {
+    plan.commit_once();
+    warnings.add(WarningCode::setting_ignored,
+                 "`commit_every` is ignored, because SQLite cannot commit to a file that is being "
+                 "read. To allow that, run in it: PRAGMA journal_mode = WAL;");
+  }
   return plan;
+}
+
+RunReport record_unstarted_sync(Connection connection, const Error& error) {
+  Pipeline pipeline(std::move(connection));
+  const RunReport report{
+      .error = error, .connection = pipeline.connection().name, .run_id = random_hex(16)};
+  HistoryEntry(pipeline, "sync").end(report.to_sync_json());
+  return report;
 }
 
 RunReport run_sync(Pipeline& pipeline, SyncOptions options, const ProgressHandler& on_progress) {
@@ -76,18 +121,18 @@ RunReport run_sync(Pipeline& pipeline, SyncOptions options, const ProgressHandle
   HistoryEntry history(pipeline, "sync");
   const std::int64_t sync_id = history.id().value_or(epoch_millis_now() / 1000);
   const int retries = pipeline.connection().retries;
-  RunReport report;
+  RunReport report{.connection = pipeline.connection().name};
   std::chrono::milliseconds backoff = first_backoff;
   for (int failures = 0; failures == 0 || (failures <= retries && is_worth_retrying(report));
        ++failures) {
     try {
       if (failures > 0) {
-        log(LogLevel::warning,
-            fmt::format("{}. Trying again in {} ({} of {})", report.error->what(),
-                        format_duration(backoff), failures, retries));
+        log(LogLevel::info, fmt::format("{}. Trying again in {} ({} of {})", report.error->what(),
+                                        format_duration(backoff), failures, retries));
         pause_for(std::exchange(backoff, std::min(2 * backoff, max_backoff)));
       }
-      report.add_attempt(attempt(pipeline, options, sync_id, on_progress));
+      report.run_id = random_hex(16);
+      report.add_attempt(attempt(pipeline, options, *report.run_id, sync_id, on_progress));
     } catch (const std::exception& exception) {
       report.add_attempt(failed_report(exception));
     }
@@ -96,8 +141,15 @@ RunReport run_sync(Pipeline& pipeline, SyncOptions options, const ProgressHandle
       if (stream.phase == Phase::done) options.done.insert(stream.id);
     }
   }
+  try {
+    // A third-party destination may warn when it is too late to stop its commit.
+    if (!report.error) pipeline.warnings().require_none();
+  } catch (const Error& error) {
+    report.error = error;
+  }
+  report.warnings = pipeline.warnings().to_json();
   report.duration = std::chrono::floor<std::chrono::milliseconds>(Clock::now() - started);
-  history.end(report);
+  history.end(report.to_sync_json());
   return report;
 }
 

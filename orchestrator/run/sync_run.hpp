@@ -16,4 +16,8 @@ SyncPlan plan_sync(Pipeline& pipeline, const SyncOptions& options);
 /// Failures are in the report.
 RunReport run_sync(Pipeline& pipeline, SyncOptions options, const ProgressHandler& on_progress);
 
+/// Records in the history a sync whose settings could not be read. `connection` needs only its name
+/// and folder.
+RunReport record_unstarted_sync(Connection connection, const Error& error);
+
 }  // namespace culvert::orchestrator

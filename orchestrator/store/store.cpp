@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "orchestrator/terminal/log.hpp"
 #include "protocol/decimal.hpp"
 #include "protocol/error.hpp"
 #include "protocol/temporal.hpp"
@@ -9,11 +10,11 @@
 namespace culvert::orchestrator {
 namespace {
 
-constexpr std::int64_t format_version = 1;
+constexpr std::int64_t format_version = 2;
 /// Of each connection. A sync every minute would otherwise grow the file without end.
 constexpr std::int64_t kept_runs = 1000;
 
-constexpr std::array schema{
+constexpr std::array format_1{
     "CREATE TABLE runs (id INTEGER PRIMARY KEY AUTOINCREMENT, connection TEXT NOT NULL,"
     " command TEXT NOT NULL, started_at INTEGER NOT NULL, ended_at INTEGER, report TEXT)",
     "CREATE INDEX runs_by_connection ON runs (connection, id)",
@@ -25,20 +26,30 @@ constexpr std::array schema{
     "CREATE TABLE rotated_settings (connection TEXT, connector TEXT, name TEXT,"
     " replaces TEXT NOT NULL, value TEXT NOT NULL, PRIMARY KEY (connection, connector, name))"};
 
+constexpr std::array from_format_1{"ALTER TABLE streams ADD has_rows INTEGER NOT NULL DEFAULT 1",
+                                   "ALTER TABLE streams ADD unsettled INTEGER NOT NULL DEFAULT 0",
+                                   "ALTER TABLE streams ADD fields TEXT NOT NULL DEFAULT 'null'"};
+
 std::optional<std::int64_t> integer_of(const SqlValue& value) {
   return parse_integer(value.value_or(""));
 }
 
 }  // namespace
 
-Store::Store(const std::string& path) : database_(path, SqliteDatabase::Access::create) {
+Store::Store(const std::string& path)
+    : database_(path, SqliteDatabase::Access::create,
+                {.on_wait = [](const std::string& text) { log(LogLevel::info, text); }}) {
   const auto version = [&] { return *integer_of(database_.query("PRAGMA user_version")[0][0]); };
   // A replaced credential must not linger in a free page.
   database_.execute("PRAGMA secure_delete = ON");
-  if (version() == 0) {
+  if (version() < format_version) {
     in_transaction([&] {
-      if (version() != 0) return;
-      for (const char* statement : schema) database_.execute(statement);
+      const std::int64_t found = version();  // Another run may have got here first.
+      if (found >= format_version) return;
+      if (found == 0) {
+        for (const char* statement : format_1) database_.execute(statement);
+      }
+      for (const char* statement : from_format_1) database_.execute(statement);
       database_.execute(fmt::format("PRAGMA user_version = {}", format_version));
     });
   }
@@ -122,10 +133,11 @@ bool Store::has_other_state(const StoreKey& key) {
 WrittenStreams Store::written_streams(const StoreKey& key) {
   WrittenStreams streams;
   for (const SqlRow& row :
-       database_.query("SELECT name, namespace, generation, table_name, overwritten FROM streams"
-                       " WHERE connection = $1 AND connector = $2",
+       database_.query("SELECT name, namespace, generation, table_name, overwritten, has_rows,"
+                       " unsettled, fields FROM streams WHERE connection = $1 AND connector = $2",
                        {key.connection, key.connector})) {
-    streams[{*row[0], *row[1]}] = {*integer_of(row[2]), *row[3], row[4] == "1"};
+    streams[{*row[0], *row[1]}] = {*integer_of(row[2]), *row[3],       row[4] == "1",
+                                   row[5] == "1",       row[6] == "1", Json::parse(*row[7])};
   }
   return streams;
 }
@@ -134,9 +146,10 @@ void Store::save_written_streams(const StoreKey& key, const WrittenStreams& stre
   in_transaction([&] {
     for (const auto& [id, stream] : streams) {
       database_.execute(
-          "REPLACE INTO streams VALUES ($1, $2, $3, $4, $5, $6, $7)",
+          "REPLACE INTO streams VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)",
           {key.connection, key.connector, id.name, id.space, std::to_string(stream.generation),
-           stream.table, stream.overwritten ? "1" : "0"});
+           stream.table, stream.overwritten ? "1" : "0", stream.has_rows ? "1" : "0",
+           stream.unsettled ? "1" : "0", stream.fields.dump()});
     }
   });
 }

@@ -32,6 +32,9 @@ struct WrittenStream {
   std::int64_t generation = 0;
   std::string table;
   bool overwritten = false;  ///< It holds one full read, which matches no state.
+  bool has_rows = false;
+  bool unsettled = false;  ///< A run that did not finish may have added rows beyond the state.
+  Json fields;             ///< The FieldChoice of its rows; null if that is not known.
 };
 
 using WrittenStreams = std::map<StreamId, WrittenStream>;

@@ -14,9 +14,7 @@
 namespace culvert::orchestrator {
 namespace {
 
-std::string one_line(std::string_view text) {
-  return replace_all(replace_all(printable(text), "\n", " "), "\t", " ");
-}
+std::string one_line(std::string_view text) { return replace_all(printable(text), "\t", " "); }
 
 std::size_t character_width(std::string_view character) {
   if (character.size() == 1) return 1;

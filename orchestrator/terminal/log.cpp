@@ -62,7 +62,26 @@ std::string text_line(LogLevel level, const std::string& text, std::string_view 
   const char* const label = level == LogLevel::error     ? "error: "
                             : level == LogLevel::warning ? "warning: "
                                                          : "";
-  return printable(origin.empty() ? label + text : fmt::format("[{}] {}{}", origin, label, text));
+  const std::string start = (origin.empty() ? "" : fmt::format("[{}] ", origin)) + label;
+  if (level != LogLevel::debug) return printable(start + text);
+  // A stack trace keeps its lines. They are indented, so that none can pass for a message.
+  std::vector<std::string> lines;
+  for (const std::string& line : split(start + text, '\n')) lines.push_back(printable(line));
+  return join(lines, "\n  ");
+}
+
+/// Without braces, because the logger puts the time and the level in front.
+std::string json_members(const std::string& text, std::string_view origin, const Json& details) {
+  Json json = Json::object({{"origin", origin.empty() ? "culvert" : origin}, {"message", text}});
+  json.merge(details);
+  const std::string object = json.dump();
+  return object.substr(1, object.size() - 2);
+}
+
+/// C0 and C1 controls, the separators of lines, and the marks that reorder text.
+bool is_control(char32_t c) {
+  return (c < 0x20 && c != '\t') || (c >= 0x7F && c <= 0x9F) || (c >= 0x2028 && c <= 0x202E) ||
+         (c >= 0x2066 && c <= 0x2069);
 }
 
 }  // namespace
@@ -79,19 +98,18 @@ Secrets& secrets() {
   return instance;
 }
 
-void log(LogLevel level, std::string_view text, std::string_view origin) {
+void log(LogLevel level, std::string_view text, std::string_view origin, const Json& details) {
   Log& state = the_log();
   if (level < state.settings.level) return;
   const std::string masked = abbreviated(secrets().mask(text), max_message_bytes);
-  const std::string line =
-      state.settings.json
-          ? fmt::format(R"("origin":{},"message":{})",
-                        Json(origin.empty() ? "culvert" : origin).dump(), Json(masked).dump())
-          : text_line(level, masked, origin);
+  const std::string line = state.settings.json ? json_members(masked, origin, details)
+                                               : text_line(level, masked, origin);
   redraw(state.live_lines.size(), {});
   state.logger.log(levels.at(static_cast<std::size_t>(level)), spdlog::string_view_t(line));
   redraw(0, state.live_lines);
 }
+
+bool logs_json() { return the_log().settings.json; }
 
 bool can_show_live_lines() {
   const LogSettings& settings = the_log().settings;
@@ -104,10 +122,13 @@ void show_live_lines(std::vector<std::string> lines) {
 }
 
 std::string printable(std::string_view text) {
+  std::string valid;
+  append_storable_text(valid, text);
   std::string result;
-  append_storable_text(result, text);
-  for (char& c : result) {
-    if ((c >= 0 && c < ' ' && c != '\n' && c != '\t') || c == '\x7f') c = ' ';
+  for (std::string_view rest = valid; !rest.empty();) {
+    const std::string_view character = rest.substr(0, utf8_character_size(rest));
+    result += is_control(decode_utf8(character)) ? " " : character;
+    rest.remove_prefix(character.size());
   }
   return result;
 }

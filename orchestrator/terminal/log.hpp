@@ -22,14 +22,17 @@ void configure_log(const LogSettings& settings);
 Secrets& secrets();
 
 /// `origin` names the connector that spoke; it is empty for Culvert itself.
-void log(LogLevel level, std::string_view text, std::string_view origin = "");
+/// In a JSON log, the line also has the members of `details`.
+void log(LogLevel level, std::string_view text, std::string_view origin = "",
+         const Json& details = {});
+bool logs_json();
 
 /// Whether stderr is a terminal on which progress may be redrawn.
 bool can_show_live_lines();
 /// Replaces the lines that stay below the log. Each must fit the terminal's width.
 void show_live_lines(std::vector<std::string> lines);
 
-/// `text` without the control characters that could take over a terminal.
+/// `text` on one line, without the control characters that could take over a terminal.
 std::string printable(std::string_view text);
 
 }  // namespace culvert::orchestrator

@@ -70,10 +70,13 @@ std::size_t match_encoded(std::string_view text, std::string_view secret) {
 }  // namespace
 
 bool is_secret_name(std::string_view name) {
+  return name_ends_with(name, {"password", "passwd", "passphrase", "secret", "token", "apikey",
+                               "appkey", "authkey", "accesskey", "privatekey", "secretkey"});
+}
+
+bool name_ends_with(std::string_view name, std::initializer_list<std::string_view> endings) {
   const std::string plain = replace_all(replace_all(ascii_lower(name), "_", ""), "-", "");
-  return std::ranges::any_of(std::array{"password", "passphrase", "secret", "token", "apikey",
-                                        "accesskey", "privatekey", "secretkey"},
-                             [&](const char* ending) { return plain.ends_with(ending); });
+  return std::ranges::any_of(endings, [&](auto ending) { return plain.ends_with(ending); });
 }
 
 std::vector<std::string_view> find_passwords(std::string_view text) {
@@ -105,6 +108,12 @@ void Secrets::add(std::string_view secret) {
   for (const std::string& line : split(secret, '\n')) add(trim(line));
 }
 
+void Secrets::add_all(const Json& value) {
+  if (!value.is_boolean()) add(value.text());
+  for (const Json& item : value.items()) add_all(item);
+  for (const auto& member : value.members()) add_all(member.second);
+}
+
 void Secrets::add_evident(const Json& config) {
   for (const std::string_view password : find_passwords(config.text())) {
     add(password);
@@ -112,7 +121,10 @@ void Secrets::add_evident(const Json& config) {
   }
   for (const Json& item : config.items()) add_evident(item);
   for (const auto& [name, value] : config.members()) {
-    if (is_secret_name(name) && !value.is_boolean()) add(value.text());
+    // Under a plural, a number is a count: `max_tokens`.
+    const bool plural = ascii_lower(name).ends_with('s') && !value.is_number() &&
+                        is_secret_name(name.substr(0, name.size() - 1));
+    if (plural || is_secret_name(name)) add_all(value);
     add_evident(value);
   }
 }

@@ -20,11 +20,15 @@ class Secrets {
   std::string mask(std::string_view text) const;
 
  private:
+  void add_all(const Json& value);
+
   std::vector<std::string> secrets_;
 };
 
 /// Whether a setting's name suggests a secret, as "password" and "api_key" do.
 bool is_secret_name(std::string_view name);
+/// Whether a setting's name has one of these lower-case endings, whatever its case, "_" and "-".
+bool name_ends_with(std::string_view name, std::initializer_list<std::string_view> endings);
 
 /// The passwords in the URLs and libpq connection strings within `text`, as slices of it.
 std::vector<std::string_view> find_passwords(std::string_view text);

@@ -1,4 +1,6 @@
 #include <filesystem>
+#include <functional>
+#include <utility>
 
 #include "orchestrator/terminal/log.hpp"
 #include "orchestrator/wire/batch_file.hpp"
@@ -120,14 +122,13 @@ class ReadWire : public TranslatingWire {
 
   std::optional<std::vector<std::string>> arguments(const Request& request,
                                                     const RequestFiles& files) override {
+    const ConfiguredCatalog chosen = start_run(request);
     std::vector<std::string> words{"--config", files.config_path};
-    const std::string selection =
-        files.write("catalog.json", tap_.catalog.selection(request.catalog));
+    const std::string selection = files.write("catalog.json", tap_.catalog.selection(chosen));
     // Old taps accept both options and read only the second.
     for (const char* option : {"--catalog", "--properties"}) {
       if (tap_.plugin.accepts(option)) words.insert(words.end(), {option, selection});
     }
-    decoder_.emplace(tap_.catalog, request.catalog, request.state.shared);
     const Json& state = decoder_->starting_state();
     if (!state.is_null()) words.insert(words.end(), {"--state", files.write("state.json", state)});
     return words;
@@ -136,24 +137,29 @@ class ReadWire : public TranslatingWire {
   void receive(std::string_view line) override {
     batch_ = decoder_->decode(line, output());
     next_file_ = 0;
-    const std::vector<Json>& schemas = decoder_->new_schemas();
-    if (schemas.empty()) return;
-    batch_.reset();
-    output().clear();
-    if (remembered_ == schemas.size()) return;
-    if (remembered_++ == 0) {
-      log(LogLevel::info, fmt::format("the schema of stream '{}' has grown; reading on to learn of "
-                                      "other changes",
-                                      schemas.back()["stream"].text()));
-    }
-    tap_.memory.add({schemas.back()});
+    remember_schemas();
+  }
+
+  /// Meltano's SDK exits 0 after SIGTERM or SIGINT, and this line is the only sign of it.
+  void overhear(std::string_view line) override {
+    stopped_ = stopped_ || line.find("Gracefully shutting down...") != std::string_view::npos;
   }
 
   void finish(const ExitStatus& status) override {
-    if (remembered_ == 0 || !status.success()) return;
-    throw Error(ErrorKind::transient,
-                "its schemas grew during the read. They are noted, and the next attempt uses them");
+    if (!status.success()) return;
+    if (stopped_) {
+      throw Error(ErrorKind::system,
+                  "a signal stopped it before it had read everything. Run the sync again");
+    }
+    if (remembered_ > 0) {
+      throw Error(
+          ErrorKind::transient,
+          "its schemas grew during the read. They are noted, and the next attempt uses them");
+    }
+    decoder_->finish(output());
   }
+
+  bool needs_another_run() const override { return full_refreshes_wait_; }
 
   std::optional<std::string_view> next() override {
     while (true) {
@@ -164,6 +170,42 @@ class ReadWire : public TranslatingWire {
   }
 
  private:
+  /// Returns the streams of this run. A tap reads a child stream only for the parents that it
+  /// reads, so a bookmark of one stream can cut another short. Full refreshes therefore get a
+  /// second run, with no state at all.
+  ConfiguredCatalog start_run(const Request& request) {
+    ConfiguredCatalog chosen = request.catalog;
+    tap_.catalog.prefer(chosen);
+    if (std::exchange(full_refreshes_wait_, false)) {
+      std::erase_if(chosen.streams, std::mem_fn(&ConfiguredStream::incremental));
+      decoder_.emplace(tap_.catalog, chosen, Json());
+      decoder_->drop_states();
+      return chosen;
+    }
+    decoder_.emplace(tap_.catalog, chosen, request.state.shared);
+    if (decoder_->starting_state().is_null()) return chosen;
+    full_refreshes_wait_ =
+        std::erase_if(chosen.streams, std::not_fn(&ConfiguredStream::incremental)) > 0;
+    decoder_->leave_out_full_refreshes();
+    return chosen;
+  }
+
+  void remember_schemas() {
+    const std::vector<Json>& schemas = decoder_->new_schemas();
+    if (schemas.empty()) return;
+    batch_.reset();
+    file_.reset();
+    output().clear();
+    for (; remembered_ < schemas.size(); ++remembered_) {
+      if (remembered_ == 0) {
+        log(LogLevel::info, fmt::format("the schema of stream '{}' has grown; reading on to learn "
+                                        "of other changes",
+                                        schemas[0]["stream"].text()));
+      }
+      tap_.memory.add({schemas[remembered_]});
+    }
+  }
+
   /// One line at a time, so that a batch of any size takes little memory.
   void advance_batch() {
     if (!file_ && next_file_ == batch_->paths.size()) return batch_.reset();
@@ -175,11 +217,14 @@ class ReadWire : public TranslatingWire {
     } catch (const Error& error) {
       throw error.within("a BATCH record is broken at " + file_->position());
     }
+    remember_schemas();
   }
 
   Tap& tap_;
   std::optional<singer::TapDecoder> decoder_;
   std::size_t remembered_ = 0;
+  bool full_refreshes_wait_ = false;
+  bool stopped_ = false;
   std::optional<singer::Batch> batch_;
   std::size_t next_file_ = 0;
   std::optional<BatchFile> file_;

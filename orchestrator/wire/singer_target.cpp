@@ -38,9 +38,10 @@ class TargetWire : public TranslatingWire {
         std::ranges::count(catalog.streams, LoadMode::replace, &ConfiguredStream::load_mode) == 0) {
       return;
     }
-    emit(LogMessage{LogLevel::warning,
-                    "this target does not declare ACTIVATE_VERSION, so an overwrite may leave the "
-                    "earlier rows in place"}
+    emit(Warning{WarningCode::stale_rows,
+                 {},
+                 "this target does not declare ACTIVATE_VERSION, so an overwrite may leave the "
+                 "earlier rows in place"}
              .to_message());
   }
 

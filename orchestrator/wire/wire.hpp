@@ -52,8 +52,12 @@ class Wire {
   /// Takes a line that the connector printed. It stays valid, and no other comes, until next() has
   /// run dry.
   virtual void receive(std::string_view line) = 0;
+  /// Takes a line of the connector's standard error, which is logged in any case.
+  virtual void overhear(std::string_view /*line*/) {}
   /// The connector has ended. next() is called until it runs dry once more.
   virtual void finish(const ExitStatus& /*status*/) {}
+  /// After finish(): whether the request takes one more run, which starts at arguments() again.
+  virtual bool needs_another_run() const { return false; }
   /// The next Airbyte message from what was received; valid until the next call.
   virtual std::optional<std::string_view> next() = 0;
 

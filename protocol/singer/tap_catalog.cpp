@@ -175,16 +175,30 @@ std::optional<StreamId> TapCatalog::find(std::string_view name) const {
   for (const Entry& entry : entries_) {
     if (tap_stream_id(entry.json) == name) return entry.id;
   }
-  std::optional<StreamId> found;
+  const Entry* found = nullptr;
   for (const Entry& entry : entries_) {
     if (entry.json["stream"].text() != name) continue;
-    if (found) {
-      throw Error(ErrorKind::protocol, "the tap calls both '{}' and '{}' \"{}\" in its messages",
-                  found->label(), entry.id.label(), name);
+    if (found != nullptr && found->chosen && entry.chosen) {
+      throw Error(ErrorKind::configuration,
+                  "the tap calls both '{}' and '{}' \"{}\" in its messages. Sync them in separate "
+                  "connections",
+                  found->id.label(), entry.id.label(), name);
     }
-    found = entry.id;
+    if (found == nullptr || entry.chosen) found = &entry;
   }
-  return found;
+  return found != nullptr ? std::optional(found->id) : std::nullopt;
+}
+
+void TapCatalog::prefer(const ConfiguredCatalog& chosen) {
+  for (Entry& entry : entries_) entry.chosen = chosen.find(entry.id) != nullptr;
+}
+
+std::string TapCatalog::unique_name(const StreamId& stream) const {
+  return tap_stream_id(std::ranges::find(entries_, stream, &Entry::id)->json);
+}
+
+bool TapCatalog::was_discovered(const StreamId& stream) const {
+  return std::ranges::find(entries_, stream, &Entry::id)->discovered;
 }
 
 bool TapCatalog::learn(const Json& schema_message) {

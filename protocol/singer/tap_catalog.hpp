@@ -23,8 +23,16 @@ class TapCatalog {
   /// because taps disagree about defaults.
   Json selection(const ConfiguredCatalog& chosen) const;
 
-  /// The stream that messages and bookmarks call `name`.
+  /// Says which streams a run takes. Where several go by one name, find() then gives the chosen
+  /// one.
+  void prefer(const ConfiguredCatalog& chosen);
+  /// The stream that messages and bookmarks call `name`. Throws a configuration Error if that could
+  /// be either of two chosen streams.
   std::optional<StreamId> find(std::string_view name) const;
+  /// A name that only this stream has.
+  std::string unique_name(const StreamId& stream) const;
+  /// False for a stream that only a SCHEMA message has announced.
+  bool was_discovered(const StreamId& stream) const;
 
   /// Takes in a SCHEMA message. Returns whether it has a stream, a field or a wider type that
   /// catalog() lacked.
@@ -36,6 +44,7 @@ class TapCatalog {
     Json json;    ///< As discovered.
     Json schema;  ///< In Airbyte's terms, with what was learned.
     bool discovered = true;
+    bool chosen = false;
   };
 
   void add(const Json& json);

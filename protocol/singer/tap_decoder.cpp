@@ -1,6 +1,7 @@
 #include "protocol/singer/tap_decoder.hpp"
 
 #include <charconv>
+#include <functional>
 
 #include "protocol/decimal.hpp"
 #include "protocol/envelope.hpp"
@@ -9,6 +10,7 @@
 #include "protocol/state.hpp"
 #include "protocol/temporal.hpp"
 #include "protocol/text.hpp"
+#include "protocol/warning.hpp"
 
 namespace culvert::singer {
 namespace {
@@ -104,6 +106,10 @@ TapDecoder::TapDecoder(TapCatalog& catalog, ConfiguredCatalog chosen, Json saved
       chosen_(std::move(chosen)),
       bookmarks_(catalog, chosen_, std::move(saved_state)) {}
 
+void TapDecoder::leave_out_full_refreshes() {
+  std::erase_if(chosen_.streams, std::not_fn(&ConfiguredStream::incremental));
+}
+
 std::optional<Batch> TapDecoder::decode(std::string_view line, std::string& out) {
   Envelope envelope;
   try {
@@ -123,7 +129,7 @@ std::optional<Batch> TapDecoder::decode(std::string_view line, std::string& out)
     }
     const std::string_view stream = envelope.stream.value(scratch_);
     Route& route = route_of(stream);
-    if (!route.id) bookmarks_.note_dropped_records(stream);
+    if (!route.id) drop_records(stream);
     decode_record(route, envelope.record, envelope.version, out);
   } else if (envelope.type == "state") {
     const Json message = Json::parse(line);
@@ -131,7 +137,7 @@ std::optional<Batch> TapDecoder::decode(std::string_view line, std::string& out)
       throw Error(ErrorKind::protocol, R"(a STATE is broken: it needs a "value")");
     }
     // As an Airbyte state, null would clear the bookmarks.
-    if (message["value"].is_null()) return std::nullopt;
+    if (message["value"].is_null() || drops_states_) return std::nullopt;
     const Checkpoint checkpoint{.kind = StateKind::legacy,
                                 .shared = bookmarks_.to_save(message["value"])};
     append_message(out, make_message("STATE", "state", checkpoint.to_json()));
@@ -142,7 +148,7 @@ std::optional<Batch> TapDecoder::decode(std::string_view line, std::string& out)
   } else if (envelope.type == "batch") {
     Batch batch = read_batch(Json::parse(line));
     if (route_of(batch.stream).id) return batch;
-    bookmarks_.note_dropped_records(batch.stream);
+    drop_records(batch.stream);
   } else {
     (out += line) += '\n';
   }
@@ -159,7 +165,51 @@ void TapDecoder::decode_batch_line(const Batch& batch, std::string_view line, st
 void TapDecoder::learn(Json schema_message) {
   const std::string name = schema_message["stream"].text();
   const bool matters = !catalog_.find(name) || route_of(name).id;
-  if (catalog_.learn(schema_message) && matters) new_schemas_.push_back(std::move(schema_message));
+  if (!catalog_.learn(schema_message) || !matters) return;
+  new_schemas_.push_back(schema_message.set("stream", catalog_.unique_name(*catalog_.find(name))));
+}
+
+/// JSON Schema's times have an offset, but most taps send none, so a field is taken to be without
+/// until a value shows otherwise. That counts as a SCHEMA that widens it.
+void TapDecoder::notice_offsets(Route& route, const JsonSlice& data) {
+  std::string text;
+  JsonScanner scanner(data.text);
+  for (bool more = scanner.enter_object(); more; more = scanner.next_member()) {
+    const auto field = std::ranges::find(route.local_times, scanner.key().value(text));
+    const JsonSlice value = scanner.value();
+    if (field == route.local_times.end()) continue;
+    if (parse_temporal(value.value(text)).value_or(Temporal()).offset_seconds.value_or(0) == 0)
+      continue;
+    const Json schema = Json().set("properties", Json().set(*field, schema_of(ValueType::time_tz)));
+    learn(Json::object({{"stream", catalog_.unique_name(*route.id)}, {"schema", schema}}));
+    route.local_times.erase(field);
+  }
+}
+
+void TapDecoder::drop_records(std::string_view name) {
+  if (dropped_.contains(name)) return;
+  dropped_.emplace(name);
+  bookmarks_.note_dropped_records(name);
+}
+
+void TapDecoder::finish(std::string& out) const {
+  std::vector<std::string> strangers;
+  std::ranges::copy_if(dropped_, std::back_inserter(strangers), [&](const std::string& name) {
+    return !catalog_.was_discovered(*catalog_.find(name));
+  });
+  if (strangers.empty()) return;
+  std::set<std::optional<StreamId>> mentioned;
+  for (const auto& entry : routes_) mentioned.insert(entry.second.id);
+  for (const ConfiguredStream& stream : chosen_.streams) {
+    if (mentioned.contains(stream.id()) || !catalog_.was_discovered(stream.id())) continue;
+    Warning warning = Warning::about(
+        stream.id(), WarningCode::dropped_records,
+        fmt::format("the tap sent nothing of it, and records of {} were dropped, which its catalog "
+                    "does not list. If that is this stream under another name, select that name",
+                    some_of(strangers)));
+    warning.partial_read = true;
+    append_message(out, warning.to_message());
+  }
 }
 
 TapDecoder::Route& TapDecoder::route_of(std::string_view name) {
@@ -176,6 +226,10 @@ TapDecoder::Route& TapDecoder::route_of(std::string_view name) {
     route = {.id = id,
              .incremental = stream->incremental(),
              .carries_deletes = stream->stream.json_schema["properties"].contains(cdc_deleted_at)};
+    const Field record = parse_schema(stream->stream.json_schema);
+    for (const Field& field : record.children) {
+      if (field.type == ValueType::time) route.local_times.push_back(field.name);
+    }
     for (const auto& [key, bookmark] : starting_state()["bookmarks"].members()) {
       if (catalog_.find(key) == id) route.oldest_version = bookmark["version"].integer();
     }
@@ -189,6 +243,7 @@ void TapDecoder::decode_record(Route& route, const JsonSlice& data,
   if (version && (!route.oldest_version || version < route.oldest_version)) {
     route.oldest_version = version;
   }
+  if (!route.local_times.empty()) notice_offsets(route, data);
   out += record_prefix(*route.id, epoch_millis_now());
   if (route.carries_deletes) {
     append_with_copied_field(out, data.text, sdc_deleted_at, cdc_deleted_at);
@@ -211,12 +266,12 @@ void TapDecoder::activate_version(const Json& message, std::string& out) {
   }
   if (!route.id || !route.oldest_version || route.oldest_version >= route.active_version) return;
   route.oldest_version = route.active_version;
-  const LogMessage warning{
-      LogLevel::warning,
+  const Warning warning{
+      WarningCode::stale_rows, route.id,
       fmt::format("the tap replaced stream '{}' with a new version. Rows that only the old version "
                   "had stay in the table until {}",
                   route.id->label(),
-                  route.incremental ? "`culvert reset`" : "the next full refresh")};
+                  route.incremental ? command_for("reset", *route.id) : "the next full refresh")};
   append_message(out, warning.to_message());
 }
 

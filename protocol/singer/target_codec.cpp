@@ -17,9 +17,16 @@ std::string target_name(const ConfiguredStream& stream) {
   return stream.id().space.empty() ? table : stream.id().space + "-" + table;
 }
 
-/// A target that is given a key keeps one row for each, so only a keyed mode may name one.
+/// A target that is given a key keeps one row for each, so an append must name none. An overwrite
+/// names the source's own, because many targets need one.
 Json key_properties(const ConfiguredStream& stream) {
   Json names = Json::array();
+  if (stream.load_mode() == LoadMode::replace) {
+    for (const FieldPath& path : stream.stream.primary_key) {
+      if (path.size() != 1) return Json::array();
+      names.push_back(path[0]);
+    }
+  }
   if (!is_keyed(stream.load_mode())) return names;
   for (const FieldPath& path : stream.primary_key) {
     if (path.size() != 1) {

@@ -17,7 +17,7 @@ CASES = {
     for case in (
         *(loads.csv_postgres, loads.postgres_postgres, loads.csv_sqlite, loads.overwrite),
         *(loads.raw_and_typed, loads.nested, loads.history, loads.small, relay.relay, loads.scale),
-        *(changes.incremental, changes.cdc),
+        *(changes.incremental, changes.cdc, changes.cdc_tables, changes.hot_key),
     )
 }
 
@@ -58,14 +58,16 @@ def run_cases(folder, names, rows, rounds):
         print_timings(timings)
         scorecard.add(name, comparison, timings)
 
+    logged = [name for name in names if name.startswith("cdc")]
     with open_lab(folder, rows) as lab:
         for name in names:
-            if name != "cdc":
+            if name not in logged:
                 run(lab, name)
-    # On a server of its own, because logical decoding makes every write log more.
-    if "cdc" in names:
+    # On a server of their own, because logical decoding makes every write log more.
+    if logged:
         with open_lab(folder, rows, wal_level="logical") as lab:
-            run(lab, "cdc")
+            for name in logged:
+                run(lab, name)
     scorecard.print()
 
 

@@ -8,8 +8,9 @@ from bench.lab import culvert, psql
 from bench.measure import Contender
 from bench.report import Comparison
 from bench.workload import DEFINITIONS, expect, totals
-from harness.databases import Postgres
+from harness.databases import Postgres, Sqlite
 from harness.postgres import server_program
+from harness.sources import drop_slots, numbers
 
 # Each transaction inserts this many rows, updates half as many and deletes a sixth as many.
 INSERTS = 60
@@ -137,3 +138,68 @@ def cdc(lab):
     """PostgreSQL's log to PostgreSQL, typed: 60 inserts, 30 updates, 10 deletes a transaction"""
     log = ChangeLog(lab)
     return Comparison([log.recvlogical(), log.sync("append"), log.sync("dedup_history")], rounds=1)
+
+
+def many_tables(lab, count):
+    source = Postgres(lab.server)
+    columns = ", ".join(f"{name} int" for name in "abcdefghi")
+    for number in range(count):
+        source.execute(
+            f"CREATE TABLE t{number} (id int PRIMARY KEY, {columns});"
+            f"INSERT INTO t{number} VALUES (1)"
+        )
+    target = Sqlite(lab.folder / f"tables-{count}.db")
+    (lab.folder / "cdc.json").write_text(json.dumps({"replication": "cdc"}))
+    command = culvert(
+        *("copy", source.end, target.end, "--source-config=cdc.json"),
+        *("--tables=typed", "--read=incremental"),
+    )
+
+    def prepare():
+        source.execute("DROP PUBLICATION IF EXISTS culvert")
+        drop_slots(source)
+        target.path.unlink(missing_ok=True)
+
+    def check():
+        expect(sum(target.count(f"t{number}") for number in range(count)), count)
+
+    return Contender(f"culvert, {count:,} tables", count, command, prepare, check)
+
+
+def cdc_tables(lab):
+    """PostgreSQL to SQLite, typed: a first CDC sync of few and of many tables with one row each"""
+    count = max(lab.rows // 10_000, 1)
+    return Comparison([many_tables(lab, count), many_tables(lab, 10 * count)], max_time_ratio=12)
+
+
+def late_versions(lab, count):
+    target = Sqlite(lab.folder / f"late-{count}.db")
+
+    def copy_versions(first):
+        """Every other version of one key."""
+        source = Sqlite(lab.folder / f"versions-{count}.db")
+        source.execute(
+            "DROP TABLE IF EXISTS t;"
+            f"CREATE TABLE t AS SELECT 1 AS id, 2 * n + {first} AS at FROM {numbers(1, count)}"
+        )
+        return culvert(
+            *("copy", source.end, target.end, "--full-refresh", "--read=incremental"),
+            *("--write=dedup_history", "--key=id", "--cursor=at"),
+        )
+
+    def prepare():
+        target.path.unlink(missing_ok=True)
+        lab.run(copy_versions(0))
+        copy_versions(1)
+
+    def check():
+        expect(target.count("t_scd"), 2 * count)
+
+    return Contender(f"culvert, {count:,} versions", count, copy_versions(1), prepare, check)
+
+
+def hot_key(lab):
+    """SQLite to SQLite: few and many late versions, spliced into the history of one key"""
+    count = max(lab.rows // 200, 1)
+    sizes = [late_versions(lab, count), late_versions(lab, 10 * count)]
+    return Comparison(sizes, max_time_ratio=12)

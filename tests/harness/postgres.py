@@ -82,6 +82,19 @@ class Server:
     def crash(self):
         self._run("pg_ctl", "stop", "-D", self.data, "-m", "immediate")
 
+    def back_up(self):
+        """Copies its files, as a snapshot of the disk would."""
+        self._copy(self.data, self.folder / "backup")
+
+    def restore(self):
+        self._copy(self.folder / "backup", self.data)
+
+    def _copy(self, source, target):
+        self.stop()
+        shutil.rmtree(target, ignore_errors=True)
+        subprocess.run(["cp", "--archive", source, target], check=True)
+        self.start()
+
     def require_version(self, version):
         if self.version < version:
             pytest.skip(f"needs PostgreSQL {version}; see ./dev test engines")

@@ -45,7 +45,7 @@ SCRIPT = """
 0 sync --stream people --full-refresh --quiet
 0 state show
 0 state clear --stream people
-0 dbt --out project
+2 dbt --out project
 0 reset --yes
 0 history --limit 3
 0 copy shop.db copy.db --stream people --read incremental --write append --cursor at --name n
@@ -118,7 +118,6 @@ def test_the_released_connection_files(release, old, work, source, server, file)
     shutil.copy(release / "examples/demo/monday.jsonl", work.folder / "cars.jsonl")
     source.execute((release / "docker/shop.sql").read_text())
     env = {"SHOP_URL": source.end, "WAREHOUSE_URL": Postgres(server).end}
-    env["EXPORT"] = "monday.jsonl"
     before, after = (each.run("sync", "--json", env=env).json for each in (old, work))
     assert missing_keys(before, after) == []
 

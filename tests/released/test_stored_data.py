@@ -12,6 +12,7 @@ import pytest
 from harness.databases import Postgres, Sqlite, quote
 from harness.loading import shown
 from harness.programs import BIN, ROOT, Workspace
+from harness.singer import entry, tap
 from harness.sources import numbers
 
 MODES = {
@@ -169,18 +170,10 @@ def test_a_folder_of_files(work, pair, extension, write):
     assert pair.count("drops" if write == "append" else "drops_scd") == 8
 
 
-TAP = """
-from singer_kit import *
-arguments = parse("--discover", "--state", "--catalog")
-names = ["replaced", "appended", "versions"]
-if arguments.discover:
-    entries = [{"stream": n, "schema": USERS, "key_properties": ["id"]} for n in names]
-    sys.exit(print(json.dumps({"streams": entries})))
-today = load(sys.argv[0] + ".day")
-bookmarks = (arguments.state or {}).get("bookmarks", {})
-for entry in arguments.catalog["streams"]:
-    if entry["schema"]["selected"]:
-        name = entry["stream"]
+SYNC = """
+    today = load(sys.argv[0] + ".day")
+    bookmarks = (arguments.state or {}).get("bookmarks", {})
+    for name in [e["stream"] for e in arguments.catalog["streams"] if e["schema"]["selected"]]:
         schema(name, extra="string")
         for day in range(bookmarks.get(name, 0) + 1, today + 1):
             record(name, id=day, name="x", extra="y")
@@ -190,11 +183,10 @@ for entry in arguments.catalog["streams"]:
 
 
 def test_a_singer_tap(work, pair):
-    header = f"#!{sys.executable} -SB\nimport sys\nsys.path.insert(0, '{ROOT}/tests/harness')\n"
-    tap = work.write("tap-demo", header + TAP)
-    tap.chmod(0o755)
+    tap(work, SYNC, [entry(name) for name in MODES], name="tap-demo")
     streams = {name: {**MODES[name], "cursor": "id"} for name in ("appended", "versions")}
-    pair.connect({"command": str(tap)}, streams=pair.supported({"replaced": None, **streams}))
+    source = {"command": str(work.folder / "tap-demo")}
+    pair.connect(source, streams=pair.supported({"replaced": None, **streams}))
     # The first run learns of the field `extra`, and tries again.
     work.write("tap-demo.day", 0)
     for job in (pair.control, pair.upgraded):

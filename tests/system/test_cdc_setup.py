@@ -146,7 +146,7 @@ def test_a_keyless_table_that_inherits_is_left_writable(postgres, reader):
 def test_check_warns_before_a_table_holds_large_values(postgres, reader):
     postgres.execute("ALTER TABLE t ADD body text")
     reader.run("check", error="SUCCEEDED")
-    assert "2 KB, run: ALTER TABLE public.t REPLICA IDENTITY FULL;" in reader.warnings
+    assert "2 KB. Run: ALTER TABLE public.t REPLICA IDENTITY FULL;" in reader.warnings
 
 
 @pytest.mark.parametrize(

@@ -123,3 +123,26 @@ def test_state_outlasts_a_password_that_equalled_another_setting(work):
         end = destination.end(config={"user": user, "pin": pin}, env={"DB_PASS": pin})
         sync(work, source, end, newest, {"a": APPEND})
     assert [row["id"] for row in destination.rows()] == [1, 2, 1, 2, 3]
+
+
+@pytest.mark.parametrize("destination", ["out.db", "out/"])
+def test_an_excluded_field_that_is_dropped_is_no_typo(work, sqlite, destination):
+    sqlite.execute("CREATE TABLE t (id integer, ssn text, pin text); INSERT INTO t (id) VALUES (1)")
+    work.connection(sqlite.end, destination, streams={"t": {"exclude": ["ssn", "pin"]}})
+    work.run("sync")
+    for change in ("DROP ssn", "ADD city text"):
+        sqlite.execute(f"ALTER TABLE t {change}")
+        work.run("sync", "--strict")
+    # Under its new name, the field would be let through.
+    sqlite.execute("ALTER TABLE t RENAME pin TO code")
+    work.run("sync", code=2, error="has no field 'pin'")
+
+
+def test_a_new_table_without_the_cursor_stops_no_other(work, sqlite):
+    sqlite.execute("CREATE TABLE a AS SELECT 1 AS at; CREATE TABLE b AS SELECT 1 AS id")
+    defaults = {"read": "incremental", "write": "append", "cursor": "at"}
+    work.connection(sqlite.end, "out.db", defaults=defaults)
+    work.run("sync", code=2, error="stream 'b': an incremental read needs a cursor")
+    work.connection(sqlite.end, "out.db", defaults=defaults, on_stream_error="continue")
+    a, b = work.run("sync", "--json", code=3).json["streams"]
+    assert (a["inserted"], b["status"]) == (1, "failed") and "needs a cursor" in b["error"]

@@ -175,14 +175,15 @@ def test_history_lists_outcomes_and_rows_newest_first(work, synced):
 
 def test_a_store_from_a_newer_release_is_refused(work, synced):
     with contextlib.closing(sqlite3.connect(work.folder / ".culvert/store.db")) as store:
-        store.execute("PRAGMA user_version = 2")
-    work.run("sync", code=2, error="has format 2, and this culvert reads format 1")
+        store.execute("PRAGMA user_version = 3")
+    work.run("sync", code=2, error="has format 3, and this culvert reads format 2")
 
 
 def test_json_logs_are_one_object_a_line(work, synced):
     synced.does(read="print('say \"hi\"'); fail('two\\nlines')")
     lines = work.run("sync", "--log-format", "json", code=1).stderr.splitlines()
-    assert [(e["level"], e["origin"], e["message"]) for e in map(json.loads, lines)] == [
+    events = [event for event in map(json.loads, lines) if event.get("event") != "progress"]
+    assert [(e["level"], e["origin"], e["message"]) for e in events] == [
         ("info", "source.py", 'say "hi"'),
         ("error", "culvert", "source source.py: two\nlines"),
     ]

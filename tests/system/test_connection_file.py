@@ -172,3 +172,12 @@ def test_init_replaces_a_password_with_a_variable(work):
     assert 'destination: "postgres://ann:${DESTINATION_PASSWORD}@db/shop"' in result.stdout
     assert "export DESTINATION_PASSWORD" in result.stderr and "s%40fe" not in result.stdout
     parse(work, result.stdout, env={"DESTINATION_PASSWORD": "s%40fe"})
+
+
+@pytest.mark.parametrize("word", ["NULL", "Null", "null"])
+def test_null_in_a_list_of_texts_is_the_word(work, sqlite, word):
+    work.write("t.csv", f"n\n1\nNA\n{word}\n")
+    source = f"{{connector: file, config: {{path: t.csv, null_values: [NA, {word}]}}}}"
+    work.write("culvert.yaml", f"name: é\nsource: {source}\ndestination: {sqlite.end}\n")
+    work.run("sync", "--strict")
+    assert sqlite.column("SELECT n FROM t") == [1, None, None]

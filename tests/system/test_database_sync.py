@@ -177,7 +177,7 @@ def test_failures_are_clear_and_change_nothing(work, postgres, sqlite):
     postgres.execute("CREATE TABLE notes AS SELECT '{}'::jsonb AS body")
     user, url = guest(postgres)
     postgres.execute(f"GRANT SELECT ON customer TO {user}")
-    work.run("copy", url, sqlite.end, error="left out for lack of permission: public.notes")
+    work.run("copy", url, sqlite.end, error="'public.notes': it is left out, because permission")
 
     def contents():
         return {table: sqlite.rows(f"SELECT * FROM {quote(table)}") for table in sqlite.tables()}

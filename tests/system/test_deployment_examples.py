@@ -1,6 +1,7 @@
 """Runs the commands and connection files of docker/ and examples/, without their engines."""
 
 import configparser
+import re
 import shlex
 
 import pytest
@@ -48,12 +49,18 @@ def test_the_cron_job_syncs_without_writing_beside_its_file(work, postgres, urls
 
 def test_the_systemd_service_syncs_into_its_state_directory(work, postgres, urls):
     text = (ROOT / "examples/systemd/culvert@.service").read_text()
-    unit = configparser.ConfigParser(interpolation=None)
-    unit.read_string(text.replace("%i", "shop").replace("%S", "state").replace(" /etc", " etc"))
+    unit = configparser.ConfigParser(interpolation=None, strict=False)
+    text = text.replace("%i", "shop").replace("%S", f"{work.folder}/state").replace(" /etc", " etc")
+    unit.read_string(text)
     service = unit["Service"]
     work.write("etc/culvert/shop.yaml", (DOCKER / "culvert.yaml").read_text())
     program, *arguments = shlex.split(service["ExecStart"])
-    name, value = service["Environment"].split("=")
-    work.run(*arguments, program=program, env={**urls, name: value})
+    env = dict(re.findall(r"(?m)^Environment=(\w+)=(.*)", text))
+    folders = [work.folder / "state" / name for name in service["StateDirectory"].split()]
+    for folder in folders:
+        folder.mkdir(parents=True)
+    # ProtectHome and PrivateTmp hide the usual places.
+    assert {env["HOME"], env["TMPDIR"]} <= set(map(str, folders))
+    work.run(*arguments, program=program, env={**urls, **env})
     assert postgres.count("orders") == 1000
-    assert (work.folder / "state" / service["StateDirectory"] / "store.db").exists()
+    assert (folders[0] / "store.db").exists()

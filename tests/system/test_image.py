@@ -85,3 +85,40 @@ def test_a_missing_engine_is_named(work):
     chosen = {**empty, "CULVERT_CONTAINER_ENGINE": "nerdctl"}
     work.run("spec", "image:a", env=chosen, code=2, error="names 'nerdctl'")
     work.run("spec", "image:--privileged", env=empty, code=2, error="not the name of an image")
+
+
+# Like Docker's daemon, it ends the container's input when the client dies.
+DAEMON_CLIENT = f"""#!{sys.executable} -SB
+import os, signal, sys, time
+signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+folder = os.path.dirname(sys.argv[0])
+if sys.argv[1] == "rm":
+    time.sleep(0.3)
+    with open(folder + "/client") as file, open(f"/proc/{{file.read()}}/stat") as stat:
+        alive = stat.read().split()[2] != "Z"
+    with open(folder + "/removed", "w") as file:
+        file.write(f"{{alive}} {{os.environ.get('DOCKER_HOST')}}")
+elif "spec" in sys.argv:
+    print('{{"type": "SPEC", "spec": {{"connectionSpecification": {{}}}}}}')
+else:
+    with open(folder + "/client", "w") as file:
+        file.write(str(os.getpid()))
+    while True:
+        print(flush=True)
+        print(flush=True, file=sys.stderr)
+        time.sleep(0.02)
+"""
+
+
+def test_a_destination_container_is_removed_before_its_input_can_end(work):
+    engine = work.write("bin/docker", DAEMON_CLIENT)
+    engine.chmod(0o755)
+    source = scripted_source(work, "records(1); hang()")
+    work.connection(source.end(), {"image": "acme/destination", "env": {"DOCKER_HOST": "theirs"}})
+    run = work.start("sync", env={"PATH": str(engine.parent)})
+    wait_until(lambda: source.notes("hanging") and (engine.parent / "client").exists())
+    run.kill()
+    run.communicate()
+    removed = engine.parent / "removed"
+    wait_until(lambda: removed.exists() and removed.read_text())
+    assert removed.read_text() == "True theirs"

@@ -115,7 +115,7 @@ def test_denied_tables_and_columns_name_the_remedy(work, postgres):
     """)
     problem = reader.discover()["closed"]["culvert"]["problem"]
     assert problem.endswith(f'GRANT SELECT ON "public"."closed" TO "{user}";')
-    assert "tables left out for lack of permission: public.closed" in reader.warnings
+    assert "'public.closed': it is left out, because permission" in reader.warnings
     assert "left out for lack of permission: salary" in reader.warnings
     assert reader.read("ajar", "closed", error="permission to read it is denied") == []
     assert reader.read("ajar", cursor="id") == [{"id": 1}]

@@ -27,7 +27,7 @@ def test_records_arrive_and_complete_comes_last(work):
     assert kinds == ["RECORD", "RECORD", "STATE", "TRACE"]
     assert destination.received("TRACE")[0]["stream_status"]["status"] == "COMPLETE"
     [users] = result.pop("streams")
-    assert result == {"status": "succeeded", "error": None}
+    assert (result["status"], result["error"], result["warnings"]) == ("succeeded", None, [])
     assert (users["name"], users["namespace"], users["records"]) == ("users", None, 2)
     assert users["bytes"] > 0 and users["changed_values"] == 0
 
@@ -51,9 +51,11 @@ def test_logs_and_stray_lines_appear_under_the_connectors_name(work):
     assert set(work.run("sync").stderr.splitlines()) == {
         "[source.py] a banner",
         "[source.py] on stderr",
-        "[source.py] warning: slow down",
+        "[source.py] warning: slow down [connector_warning]",
     }
-    assert work.run("sync", "--quiet").stderr == "[source.py] warning: slow down\n"
+    assert (
+        work.run("sync", "--quiet").stderr == "[source.py] warning: slow down [connector_warning]\n"
+    )
     assert "[source.py] a detail" in work.run("sync", "--verbose").stderr
 
 

@@ -1,6 +1,8 @@
 """Configs reach connectors privately, secrets stay out of the output, and rotations are kept."""
 
 import json
+import os
+import signal
 import stat
 
 import pytest
@@ -164,3 +166,41 @@ def test_secrets_are_found_behind_references_and_in_maps(work):
     source = scripted_source(work, "fail(json.dumps(CONFIG))", settings=settings)
     connect(work, source, config={"login": {"pin": "hidden-1"}, "headers": {"x": "hidden-2"}})
     assert "hidden" not in work.run("sync", code=1, error='"pin": "***"').stderr
+
+
+def test_lists_and_plurals_of_secrets_are_masked(work):
+    config = {
+        "api_token": ["madeup-1"],
+        "additional_auth_tokens": ["madeup-2"],
+        "auth_tokens": "madeup-3",
+        "auth_app_keys": ["madeup-4"],
+        "passwd": "madeup-5",
+        "secrets": {"eu": "madeup-6"},
+        "max_tokens": 4096,
+        "primary_keys": ["order_id"],
+    }
+    source = scripted_source(work, "print(CONFIG, file=sys.stderr)")
+    work.connection(source.end(config=config), "out/")
+    log = work.run("sync").stderr
+    assert "madeup" not in log and "4096" in log and "order_id" in log
+
+
+def test_the_next_run_removes_configs_that_were_left_when_the_guards_died_too(work):
+    temporary = work.folder / "tmp"
+    temporary.mkdir()
+    env = {"TMPDIR": str(temporary)}
+    source = scripted_source(work, discover="hang()")
+    work.connection(source.end(config={"password": "made-up"}), "out/")
+    run = work.start("sync", env=env)
+    wait_until(lambda: source.notes("hanging"))
+    work.run("spec", "file", env=env)
+    assert list(temporary.glob("*/config.json")), "a live run keeps its files"
+
+    group = source.notes("discover")[0]["group"]
+    run.send_signal(signal.SIGSTOP)
+    os.killpg(group, signal.SIGKILL)
+    run.kill()
+    run.communicate()
+    assert list(temporary.glob("*/config.json"))
+    work.run("spec", "file", env=env)
+    assert not list(temporary.iterdir())

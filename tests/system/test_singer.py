@@ -9,42 +9,10 @@ import pytest
 
 from harness.programs import ROOT
 from harness.scripted import scripted_source, stream
+from harness.singer import entry, ids, json_lines, plugin, tap
 from harness.singer_kit import USERS
 
 APPEND = {"read": "incremental", "write": "append", "cursor": "id"}
-
-
-def plugin(work, name, code):
-    header = f"#!{sys.executable} -SB\nimport sys\nsys.path.insert(0, '{ROOT}/tests/harness')\n"
-    work.write(name, f"{header}from singer_kit import *\n{textwrap.dedent(code)}").chmod(0o755)
-    return {"command": f"./{name}", "protocol": "singer"}
-
-
-def entry(name="users", **settings):
-    return {
-        "tap_stream_id": name,
-        "stream": name,
-        "schema": USERS,
-        "key_properties": ["id"],
-    } | settings
-
-
-def tap(work, sync, streams=None, catalog_option="--catalog", name="tap.py"):
-    code = (
-        f"arguments = parse('--discover', '--state', '{catalog_option}')\n"
-        "if arguments.discover:\n"
-        f"    print(json.dumps({{'streams': {streams or [entry()]!r}}}, indent=2))\n"
-        "    sys.exit()\n"
-    )
-    return plugin(work, name, code + textwrap.dedent(sync))
-
-
-def json_lines(work, name):
-    return [json.loads(line) for line in (work.folder / name).read_text().splitlines()]
-
-
-def ids(database, table="users"):
-    return database.column(f"SELECT id FROM {table} ORDER BY id")
 
 
 @pytest.mark.parametrize("option", ["--catalog", "--properties"])
@@ -61,13 +29,16 @@ def test_a_tap_is_given_the_selection_and_its_bookmarks(work, sqlite, option):
     work.connection(source, sqlite.end, streams=streams)
     work.run("sync")
     work.run("sync")
-    assert (ids(sqlite), ids(sqlite, "teams")) == ([1, 2], [2])
+    assert (ids(sqlite), ids(sqlite, "teams")) == ([1, 2], [1])
     assert "audit" not in sqlite.tables() and "name" not in sqlite.columns("users")
 
-    first, second = json_lines(work, "tap.py.calls")
-    assert (first["state"], second["state"]) == (None, {"bookmarks": {"users": 1}})
-    selection = second[option.lstrip("-")]["streams"]
-    assert [s["metadata"][0]["metadata"]["selected"] for s in selection] == [True, True, False]
+    # Once there are bookmarks, the full refresh has a run of its own.
+    calls = json_lines(work, "tap.py.calls")
+    assert [call["state"] for call in calls] == [None, {"bookmarks": {"users": 1}}, None]
+    assert [
+        [s["metadata"][0]["metadata"]["selected"] for s in call[option.lstrip("-")]["streams"]]
+        for call in calls
+    ] == [[True, True, False], [True, False, False], [False, True, False]]
     work.run("sync", "--stream", "users", code=2, error="they must run together")
 
 

@@ -189,17 +189,15 @@ def test_excluded_and_hashed_values_reach_no_table_and_no_log(work, warehouse):
     card = {"type": "object", "properties": {"number": {"type": "string"}, "kind": {}}}
     fields = {"id": "integer", "ssn": "string", "email": "string"}
     fields["cards"] = {"type": "array", "items": card}
-    read = (
-        "record(id=1, ssn='private', email='private@x', cards=[{'number': 'private', 'kind': 1}])"
-    )
+    read = "record(id=1, ssn='sensitive', email='sensitive@x', cards=[{'number': 'sensitive', 'kind': 1}])"
     source = scripted_source(work, read, [stream("users", fields)])
     settings = {"exclude": ["ssn", "cards.number"], "hash": ["email"]}
     work.connection(source.end(), warehouse.end, hash_secret="pepper", defaults=settings)
     result = work.run("sync", "--verbose")
     stored = [warehouse.rows(f"SELECT * FROM {table}") for table in warehouse.tables()]
-    assert "private" not in f"{stored}{result}" and "pepper" not in f"{stored}{result}"
+    assert "sensitive" not in f"{stored}{result}" and "pepper" not in f"{stored}{result}"
     assert "ssn" not in warehouse.columns("users") and warehouse.count("users_cards") == 1
-    expected = hmac.new(b"pepper", b"private@x", "sha256").hexdigest()
+    expected = hmac.new(b"pepper", b"sensitive@x", "sha256").hexdigest()
     assert warehouse.value("SELECT email FROM users") == expected
 
 

@@ -64,3 +64,12 @@ def test_no_color_keeps_the_live_lines(work):
 def test_a_dumb_terminal_gets_plain_text(work):
     text = run_on_terminal(work, 80, "gap", TERM="dumb")
     assert text.startswith("[source.py] warning: mind the") and "\x1b" not in text
+
+
+def test_names_cannot_drive_the_terminal_or_forge_a_line(work):
+    name = "t\nerror: fake.jsonl"
+    work.write(name, {"a\x9b2J\u202e": 1})
+    stream, field, *_ = work.run("discover", name).stdout.splitlines()
+    assert stream.startswith("t error: fake (") and field.split() == ["a", "2J", "integer"]
+    work.write(name, "{")
+    assert work.run("discover", name, code=None).stderr.count("\n") == 1

@@ -74,23 +74,6 @@ class CsvWriter : public StreamWriter {
 
   void finish() override {}
 
-  std::string warning() const override {
-    std::vector<std::string> parts;
-    if (formulas_ > 0) {
-      parts.push_back(
-          fmt::format("{} of its texts got an apostrophe in front, so that spreadsheets "
-                      "do not run them; `escape_formulas: false` leaves them alone",
-                      formulas_));
-    }
-    if (left_out_) {
-      parts.push_back(
-          fmt::format("fields that its schema does not declare, such as '{}', have no "
-                      "column and were left out; JSON Lines keeps them",
-                      *left_out_));
-    }
-    return join(parts, ". Also, ");
-  }
-
  private:
   /// For a stream whose schema declares no fields.
   std::vector<std::string> names_in(const RecordView& record) {
@@ -188,7 +171,7 @@ class CsvWriter : public StreamWriter {
   void append_text(std::string_view text) {
     const bool formula = target_.escape_formulas && is_formula(text);
     if (formula) {
-      ++formulas_;
+      ++escaped_formulas_;
       ++changed_values_;
     }
     append_cell(text, formula);
@@ -214,7 +197,7 @@ class CsvWriter : public StreamWriter {
 
   void leave_out(std::string_view name) {
     ++changed_values_;
-    if (!left_out_) left_out_ = name;
+    if (values_left_out_++ == 0) first_field_left_out_ = name;
   }
 
   StagedFile& file_;
@@ -225,8 +208,6 @@ class CsvWriter : public StreamWriter {
   std::vector<std::string> columns_;
   std::map<std::string, std::size_t, std::less<>> indexes_;
   std::set<std::size_t> decimal_commas_;  ///< The columns that have them.
-  std::int64_t formulas_ = 0;
-  std::optional<std::string> left_out_;
 
   std::vector<const JsonSlice*> values_;
   std::string line_;

@@ -1,6 +1,7 @@
 #include "connectors/file/destination/file_destination.hpp"
 
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include <deque>
 
@@ -25,9 +26,10 @@ class Output {
     ++result_.inserted;
   }
 
-  void finish() {
+  void finish(Emitter& out) {
     if (!has_news()) return;
     writer().finish();
+    for (const Warning& warning : writer().warnings(stream_.id())) out.warn(warning);
     file_.finish();
   }
 
@@ -39,9 +41,6 @@ class Output {
     if (has_news()) {
       file_.publish();
       result_.changed_values = writer_->changed_values();
-      if (const std::string warning = writer_->warning(); !warning.empty()) {
-        out.log(LogLevel::warning, fmt::format("stream '{}': {}", stream_.id().label(), warning));
-      }
     }
     out.send(result_.to_message());
   }
@@ -88,8 +87,10 @@ Inspection FileDestination::inspect(const Json& config, const ConfiguredCatalog&
   target.require_writable();
   Inspection inspection;
   for (const std::string& path : target.paths(catalog)) {
-    inspection.streams.push_back({.id = catalog.streams[inspection.streams.size()].id(),
-                                  .tables = Json::array({Json::object({{"name", path}})})});
+    inspection.streams.push_back(
+        {.id = catalog.streams[inspection.streams.size()].id(),
+         .tables = Json::array(
+             {Json::object({{"name", path}, {"exists", ::access(path.c_str(), F_OK) == 0}})})});
   }
   return inspection;
 }
@@ -129,7 +130,8 @@ void FileDestination::write(const Json& config, const ConfiguredCatalog& catalog
   for (std::size_t i = 0; i < outputs.size(); ++i) {
     if (input.completed(i)) completed.push_back(&outputs[i]);
   }
-  for (Output* output : completed) output->finish();
+  for (Output* output : completed) output->finish(out);
+  out.require_no_warning();
   const FileDescriptor lock = paths.empty() ? FileDescriptor() : lock_folder_of(paths[0]);
   for (const Output* output : completed) output->require_no_rival();
   for (Output* output : completed) output->publish(out);

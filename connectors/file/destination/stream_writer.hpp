@@ -3,10 +3,12 @@
 #include <cstdint>
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "connectors/file/destination/staged_file.hpp"
 #include "connectors/file/destination/target.hpp"
 #include "protocol/envelope.hpp"
+#include "protocol/warning.hpp"
 
 namespace culvert::file {
 
@@ -19,11 +21,14 @@ class StreamWriter {
   virtual void finish() = 0;
 
   std::int64_t changed_values() const { return changed_values_; }
-  /// What the user should know of the changes, or empty.
-  virtual std::string warning() const { return ""; }
+  /// What the user should know of the changes.
+  std::vector<Warning> warnings(const StreamId& stream) const;
 
  protected:
-  std::int64_t changed_values_ = 0;
+  std::int64_t changed_values_ = 0;  ///< Including the two kinds below.
+  std::int64_t escaped_formulas_ = 0;
+  std::int64_t values_left_out_ = 0;
+  std::string first_field_left_out_;
 };
 
 /// With `append`, the file's present content is written first.

@@ -162,7 +162,8 @@ bool CsvEncoder::respell_date(const ColumnFormat& format, std::string_view text)
 void CsvEncoder::report(const TextReader& text, Warnings& warnings) const {
   for (const Column& column : columns_) {
     if (column.misfits.count == 0) continue;
-    warnings.add("{}: the value in column '{}' is not of type {}, and was passed on as text",
+    warnings.add(WarningCode::file_types,
+                 "{}: the value in column '{}' is not of type {}, and was passed on as text",
                  column.misfits.places(text), column.name, to_string(column.format.type));
   }
 }

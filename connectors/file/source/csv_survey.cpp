@@ -148,16 +148,16 @@ std::vector<std::pair<std::string, ColumnFormat>> CsvSurvey::columns(Warnings& w
     }
     if (blames_strays) {
       const TextReader text(first_stray_file, settings_.encoding);
-      warnings.add("{}: column '{}' stays text: {}", text.place(evidence.strays().first_offset),
-                   name, doubt);
+      warnings.add(WarningCode::file_types, "{}: column '{}' stays text: {}",
+                   text.place(evidence.strays().first_offset), name, doubt);
     } else if (!doubt.empty()) {
-      warnings.add("column '{}' stays text: {}", name, doubt);
+      warnings.add(WarningCode::file_types, "column '{}' stays text: {}", name, doubt);
     }
     if (!named && known_ == nullptr) {
-      warnings.add(
-          "a column has no name in the header, and is called '{}'. If the header is "
-          "another row, set `skip_rows`",
-          name);
+      warnings.add(WarningCode::file_layout,
+                   "a column has no name in the header, and is called '{}'. If the header is "
+                   "another row, set `skip_rows`",
+                   name);
     }
     result.emplace_back(name, format);
   }

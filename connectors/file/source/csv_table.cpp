@@ -114,13 +114,13 @@ void CsvTable::fit_to_header() {
 
 void CsvTable::report(Warnings& warnings) const {
   if (layout_.title_rows > 0) {
-    warnings.add(
-        "{}: this was taken for the header, and the text above it for a title. If that "
-        "is wrong, set `skip_rows`",
-        text_.place(layout_.header_offset));
+    warnings.add(WarningCode::file_layout,
+                 "{}: this was taken for the header, and the text above it for a title. If that "
+                 "is wrong, set `skip_rows`",
+                 text_.place(layout_.header_offset));
   }
   const auto tell = [&](const Tally& rows, std::string_view what) {
-    if (rows.count > 0) warnings.add("{}: {}", rows.places(text_), what);
+    if (rows.count > 0) warnings.add(WarningCode::file_layout, "{}: {}", rows.places(text_), what);
   };
   tell(short_rows_, "the row has fewer fields than the header; the missing ones are NULL");
   tell(long_rows_,

@@ -37,12 +37,13 @@ double total_size(const std::vector<SourceFile>& files) {
 void read_stream(const Json& config, const ConfiguredStream& stream, const Json& state,
                  Emitter& out) {
   const Settings settings = Settings::from_json(config);
-  Warnings warnings(out);
+  Warnings warnings(out, stream.id());
   FileSet set = FileSet::list(settings);
   ReadHistory history(stream.incremental() ? state : Json(), set.files);
   for (const SourceFile& file : take_unfinished(set)) {
     if (!stream.incremental()) throw unfinished_error(file);
-    warnings.add("{} is still being written, and is left for the next run", file.path);
+    warnings.add(WarningCode::file_skipped,
+                 "{} is still being written, and is left for the next run", file.path);
   }
 
   const std::optional<SurveyNote> note = SurveyNote::from_schema(stream.stream.json_schema);
@@ -60,13 +61,14 @@ void read_stream(const Json& config, const ConfiguredStream& stream, const Json&
   std::uint64_t bytes_since_checkpoint = 0;
   for (const SourceFile& file : set.files) {
     if (history.has_read_another_version(file) && stream.load_mode() == LoadMode::append) {
-      warnings.add(
-          "{} has changed, so all its rows are appended again. With a `key` and another "
-          "write mode they would replace the old ones",
-          file.path);
+      warnings.add(WarningCode::rows_may_repeat,
+                   "{} has changed, so all its rows are appended again. With a `key` and another "
+                   "write mode they would replace the old ones",
+                   file.path);
     }
     if (file.size == 0 && FileName(file.path).format() != Format::jsonl) {
-      warnings.add("{} is empty, and gives no rows. Check that its export did not fail", file.path);
+      warnings.add(WarningCode::file_empty,
+                   "{} is empty, and gives no rows. Check that its export did not fail", file.path);
     }
     records.emit(file);
     if (!stream.incremental()) continue;
@@ -97,15 +99,16 @@ void FileSource::check(const Json& config, Emitter& /*out*/) {
 
 Catalog FileSource::discover(const Json& config, Emitter& out) {
   const Settings settings = Settings::from_json(config);
-  Warnings warnings(out);
   FileSet set = FileSet::list(settings);
+  Warnings warnings(out, {set.stream});
   const std::vector<SourceFile> unfinished = take_unfinished(set);
   if (set.files.empty()) throw unfinished_error(unfinished[0]);
   if (const std::size_t count = set.passed_over.size(); count > 0) {
-    warnings.add(
-        "{}{} in {} will not be read, for want of a CSV or JSON extension. A glob reads "
-        "whatever it matches",
-        set.passed_over[0], count > 1 ? fmt::format(" and {} more", count - 1) : "", settings.path);
+    warnings.add(WarningCode::file_skipped,
+                 "{}{} in {} will not be read, for want of a CSV or JSON extension. A glob reads "
+                 "whatever it matches",
+                 set.passed_over[0], count > 1 ? fmt::format(" and {} more", count - 1) : "",
+                 settings.path);
   }
   return {{{.id = {set.stream},
             .json_schema = survey(set.files, config, settings, warnings),

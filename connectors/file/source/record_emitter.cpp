@@ -57,6 +57,7 @@ void RecordEmitter::note_decimal_marks(Json& marks) {
     const std::string mark(1, format.decimal());
     if (marks.contains(name) && marks[name] != mark) {
       warnings_.add(
+          WarningCode::file_types,
           "column '{}' now has the decimal mark '{}', and earlier rows were read with '{}'. If "
           "that was wrong, set `decimal` and run `culvert reset`",
           name, mark, marks[name].text());
@@ -123,7 +124,8 @@ void RecordEmitter::emit_members(std::string_view members) {
 void RecordEmitter::check_expected(std::string_view name, const TextReader& text) {
   if (!may_have_new_fields_ || selection_.expects(name)) return;
   if (new_fields_.size() == max_reported_fields || !new_fields_.emplace(name).second) return;
-  warnings_.add("{}: the field '{}' is not in the catalog, and is {}", text.path(), name,
+  warnings_.add(WarningCode::undeclared_fields,
+                "{}: the field '{}' is not in the catalog, and is {}", text.path(), name,
                 selection_.wants(name) ? "passed on without a type" : "left out");
 }
 

@@ -78,10 +78,10 @@ class Survey {
   Json json_properties(Warnings& warnings) const {
     const std::string array = shape_.array_of_objects();
     if (rows_ == 1 && settings_.records_path.empty() && !array.empty()) {
-      warnings.add(
-          "{} is one object, and so one record. If its records are the items of '{}', "
-          "set `records_path: {}`",
-          json_file_, array, array);
+      warnings.add(WarningCode::file_layout,
+                   "{} is one object, and so one record. If its records are the items of '{}', "
+                   "set `records_path: {}`",
+                   json_file_, array, array);
     }
     return shape_.properties();
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <utility>
 
@@ -12,14 +13,14 @@ namespace culvert::file {
 /// Logs warnings, up to a number that a folder of like files would otherwise far exceed.
 class Warnings {
  public:
-  explicit Warnings(Emitter& out) : out_(out) {}
+  Warnings(Emitter& out, StreamId stream) : out_(out), stream_(std::move(stream)) {}
 
   template <typename... Args>
-  void add(fmt::format_string<Args...> format, Args&&... args) {
-    if (++count_ <= limit) {
-      out_.log(LogLevel::warning, fmt::format(format, std::forward<Args>(args)...));
-    } else if (count_ == limit + 1) {
-      out_.log(LogLevel::warning, "further warnings are not shown");
+  void add(WarningCode code, fmt::format_string<Args...> format, Args&&... args) {
+    if (const long count = ++counts_[code]; count <= limit) {
+      out_.warn({code, stream_, fmt::format(format, std::forward<Args>(args)...)});
+    } else if (count == limit + 1) {
+      out_.warn({code, stream_, "further warnings are not shown"});
     }
   }
 
@@ -27,7 +28,8 @@ class Warnings {
   static constexpr long limit = 50;
 
   Emitter& out_;
-  long count_ = 0;
+  StreamId stream_;
+  std::map<WarningCode, long> counts_;
 };
 
 }  // namespace culvert::file

@@ -5,6 +5,7 @@ culvert_library(postgres_destination
     postgres_dialect.cpp
     postgres_session.cpp
     postgres_writer.cpp
+    refreeze.cpp
     run_locks.cpp
   PUBLIC culvert::load culvert::postgres_client)
 culvert_program(culvert-destination-postgres main.cpp culvert::postgres_destination)

@@ -18,13 +18,17 @@ class PostgresDestination final : public DatabaseDestination {
         "schema": {
           "type": "string",
           "description": "Where all tables go. By default each stream's namespace, or public."
+        },
+        "lock_timeout": {
+          "type": "string", "default": "1m",
+          "description": "How long to wait for another program's lock."
         }
       }
     })";
   }
 
   std::unique_ptr<Session> open(const Json& config, Intent /*intent*/) const override {
-    return open_session(config["url"].text(), config["schema"].text());
+    return open_session(Server::from_config(config), config["schema"].text());
   }
 };
 

@@ -49,16 +49,16 @@ std::string base_type(const Column& column) {
   return type;
 }
 
-const DatabaseTraits& PostgresDialect::traits() const {
-  static const DatabaseTraits traits{
-      .name = "PostgreSQL",
-      .system = "postgres",
-      .max_name_bytes = 63,
-      .max_columns = 1600,
-      .default_schema = "public",
-      .reserved_columns = {"tableoid", "xmin", "cmin", "xmax", "cmax", "ctid"},
-      .nanoseconds = false};
-  return traits;
+PostgresDialect::PostgresDialect(int money_digits)
+    : traits_{.name = "PostgreSQL",
+              .system = "postgres",
+              .max_name_bytes = 63,
+              .max_columns = 1600,
+              .default_schema = "public",
+              .reserved_columns = {"tableoid", "xmin", "cmin", "xmax", "cmax", "ctid"},
+              .nanoseconds = false} {
+  // We write money in hundredths, and this database would show them as other units.
+  if (money_digits != 2) traits_.unfit_native_types = {"money", "money[]"};
 }
 
 std::string PostgresDialect::column_type(const Column& column) const {

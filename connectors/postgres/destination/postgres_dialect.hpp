@@ -6,7 +6,10 @@ namespace culvert::postgres {
 
 class PostgresDialect final : public Dialect {
  public:
-  const DatabaseTraits& traits() const override;
+  /// `money_digits` is as Connection::money_digits() gives it.
+  explicit PostgresDialect(int money_digits);
+
+  const DatabaseTraits& traits() const override { return traits_; }
   /// Throws a configuration Error for a native type that is not one of PostgreSQL's own.
   std::string column_type(const Column& column) const override;
   std::string table(const TableName& name) const override;
@@ -22,6 +25,9 @@ class PostgresDialect final : public Dialect {
 
   /// A stored value of `from`, as a load would store it in the wider `to`.
   std::string widened_value(const Column& from, const Column& to) const;
+
+ private:
+  DatabaseTraits traits_;
 };
 
 /// A column's type without its modifiers or collation: "numeric" for numeric(10,2).

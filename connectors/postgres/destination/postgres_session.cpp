@@ -6,6 +6,7 @@
 
 #include "connectors/postgres/destination/postgres_dialect.hpp"
 #include "connectors/postgres/destination/postgres_writer.hpp"
+#include "connectors/postgres/destination/refreeze.hpp"
 #include "connectors/postgres/destination/run_locks.hpp"
 #include "protocol/text.hpp"
 
@@ -15,14 +16,27 @@ namespace {
 /// Starts the comment of a staging table; the run's id follows.
 constexpr std::string_view staging_mark = "Culvert staging of run ";
 constexpr std::string_view lock_not_available = "55P03";
-constexpr int alter_attempts = 15;
+constexpr std::string_view watch_client = "; SET LOCAL client_connection_check_interval = '1s'";
+
+/// With that setting the server stops a killed run's statement, and so frees that run's tables.
+/// PostgreSQL 13 lacks it, and servers on Windows refuse it.
+bool can_watch_client(Connection& connection) {
+  try {
+    connection.execute("SELECT" + std::string(watch_client));
+    return true;
+  } catch (const ServerError& error) {
+    if (error.kind() == ErrorKind::transient) throw;
+    return false;
+  }
+}
 
 class PostgresSession final : public Session {
  public:
-  PostgresSession(const std::string& url, std::string schema)
-      : url_(url),
+  PostgresSession(const Server& server, std::string schema)
+      : server_(server),
         schema_(std::move(schema)),
-        connection_(std::make_shared<Connection>(url, "load")) {
+        connection_(std::make_shared<Connection>(server, "load")),
+        dialect_(connection_->money_digits()) {
     if (schema_.size() > dialect_.traits().max_name_bytes) {
       throw Error(ErrorKind::configuration, "`schema` is longer than PostgreSQL's {} bytes",
                   dialect_.traits().max_name_bytes);
@@ -32,7 +46,7 @@ class PostgresSession final : public Session {
   const Dialect& dialect() const override { return dialect_; }
   std::string configured_schema() const override { return schema_; }
 
-  void require_write_access() override {
+  void require_write_access(bool merges) override {
     const std::string schema = home_schema(*this);
     const std::vector<std::string> grants = first_column(query(R"(
         SELECT format('GRANT CREATE ON %s TO %I',
@@ -47,6 +61,14 @@ class PostgresSession final : public Session {
                   "the user may not create tables in schema '{}'. Set another `schema`, or run: {}",
                   schema, grants[0]);
     }
+    for (const SqlRow& row : query(R"(
+        SELECT format('GRANT TEMPORARY ON DATABASE %I TO %I', current_database(), current_user)
+        WHERE $1 AND NOT has_database_privilege(current_database(), 'TEMPORARY'))",
+                                   {merges ? "true" : "false"})) {
+      throw Error(ErrorKind::configuration,
+                  "keyed modes need a temporary table, which the user may not create. Run: {}",
+                  *row[0]);
+    }
     if (!query("SELECT 1 WHERE current_setting('transaction_read_only')::boolean", {}).empty()) {
       throw Error(ErrorKind::configuration, "the server is read-only. Connect to the primary");
     }
@@ -60,10 +82,8 @@ class PostgresSession final : public Session {
   }
 
   void begin() override {
-    // Otherwise the server finishes a killed run's statement before it frees that run's tables.
-    const bool can_watch = connection_->server_version() >= 140000;
-    execute(begin_statement(*connection_) +
-                (can_watch ? "; SET LOCAL client_connection_check_interval = '1s'" : "") +
+    if (!can_watch_client_) can_watch_client_ = can_watch_client(*connection_);
+    execute(begin_statement(*connection_) + std::string(*can_watch_client_ ? watch_client : "") +
                 "; SELECT set_config('synchronous_commit', 'local', true)"
                 " WHERE current_setting('synchronous_commit') = 'off'",
             {});
@@ -84,7 +104,7 @@ class PostgresSession final : public Session {
 
   void lock(const std::vector<TableName>& targets, const std::string& run_id) override {
     run_id_ = run_id;
-    locks_.emplace(url_, targets, run_id);
+    locks_.emplace(server_, targets, run_id);
   }
 
   void announce_commit(const std::string& run_id) override { wait_for(lock_key("commit", run_id)); }
@@ -169,7 +189,7 @@ class PostgresSession final : public Session {
   }
 
   void alter(const std::string& sql) override {
-    for (int attempt = 1;; ++attempt) {
+    for (const auto deadline = std::chrono::steady_clock::now() + server_.wait.limit;;) {
       try {
         execute("SAVEPOINT ddl; SET LOCAL lock_timeout = '2s'; " + sql +
                     "; SET LOCAL lock_timeout TO DEFAULT; RELEASE ddl",
@@ -177,10 +197,11 @@ class PostgresSession final : public Session {
         return;
       } catch (const ServerError& error) {
         if (error.sqlstate() != lock_not_available) throw;
-        if (attempt == alter_attempts) {
+        if (std::chrono::steady_clock::now() >= deadline) {
           throw Error(ErrorKind::transient,
-                      "a table must be altered, but other sessions have kept it locked for a "
-                      "minute. End their transactions, and run again");
+                      "a table must be altered, but other sessions have kept it locked for {}. End "
+                      "their transactions, or raise the connector's `lock_timeout`",
+                      server_.wait.limit_text());
         }
       }
       execute("ROLLBACK TO ddl; RELEASE ddl", {});
@@ -200,6 +221,35 @@ class PostgresSession final : public Session {
     alter(fmt::format("ALTER TABLE {} ALTER COLUMN {} TYPE {} USING {}", dialect_.table(table),
                       quote_identifier(to.name), dialect_.column_type(to),
                       empty ? "NULL" : dialect_.widened_value(from, to)));
+  }
+
+  void finish_retyping(const TableName& table) override {
+    if (retypes_unnoticed(table)) refreeze(*connection_, dialect_.table(table));
+  }
+
+  bool retypes_unnoticed(const TableName& table) override {
+    return can_refreeze(*connection_, dialect_.table(table));
+  }
+
+  /// A table in a publication refuses DELETE and UPDATE unless it has a replica identity.
+  void allow_changes(const std::vector<TableLayout>& tables) override {
+    if (!publishes_) {
+      publishes_ = !query("SELECT FROM pg_publication WHERE pubdelete OR pubupdate", {}).empty();
+    }
+    if (!*publishes_) return;
+    Json names = Json::array();
+    for (const TableLayout& table : tables) names.push_back(dialect_.table(table.name));
+    for (const SqlRow& row : query(R"(
+        SELECT name FROM json_array_elements_text($1) name JOIN pg_class c ON c.oid = to_regclass(name)
+        WHERE c.relreplident = 'd'
+          AND NOT EXISTS (SELECT FROM pg_index WHERE indrelid = c.oid AND indisprimary)
+          AND c.oid IN (SELECT t.relid FROM pg_publication, pg_get_publication_tables(pubname::text) t
+                        WHERE pubdelete OR pubupdate))",
+                                   {names.dump()})) {
+      Transaction transaction(*this);
+      alter("ALTER TABLE " + *row[0] + " REPLICA IDENTITY FULL");
+      transaction.commit();
+    }
   }
 
   void analyze(const std::string& table, const std::string& columns) override {
@@ -225,7 +275,7 @@ class PostgresSession final : public Session {
 
   std::unique_ptr<BulkWriter> bulk_writer(std::size_t number) override {
     return std::make_unique<PostgresWriter>(
-        number == 0 ? connection_ : std::make_shared<Connection>(url_, "load raw"), dialect_,
+        number == 0 ? connection_ : std::make_shared<Connection>(server_, "load raw"), dialect_,
         std::string(staging_mark) + run_id_);
   }
 
@@ -249,18 +299,21 @@ class PostgresSession final : public Session {
     }
   }
 
-  std::string url_;
+  Server server_;
   std::string schema_;
   std::string run_id_;
-  PostgresDialect dialect_;
   std::optional<RunLocks> locks_;
   std::shared_ptr<Connection> connection_;
+  PostgresDialect dialect_;
+  // Each is asked of the server when it is first needed.
+  std::optional<bool> can_watch_client_;
+  std::optional<bool> publishes_;
 };
 
 }  // namespace
 
-std::unique_ptr<Session> open_session(const std::string& url, const std::string& schema) {
-  return std::make_unique<PostgresSession>(url, schema);
+std::unique_ptr<Session> open_session(const Server& server, const std::string& schema) {
+  return std::make_unique<PostgresSession>(server, schema);
 }
 
 }  // namespace culvert::postgres

@@ -58,16 +58,13 @@ void PostgresWriter::abort() noexcept {
 }
 
 std::string begin_statement(const Connection& connection) {
-  std::string sql =
-      "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL statement_timeout = 0; "
-      "SET LOCAL idle_in_transaction_session_timeout = 0; SET LOCAL jit = off; "
-      "SET LOCAL TimeZone = 'UTC'; SET LOCAL DateStyle = 'ISO, YMD'; "
-      "SET LOCAL IntervalStyle = postgres; SET LOCAL extra_float_digits = 3; "
-      "SET LOCAL lc_monetary = 'C'; SET LOCAL xmloption = content; SET LOCAL array_nulls = on; "
-      // A policy would hide old rows from DELETE, and they would stay beside the new ones.
-      "SET LOCAL row_security = off";
-  if (connection.server_version() >= 170000) sql += "; SET LOCAL transaction_timeout = 0";
-  return sql;
+  return "BEGIN ISOLATION LEVEL READ COMMITTED; " + connection.no_timeouts() +
+         "SET LOCAL jit = off; "
+         "SET LOCAL TimeZone = 'UTC'; SET LOCAL DateStyle = 'ISO, YMD'; "
+         "SET LOCAL IntervalStyle = postgres; SET LOCAL extra_float_digits = 3; "
+         "SET LOCAL lc_monetary = 'C'; SET LOCAL xmloption = content; SET LOCAL array_nulls = on; "
+         // A policy would hide old rows from DELETE, and they would stay beside the new ones.
+         "SET LOCAL row_security = off";
 }
 
 void roll_back(Connection& connection) noexcept {

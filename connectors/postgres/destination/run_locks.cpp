@@ -23,14 +23,13 @@ std::string lock_key(std::string_view kind, std::string_view name) {
   return std::to_string(stable_hash(fmt::format("culvert {} {}", kind, name)) >> 1);
 }
 
-RunLocks::RunLocks(const std::string& url, const std::vector<TableName>& targets,
+RunLocks::RunLocks(const Server& server, const std::vector<TableName>& targets,
                    const std::string& run_id)
-    : connection_(url, "locks") {
+    : connection_(server, "locks") {
   // No parameters anywhere: their portal would keep a snapshot, and hold back vacuum all run long.
   const std::string name = fmt::format("culvert process {} on {}", getpid(), host_name());
   connection_.execute(fmt::format(
-      "{}; SET LOCAL application_name = {}; SET LOCAL tcp_keepalives_idle = 60; "
-      "SET LOCAL tcp_keepalives_interval = 10; SELECT pg_advisory_xact_lock_shared({})",
+      "{}; SET LOCAL application_name = {}; SELECT pg_advisory_xact_lock_shared({})",
       begin_statement(connection_), connection_.quote_literal(name), lock_key("run", run_id)));
 
   // In one order, so that of two runs that overlap, one always wins.

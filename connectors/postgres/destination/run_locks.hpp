@@ -16,8 +16,7 @@ std::string lock_key(std::string_view kind, std::string_view name);
 class RunLocks {
  public:
   /// Throws a `locked` Error that names the holder.
-  RunLocks(const std::string& url, const std::vector<TableName>& targets,
-           const std::string& run_id);
+  RunLocks(const Server& server, const std::vector<TableName>& targets, const std::string& run_id);
 
  private:
   std::string holder_of(const std::string& key);

@@ -74,7 +74,9 @@ void CopyRows::append_record(std::string& out) {
 std::string_view CopyRows::cursor() {
   const Encoding::Kind kind = cursor_encoding_->kind;
   if (kind == Encoding::Kind::text || kind == Encoding::Kind::number) {
-    return unescaped(cursor_field_);
+    const postgres::Charset* charset = cursor_encoding_->charset;
+    if (charset == nullptr) return unescaped(cursor_field_);
+    return cursor_ = charset->to_utf8(unescaped(cursor_field_));
   }
   cursor_.clear();
   encoder_.append(cursor_, *cursor_encoding_, cursor_field_);

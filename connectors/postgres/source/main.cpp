@@ -29,31 +29,24 @@ Relations begin_browsing(postgres::Connection& connection, const std::string& sc
   return find_relations(connection, types, schema);
 }
 
-Catalog to_catalog(const Relations& relations) {
+Catalog to_catalog(const Relations& relations, Emitter& out) {
   Catalog catalog;
-  for (const auto& [id, relation] : relations)
+  for (const auto& [id, relation] : relations) {
+    if (!relation.table.hints.named_only) extract::announce_warnings(relation.table, out);
     catalog.streams.push_back(relation.table.to_stream());
+  }
   return catalog;
 }
 
 /// Keeps globs from the tables that the user may not read, and says what is left out.
 void pass_over_denied(Relations& relations, Emitter& out) {
-  std::vector<std::string> denied;
   for (auto& [id, relation] : relations) {
     StreamHints& hints = relation.table.hints;
-    if (hints.named_only) continue;
-    if (!hints.problem.empty()) {
-      hints.named_only = true;
-      denied.push_back(id.label());
-    } else if (!relation.denied_columns.empty()) {
-      extract::warn_about(
-          id, "left out for lack of permission: " + join(relation.denied_columns, ", "), out);
-    }
+    if (hints.named_only || hints.problem.empty()) continue;
+    hints.named_only = true;
+    out.warn(
+        Warning::about(id, WarningCode::table_denied, "it is left out, because " + hints.problem));
   }
-  if (denied.empty()) return;
-  constexpr std::size_t max_list_bytes = 400;
-  out.log(LogLevel::warning, "tables left out for lack of permission: " +
-                                 abbreviated(join(denied, ", "), max_list_bytes));
 }
 
 class PostgresSource : public Source {
@@ -79,6 +72,10 @@ class PostgresSource : public Source {
         "publication": {
           "type": "string", "default": "culvert",
           "description": "For cdc: the publication that lists the tables."
+        },
+        "lock_timeout": {
+          "type": "string",
+          "description": "How long to wait for another program's lock. By default 1m; for cdc's first copy, 10m."
         }
       }
     })");
@@ -86,7 +83,7 @@ class PostgresSource : public Source {
 
   void check(const Json& config, Emitter& out) override {
     const auto capture = cdc::Settings::from_config(config);
-    postgres::Connection connection(config["url"].text(), "check");
+    postgres::Connection connection = connect(postgres::Server::from_config(config), "check");
     const Relations relations = begin_browsing(connection, config["schema"].text());
     if (capture) cdc::check(connection, *capture, relations, out);
     connection.execute("ROLLBACK");
@@ -94,10 +91,11 @@ class PostgresSource : public Source {
 
   Catalog discover(const Json& config, Emitter& out) override {
     const auto capture = cdc::Settings::from_config(config);
-    postgres::Connection connection(config["url"].text(), "discover");
+    postgres::Connection connection = connect(postgres::Server::from_config(config), "discover");
     Relations relations = begin_browsing(connection, config["schema"].text());
     pass_over_denied(relations, out);
-    Catalog catalog = capture ? cdc::discover(connection, relations) : to_catalog(relations);
+    Catalog catalog =
+        capture ? cdc::discover(connection, *capture, relations, out) : to_catalog(relations, out);
     // A pooler discards a connection that its client leaves inside a transaction.
     connection.execute("ROLLBACK");
     return catalog;
@@ -105,7 +103,7 @@ class PostgresSource : public Source {
 
   void read(const Json& config, const ConfiguredCatalog& catalog, const SavedState& state,
             Emitter& out) override {
-    postgres::Connection connection(config["url"].text(), "read");
+    postgres::Connection connection = connect(postgres::Server::from_config(config), "read");
     const auto capture = cdc::Settings::from_config(config);
     if (capture && std::ranges::any_of(catalog.streams, &ConfiguredStream::incremental)) {
       return cdc::read(connection, *capture, catalog, state, out);

@@ -10,6 +10,13 @@ constexpr int snapshot_attempts = 3;
 
 }  // namespace
 
+postgres::Connection connect(const postgres::Server& server, std::string_view purpose,
+                             postgres::Connection::Protocol protocol) {
+  postgres::Connection connection(server, purpose, protocol);
+  connection.use_stated_encoding(server.url);
+  return connection;
+}
+
 void begin_reading(postgres::Connection& connection, const std::string& exported_snapshot) {
   if (connection.server_version() < oldest_supported_version) {
     throw Error(ErrorKind::configuration, "the server is PostgreSQL {}. Culvert reads {} and later",
@@ -19,10 +26,8 @@ void begin_reading(postgres::Connection& connection, const std::string& exported
   if (!exported_snapshot.empty()) {
     sql += "SET TRANSACTION SNAPSHOT " + connection.quote_literal(exported_snapshot) + ";";
   }
-  // A read lasts as long as the destination needs.
-  connection.execute(sql + output_settings(SettingScope::transaction) + R"(
-      SET LOCAL statement_timeout = 0; SET LOCAL idle_in_transaction_session_timeout = 0;
-      SET LOCAL jit = off)");
+  connection.execute(sql + connection.no_timeouts() + output_settings(SettingScope::transaction) +
+                     "SET LOCAL row_security = on; SET LOCAL jit = off");
 }
 
 Snapshot::Snapshot(postgres::Connection& connection, const std::vector<StreamId>& streams,
@@ -52,14 +57,27 @@ Snapshot::Snapshot(postgres::Connection& connection, const std::vector<StreamId>
 void Snapshot::lock_relations() {
   for (auto& [id, relation] : relations_) {
     if (!relation.table.hints.problem.empty()) continue;
-    try {
-      connection_.execute("SAVEPOINT locking; SELECT FROM " + relation.sql_own_rows() +
-                          " LIMIT 0; RELEASE locking");
-    } catch (const Error& error) {
-      if (error.kind() == ErrorKind::transient) throw;
-      relation.table.hints.problem = error.what();
-      connection_.execute("ROLLBACK TO locking; RELEASE locking");
+    // With row security off, a query fails if a policy would apply to it, even behind a view.
+    if (!try_to_lock(relation, false)) continue;
+    if (const std::optional<Error> error = try_to_lock(relation, true)) {
+      relation.table.hints.problem = error->what();
+    } else {
+      relation.warn_of_row_security();
     }
+  }
+}
+
+std::optional<Error> Snapshot::try_to_lock(const Relation& relation, bool row_security) {
+  try {
+    connection_.execute(
+        fmt::format("SAVEPOINT locking; SET LOCAL row_security = {}; SELECT FROM {} LIMIT 0; "
+                    "SET LOCAL row_security = on; RELEASE locking",
+                    row_security, relation.sql_own_rows()));
+    return std::nullopt;
+  } catch (const postgres::ServerError& error) {
+    if (error.kind() == ErrorKind::transient) throw;
+    connection_.execute("ROLLBACK TO locking; RELEASE locking");
+    return error;
   }
 }
 
@@ -78,6 +96,23 @@ const Relation& Snapshot::relation(const StreamId& stream) const {
   const auto found = relations_.find(stream);
   if (found == relations_.end()) throw extract::missing_table_error();
   return found->second;
+}
+
+/// A standby shares it. So does the database after it is renamed, or restored under its name.
+extract::Identity Snapshot::identity() {
+  if (identity_) return *identity_;
+  identity_ = {.certain = true};
+  recover();
+  try {
+    const SqlRow row = connection_.query(R"(
+        SELECT system_identifier || '/' || oid, system_identifier || '/' || datname
+        FROM pg_control_system(), pg_database WHERE datname = current_database())")[0];
+    identity_->signs = {*row[0], *row[1]};
+  } catch (const postgres::ServerError& error) {
+    // Some hosted servers keep that function to themselves.
+    if (error.kind() == ErrorKind::transient) throw;
+  }
+  return *identity_;
 }
 
 extract::Table Snapshot::describe(const ConfiguredStream& stream) {
@@ -102,6 +137,11 @@ std::optional<extract::Horizon> Snapshot::horizon(const extract::Table& table) {
   const std::string& storage = relation(table.id).storage;
   if (storage.empty()) return std::nullopt;
   return extract::Horizon{oldest_running_transaction_, storage};
+}
+
+bool Snapshot::has_row_before(const extract::Table& table, const extract::Horizon& horizon) {
+  recover();
+  return relation(table.id).has_row_before(connection_, horizon.arrival);
 }
 
 /// Discards the rest of an abandoned COPY and the effect of an error. The snapshot stays.

@@ -9,6 +9,10 @@
 
 namespace culvert::postgres_source {
 
+postgres::Connection connect(
+    const postgres::Server& server, std::string_view purpose,
+    postgres::Connection::Protocol protocol = postgres::Connection::Protocol::sql);
+
 /// Starts a read-only transaction that sees one moment: now, or that of an exported snapshot.
 void begin_reading(postgres::Connection& connection, const std::string& exported_snapshot = {});
 
@@ -23,19 +27,23 @@ class Snapshot : public extract::Database {
   /// Throws extract::missing_table_error() if there is none.
   const Relation& relation(const StreamId& stream) const;
 
+  extract::Identity identity() override;
   extract::Table describe(const ConfiguredStream& stream) override;
   std::unique_ptr<extract::Rows> scan(const extract::Table& table,
                                       const extract::CursorRange* range) override;
   std::int64_t count_nulls(const extract::Table& table, const extract::Column& column) override;
   std::optional<extract::Horizon> horizon(const extract::Table& table) override;
+  bool has_row_before(const extract::Table& table, const extract::Horizon& horizon) override;
 
  private:
   void lock_relations();
+  std::optional<Error> try_to_lock(const Relation& relation, bool row_security);
   bool sees_current_storage();
   void recover();
 
   postgres::Connection& connection_;
   Relations relations_;
+  std::optional<extract::Identity> identity_;
   std::int64_t oldest_running_transaction_ = 0;
   std::int64_t next_transaction_ = 0;
 };

@@ -60,12 +60,18 @@ Type scalar_type(const std::string& name, const std::string& spelled) {
 }
 
 Type array_of(const Type& element, char delimiter) {
-  // The element can be a domain over an array. It then stays text.
-  if (element.encoding.array_delimiter != '\0') return {{Kind::text, delimiter}, ValueType::json};
-  return {.encoding = {element.encoding.kind, delimiter},
-          .value_type = ValueType::json,
-          .built_in = element.built_in,
-          .native = element.native.empty() ? "" : element.native + "[]"};
+  Type array{.encoding = element.encoding,
+             .value_type = ValueType::json,
+             .spelling = element.spelling,
+             .facts = element.facts};
+  array.encoding.array_delimiter = delimiter;
+  if (element.encoding.array_delimiter != '\0') {
+    array.encoding.kind = Kind::text;  // The element is a domain over an array.
+    return array;
+  }
+  array.built_in = element.built_in;
+  if (!element.native.empty()) array.native = element.native + "[]";
+  return array;
 }
 
 }  // namespace
@@ -92,7 +98,8 @@ Type TypeCatalog::load(Oid oid) {
   const std::vector<SqlRow> rows = connection_.query(R"(
       SELECT t.typname, format_type(t.oid, -1),
              t.typnamespace = 'pg_catalog'::regnamespace AND t.typtype IN ('b', 'r', 'm'),
-             t.typbasetype, format_type(t.typbasetype, t.typtypmod), e.oid, e.typdelim
+             t.typbasetype, format_type(t.typbasetype, t.typtypmod), e.oid, e.typdelim,
+             t.typtype, t.typrelid
       FROM pg_type t LEFT JOIN pg_type e ON e.oid = t.typelem AND e.typarray = t.oid
       WHERE t.oid = $1)",
                                                      {std::to_string(oid)});
@@ -105,7 +112,58 @@ Type TypeCatalog::load(Oid oid) {
     return domain;
   }
   if (row[5]) return array_of(find(to_oid(row[5])), row[6]->at(0));
-  return row[2] == "t" ? scalar_type(*row[0], *row[1]) : Type();
+  if (row[7] == "e") return read_as_database_means(load_enum(oid));
+  if (row[7] == "c") return read_as_database_means(load_composite(to_oid(row[8])));
+  return read_as_database_means(row[2] == "t" ? scalar_type(*row[0], *row[1]) : Type());
+}
+
+Type TypeCatalog::read_as_database_means(Type type) const {
+  const bool has_text = (type.encoding.kind == Kind::text && type.value_type == ValueType::text) ||
+                        type.encoding.kind == Kind::json;
+  if (has_text && connection_.charset() != nullptr) {
+    type.encoding.charset = connection_.charset();
+    type.spelling = "in " + connection_.charset()->name();
+  }
+  if (type.encoding.kind == Kind::money && connection_.money_digits() != 2) {
+    type.encoding.money_digits = connection_.money_digits();
+    type.spelling = fmt::format("with {} decimals", connection_.money_digits());
+    // Another database's money may have other decimals.
+    type.native.clear();
+  }
+  return type;
+}
+
+/// Renaming a label gives its row a new xmin, so one of these counts falls. Adding one makes a new
+/// count.
+Type TypeCatalog::load_enum(Oid oid) {
+  Type type;
+  for (const SqlRow& row : connection_.query(R"(
+      SELECT enumlabel, xmin, count(*) OVER (PARTITION BY xmin::text)
+      FROM pg_enum WHERE enumtypid = $1)",
+                                             {std::to_string(oid)})) {
+    type.labels.insert(*row[0]);
+    type.facts[fmt::format("{}/{}", oid, *row[1])] = *row[2];
+  }
+  return type;
+}
+
+Type TypeCatalog::load_composite(Oid relation) {
+  Type type;
+  std::string fields;
+  for (const SqlRow& row : connection_.query(R"(
+      SELECT attnum, atttypid FROM pg_attribute
+      WHERE attrelid = $1 AND attnum > 0 AND NOT attisdropped ORDER BY attnum)",
+                                             {std::to_string(relation)})) {
+    fields += *row[0] + " ";
+    const Type& field = find(to_oid(row[1]));
+    type.facts.insert(field.facts.begin(), field.facts.end());
+  }
+  type.facts[std::to_string(relation)] = fields;
+  return type;
+}
+
+std::string TypeCatalog::decoded(const std::string& name) const {
+  return connection_.charset() != nullptr ? connection_.charset()->to_utf8(name) : name;
 }
 
 }  // namespace culvert::postgres_source

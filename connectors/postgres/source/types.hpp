@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <map>
+#include <set>
 #include <string>
 
 #include "connectors/postgres/connection.hpp"
@@ -25,6 +26,10 @@ struct Type {
   bool built_in = false;
   /// The built-in type that holds these values on any server, if there is one.
   std::string native;
+  /// For extract::ColumnMark.
+  std::string spelling;
+  std::map<std::string, std::string> facts;
+  std::set<std::string, std::less<>> labels;  ///< Of an enum.
 
   /// `declared` is the column's type with its modifiers, such as "numeric(10,2)".
   Json schema(const std::string& declared) const;
@@ -37,9 +42,14 @@ class TypeCatalog {
 
   /// A type that no longer exists is text.
   const Type& find(Oid oid);
+  /// A name from the log, in UTF-8.
+  std::string decoded(const std::string& name) const;
 
  private:
   Type load(Oid oid);
+  Type read_as_database_means(Type type) const;
+  Type load_enum(Oid oid);
+  Type load_composite(Oid relation);
 
   postgres::Connection& connection_;
   std::map<Oid, Type> types_;

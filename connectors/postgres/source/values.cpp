@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <iterator>
 
 #include <fmt/core.h>
 
@@ -23,11 +24,17 @@ void append_number(std::string& out, std::string_view text) {
   }
 }
 
-/// From "-$1,234.50".
-void append_money(std::string& out, std::string_view text) {
-  for (const char c : text) {
-    if (c != '$' && c != ',') out += c;
-  }
+/// From "-$1,234.50". The server stores a count of the smallest unit, and under our lc_monetary it
+/// writes every such count as cents.
+void append_money(std::string& out, std::string_view text, int decimals) {
+  const auto fraction_size = static_cast<std::size_t>(decimals);
+  std::string digits(fraction_size + 1, '0');
+  std::ranges::copy_if(text, std::back_inserter(digits), is_digit);
+  const std::size_t point = digits.size() - fraction_size;
+  const std::size_t start = std::min(digits.find_first_not_of('0'), point - 1);
+  if (text.starts_with('-')) out += '-';
+  out.append(digits, start, point - start);
+  if (decimals > 0) out.append(1, '.').append(digits, point);
 }
 
 /// From "2024-01-31 09:30:00.25+00 BC", in which only the first two parts are always there.
@@ -74,9 +81,10 @@ std::string output_settings(SettingScope scope) {
                      local ? "LOCAL" : "SESSION", local);
 }
 
-void ValueEncoder::append(std::string& out, Encoding encoding, std::string_view text) {
+void ValueEncoder::append(std::string& out, const Encoding& encoding, std::string_view text) {
+  if (encoding.charset != nullptr) text = converted_ = encoding.charset->to_utf8(text);
   if (encoding.array_delimiter == '\0') {
-    append_scalar(out, encoding.kind, text);
+    append_scalar(out, encoding, text);
   } else if (encoding.kind == Kind::json || !text.starts_with('{')) {
     // A JSON array could not tell nested JSON from a dimension, nor give "[0:1]=" lower bounds.
     append_json_string(out, text);
@@ -85,12 +93,13 @@ void ValueEncoder::append(std::string& out, Encoding encoding, std::string_view 
   }
 }
 
-void ValueEncoder::append_scalar(std::string& out, Kind kind, std::string_view text) {
-  switch (kind) {
+void ValueEncoder::append_scalar(std::string& out, const Encoding& encoding,
+                                 std::string_view text) {
+  switch (encoding.kind) {
     case Kind::text: return append_json_string(out, text);
     case Kind::boolean: out += text == "t" ? "true" : "false"; return;
     case Kind::number: return append_number(out, text);
-    case Kind::money: return append_money(out, text);
+    case Kind::money: return append_money(out, text, encoding.money_digits);
     case Kind::timestamp: return append_timestamp(out, text, false);
     case Kind::timestamp_tz: return append_timestamp(out, text, true);
     case Kind::time_tz: return append_time_with_zone(out, text);
@@ -110,7 +119,7 @@ void ValueEncoder::append_bytea(std::string& out, std::string_view text) {
 }
 
 /// From {{1,NULL},{"a \"b\"",4}}.
-void ValueEncoder::append_array(std::string& out, Encoding encoding, std::string_view text) {
+void ValueEncoder::append_array(std::string& out, const Encoding& encoding, std::string_view text) {
   const std::array element_ends{encoding.array_delimiter, '}'};
   while (!text.empty()) {
     const char first = text[0];
@@ -118,7 +127,7 @@ void ValueEncoder::append_array(std::string& out, Encoding encoding, std::string
       out += first == '{' ? '[' : first == '}' ? ']' : ',';
       text.remove_prefix(1);
     } else if (first == '"') {
-      append_scalar(out, encoding.kind, take_quoted_element(text));
+      append_scalar(out, encoding, take_quoted_element(text));
     } else {
       const std::string_view element =
           text.substr(0, text.find_first_of(element_ends.data(), 0, element_ends.size()));
@@ -126,7 +135,7 @@ void ValueEncoder::append_array(std::string& out, Encoding encoding, std::string
       if (element == "NULL") {
         out += "null";
       } else {
-        append_scalar(out, encoding.kind, element);
+        append_scalar(out, encoding, element);
       }
     }
   }

@@ -10,13 +10,19 @@ class SqliteDestination final : public DatabaseDestination {
       "title": "SQLite destination",
       "required": ["path"],
       "properties": {
-        "path": {"type": "string", "description": "The database file. It is created if missing."}
+        "path": {"type": "string", "description": "The database file. It is created if missing."},
+        "lock_timeout": {
+          "type": "string", "default": "10m",
+          "description": "How long to wait for another program's lock."
+        }
       }
     })";
   }
 
   std::unique_ptr<Session> open(const Json& config, Intent intent) const override {
-    return open_session(config["path"].text(), intent == Intent::write);
+    // Long enough for another run to finalize a large load into the same file.
+    const LockWait wait = LockWait::from_config(config, std::chrono::minutes(10));
+    return open_session(config["path"].text(), intent == Intent::write, wait);
   }
 };
 

@@ -27,8 +27,8 @@ flock lock_range(const TableName& target) {
 
 class SqliteSession final : public Session {
  public:
-  SqliteSession(const std::string& path, SqliteDatabase::Access access)
-      : path_(path), database_(path, access) {
+  SqliteSession(const std::string& path, SqliteDatabase::Access access, const LockWait& wait)
+      : path_(path), database_(path, access, wait) {
     database_.execute("PRAGMA temp_store = FILE");
     // Staging is written once and read once, a system call for each page. Its file has no name, so
     // overwriting it with zeros, as Debian's SQLite would, hides nothing.
@@ -38,7 +38,7 @@ class SqliteSession final : public Session {
 
   const Dialect& dialect() const override { return dialect_; }
 
-  void require_write_access() override {
+  void require_write_access(bool /*merges*/) override {
     const std::filesystem::path file = std::filesystem::absolute(path_);
     // The folder too: the journal is written beside the file.
     for (const auto& needed : {file.parent_path(), file}) {
@@ -114,11 +114,10 @@ class SqliteSession final : public Session {
   /// SQLite has no ALTER COLUMN, and rebuilding the table would lose its triggers and indexes. Its
   /// manual allows editing the stored statement instead, as long as the file's content still fits.
   void redeclare(const TableName& table, const Column& from, const Column& to) {
-    const char* where = " WHERE type = 'table' AND name = $1";
+    const std::string where = " WHERE type = 'table' AND name = $1";
     const std::string sql = dialect_.with_column_type(
-        first_column(query(std::string("SELECT sql FROM main.sqlite_master") + where, {table.name}))
-            .at(0),
-        from, to);
+        first_column(query("SELECT sql FROM main.sqlite_master" + where, {table.name})).at(0), from,
+        to);
     if (sql.empty()) {
       throw Error(ErrorKind::data,
                   "column '{}' of '{}' was changed by hand, so it cannot be widened. Drop the "
@@ -127,7 +126,7 @@ class SqliteSession final : public Session {
     }
     const auto version = parse_integer(first_column(query("PRAGMA schema_version", {})).at(0));
     execute("PRAGMA writable_schema = ON", {});
-    execute(std::string("UPDATE main.sqlite_master SET sql = $2") + where, {table.name, sql});
+    execute("UPDATE main.sqlite_master SET sql = $2" + where, {table.name, sql});
     execute(fmt::format("PRAGMA schema_version = {}", version.value_or(0) + 1), {});
     execute("PRAGMA writable_schema = RESET", {});
   }
@@ -141,11 +140,11 @@ class SqliteSession final : public Session {
 
 }  // namespace
 
-std::unique_ptr<Session> open_session(const std::string& path, bool create) {
+std::unique_ptr<Session> open_session(const std::string& path, bool create, const LockWait& wait) {
   using Access = SqliteDatabase::Access;
   // Never read-only: that cannot roll back the journal of a killed run.
   const bool real = create || access(path.c_str(), F_OK) == 0;
-  return std::make_unique<SqliteSession>(path, real ? Access::create : Access::memory);
+  return std::make_unique<SqliteSession>(path, real ? Access::create : Access::memory, wait);
 }
 
 }  // namespace culvert::sqlite

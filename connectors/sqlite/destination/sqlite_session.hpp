@@ -4,10 +4,11 @@
 #include <string>
 
 #include "connectors/load/session.hpp"
+#include "support/lock_wait.hpp"
 
 namespace culvert::sqlite {
 
 /// Without `create`, a missing file reads as an empty database and stays missing.
-std::unique_ptr<Session> open_session(const std::string& path, bool create);
+std::unique_ptr<Session> open_session(const std::string& path, bool create, const LockWait& wait);
 
 }  // namespace culvert::sqlite

@@ -6,8 +6,8 @@
 
 namespace culvert::sqlite_source {
 
-ColumnProfile::ColumnProfile(const std::string& declared_type)
-    : declared_(declared_kind(declared_type)) {}
+ColumnProfile::ColumnProfile(const std::string& declared_type, bool is_cursor)
+    : declared_(declared_kind(declared_type)), is_cursor_(is_cursor) {}
 
 unsigned ColumnProfile::declared_kind(const std::string& declared_type) {
   // The first match wins, as in SQLite's own rules for affinity.
@@ -40,6 +40,7 @@ void ColumnProfile::observe(const SqliteStatement& row, int index) {
       break;
     case SqliteStatement::Storage::real: seen_ |= real; break;
     case SqliteStatement::Storage::text:
+      if (is_cursor_) observe_spelling(row.text(index));
       seen_ |=
           (declared_ & (date | local_time | instant)) != 0 ? kind_of_text(row.text(index)) : text;
       break;
@@ -53,6 +54,15 @@ ColumnProfile::Kind ColumnProfile::kind_of_text(std::string_view value) const {
   if (!time || !time->days) return text;
   if (time->offset_seconds) return instant;
   return time->nanos ? local_time : date;
+}
+
+void ColumnProfile::observe_spelling(std::string_view value) {
+  const std::optional<Temporal> time = parse_temporal(value);
+  if (!time || !time->days || !time->nanos) return;
+  const std::pair spelling(value.find('T') == std::string_view("2024-01-31").size(),
+                           time->offset_seconds.value_or(0));
+  spellings_differ_ = spellings_differ_ || spelling_.value_or(spelling) != spelling;
+  spelling_ = spelling;
 }
 
 void ColumnProfile::apply_to(extract::Column& column) const {
@@ -84,6 +94,12 @@ void ColumnProfile::apply_to(extract::Column& column) const {
   // SQLite sorts every number before any text, so one text would hide all later numbers.
   const bool mixed = !only(numbers) && !only(times | text) && !only(blob);
   column.usable_as_cursor = !mixed && !only(flag) && !only(blob);
+  if (column.type == ValueType::text && ((declared_ & times) != 0 || spellings_differ_)) {
+    column.doubt_as_cursor = fmt::format(
+        "the cursor '{}' holds times {}, so it is compared as text, and a later row that sorts "
+        "lower is missed. Choose another cursor, or read a view that spells them in ISO 8601",
+        column.name, spellings_differ_ ? "in several zones or spellings" : "that are not ISO 8601");
+  }
   if (mixed) column.sql_type += " with values of mixed types";
 }
 

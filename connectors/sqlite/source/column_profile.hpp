@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
+#include <utility>
 
 #include "connectors/extract/table.hpp"
 #include "support/sqlite.hpp"
@@ -12,7 +14,7 @@ namespace culvert::sqlite_source {
 /// only says how to read the values, and decides for a column that has none.
 class ColumnProfile {
  public:
-  explicit ColumnProfile(const std::string& declared_type);
+  ColumnProfile(const std::string& declared_type, bool is_cursor);
 
   void observe(const SqliteStatement& row, int index);
   /// Sets the column's type, schema and fitness as a cursor.
@@ -34,8 +36,14 @@ class ColumnProfile {
   static unsigned declared_kind(const std::string& declared_type);
   Kind kind_of_text(std::string_view value) const;
 
+  void observe_spelling(std::string_view value);
+
   unsigned declared_;
+  bool is_cursor_;
   unsigned seen_ = 0;
+  /// Of the first text that is a timestamp: what stands between its date and time, and its offset.
+  std::optional<std::pair<bool, int>> spelling_;
+  bool spellings_differ_ = false;
 };
 
 }  // namespace culvert::sqlite_source

@@ -13,22 +13,24 @@ class SqliteSource : public Source {
       "title": "SQLite source",
       "required": ["path"],
       "properties": {
-        "path": {"type": "string", "description": "The database file. It is opened read-only."}
+        "path": {"type": "string", "description": "The database file. It is opened read-only."},
+        "lock_timeout": {
+          "type": "string", "default": "1m",
+          "description": "How long to wait for another program's lock."
+        }
       }
     })");
   }
 
-  void check(const Json& config, Emitter& /*out*/) override {
-    const Snapshot opened(config["path"].text());
-  }
+  void check(const Json& config, Emitter& /*out*/) override { const Snapshot opened(config); }
 
   Catalog discover(const Json& config, Emitter& /*out*/) override {
-    return Snapshot(config["path"].text()).discover();
+    return Snapshot(config).discover();
   }
 
   void read(const Json& config, const ConfiguredCatalog& catalog, const SavedState& state,
             Emitter& out) override {
-    Snapshot snapshot(config["path"].text());
+    Snapshot snapshot(config);
     extract::read_catalog(snapshot, catalog, state, out);
   }
 };

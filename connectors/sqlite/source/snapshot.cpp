@@ -1,5 +1,6 @@
 #include "connectors/sqlite/source/snapshot.hpp"
 
+#include <filesystem>
 #include <limits>
 
 #include "connectors/sqlite/source/column_profile.hpp"
@@ -15,7 +16,10 @@ constexpr std::int64_t sampled_rows = 10'000;
 
 }  // namespace
 
-Snapshot::Snapshot(const std::string& path) : database_(path, SqliteDatabase::Access::read_only) {
+Snapshot::Snapshot(const Json& config)
+    : path_(config["path"].text()),
+      database_(path_, SqliteDatabase::Access::read_only,
+                LockWait::from_config(config, std::chrono::minutes(1))) {
   TableRows::define_functions(database_);
   database_.execute("BEGIN");
   // The transaction's view is fixed by its first read of the file.
@@ -38,8 +42,7 @@ Catalog Snapshot::discover() {
       for (extract::Column& column : table.columns) columns.push_back(&column);
       profile(name, columns, named_only ? sampled_rows : all_rows);
     } catch (const Error& error) {
-      // A view of a dropped table, or a virtual table whose module is absent, stops no other.
-      if (relation.ordinary) throw;
+      // What needs a dropped table, or its own program's module or function, stops no other.
       table = {.id = {name},
                .hints = {.problem = fmt::format("it cannot be read: {}", error.what())}};
     }
@@ -47,6 +50,12 @@ Catalog Snapshot::discover() {
     catalog.streams.push_back(table.to_stream());
   }
   return catalog;
+}
+
+/// A file has no id, and may be copied or moved.
+extract::Identity Snapshot::identity() {
+  std::error_code unreadable;
+  return {{std::filesystem::weakly_canonical(path_, unreadable)}};
 }
 
 extract::Table Snapshot::describe(const ConfiguredStream& stream) {
@@ -65,7 +74,7 @@ extract::Table Snapshot::describe(const ConfiguredStream& stream) {
       unknown.push_back(&column);
     }
   }
-  profile(name, unknown, all_rows);
+  profile(name, unknown, all_rows, stream.cursor);
   if (relations_[name].ordinary) {
     table.estimated_rows = integer("SELECT count(*) FROM " + quote_identifier(name));
   }
@@ -105,13 +114,13 @@ extract::Table Snapshot::declared_table(const std::string& name) {
 }
 
 void Snapshot::profile(const std::string& table, const std::vector<extract::Column*>& columns,
-                       std::int64_t row_limit) {
+                       std::int64_t row_limit, const FieldPath& cursor) {
   if (columns.empty()) return;
   std::vector<std::string> names;
   std::vector<ColumnProfile> profiles;
   for (const extract::Column* column : columns) {
     names.push_back(quote_identifier(column->name));
-    profiles.emplace_back(column->sql_type);
+    profiles.emplace_back(column->sql_type, cursor == FieldPath{column->name});
   }
   SqliteStatement rows(database_, fmt::format("SELECT {} FROM {} LIMIT {}", join(names, ", "),
                                               quote_identifier(table), row_limit));

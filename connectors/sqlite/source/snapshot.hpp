@@ -12,11 +12,12 @@ namespace culvert::sqlite_source {
 /// An SQLite file, read-only and in one transaction.
 class Snapshot : public extract::Database {
  public:
-  explicit Snapshot(const std::string& path);
+  explicit Snapshot(const Json& config);
 
   /// Reads every table once, to learn which types its values have.
   Catalog discover();
 
+  extract::Identity identity() override;
   extract::Table describe(const ConfiguredStream& stream) override;
   std::unique_ptr<extract::Rows> scan(const extract::Table& table,
                                       const extract::CursorRange* range) override;
@@ -32,9 +33,10 @@ class Snapshot : public extract::Database {
   /// Without the columns' types.
   extract::Table declared_table(const std::string& name);
   void profile(const std::string& table, const std::vector<extract::Column*>& columns,
-               std::int64_t row_limit);
+               std::int64_t row_limit, const FieldPath& cursor = {});
   std::int64_t integer(const std::string& sql);
 
+  std::string path_;
   SqliteDatabase database_;
   std::map<std::string, Relation> relations_;
 };

@@ -60,7 +60,7 @@ void check_row(std::string_view members, const ColumnFormats& formats) try {
 void check_file(const SourceFile& file) {
   static const FileDescriptor nowhere = FileDescriptor::open("/dev/null", O_WRONLY);
   Emitter out(nowhere.get());
-  Warnings warnings(out);
+  Warnings warnings(out, {});
   const Settings settings;
   ColumnFormats formats;
   try {

@@ -67,10 +67,17 @@ TEST(TapCatalog, DescribesStreamsInAirbyteTerms) {
 }
 
 TEST(TapCatalog, NamesakesGoByTheirIdsAndAreNeverMixed) {
-  const TapCatalog catalog(Json::parse(R"({"streams": [
+  TapCatalog catalog(Json::parse(R"({"streams": [
     {"tap_stream_id": "a-t", "stream": "t"}, {"tap_stream_id": "b-t", "stream": "t"}]})"));
   EXPECT_EQ(catalog.catalog().streams[0].id.name, "a-t");
   EXPECT_EQ(catalog.find("b-t")->name, "b-t");
+
+  ConfiguredCatalog selected{{{.stream = catalog.catalog().streams[1]}}};
+  catalog.prefer(selected);
+  EXPECT_EQ(catalog.find("t")->name, "b-t");
+
+  selected.streams.push_back({.stream = catalog.catalog().streams[0]});
+  catalog.prefer(selected);
   EXPECT_THAT(error_of([&] { catalog.find("t"); }), HasSubstr("calls both 'a-t' and 'b-t'"));
 }
 
@@ -200,7 +207,7 @@ TEST_F(TapDecoderTest, ReportsSchemasThatOutgrowTheCatalog) {
 TEST_F(TapDecoderTest, WarnsOfANewVersionAndDropsRecordsOfOldOnes) {
   EXPECT_EQ(decode(R"({"type": "ACTIVATE_VERSION", "stream": "users", "version": 5})"), "");
   EXPECT_THAT(decode(R"({"type": "ACTIVATE_VERSION", "stream": "users", "version": 6})"),
-              HasSubstr("stay in the table until `culvert reset`"));
+              HasSubstr("stay in the table until `culvert reset --stream public.users`"));
   EXPECT_EQ(decode(R"({"type": "RECORD", "stream": "users", "version": 5, "record": {}})"), "");
   EXPECT_NE(decode(R"({"type": "RECORD", "stream": "users", "version": 6, "record": {}})"), "");
 }
@@ -231,7 +238,7 @@ TEST(TargetCodec, ActivatesAnOverwrittenStreamOnlyWhenItCompletes) {
   const std::vector<Json> sent = parse_lines(encode(codec, {record, record}));
   ASSERT_EQ(sent.size(), 3);
   EXPECT_EQ(sent[0]["type"], "SCHEMA");
-  EXPECT_EQ(sent[0]["key_properties"], Json::array());
+  EXPECT_EQ(sent[0]["key_properties"], Json::array({"id"}));
   EXPECT_EQ(
       sent[1],
       Json::parse(R"({"type":"RECORD","stream":"public-users","version":42,"record":{"id":1}})"));

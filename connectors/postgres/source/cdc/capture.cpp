@@ -1,6 +1,7 @@
 #include "connectors/postgres/source/cdc/capture.hpp"
 
 #include <algorithm>
+#include <memory>
 
 #include "connectors/extract/read.hpp"
 #include "connectors/postgres/source/cdc/log_reader.hpp"
@@ -18,11 +19,12 @@ class Capture {
         settings_(settings),
         catalog_(catalog),
         out_(out),
-        slot_(connection, settings.url, settings.slot, catalog.options.connection),
-        saved_slot_(state.shared["slot"].text()) {
+        slot_(connection, settings.server, settings.slot, catalog.options.connection),
+        shared_(SharedState::from_json(catalog.options.ignore_state ? catalog.options.ignored_state
+                                                                    : state.shared)) {
     for (const ConfiguredStream& stream : catalog.streams) {
       if (stream.incremental()) {
-        streams_.emplace_back(stream, state.of(stream.id()), out);
+        streams_.emplace_back(stream, catalog, state.of(stream.id()), out);
       } else {
         full_refreshes_.streams.push_back(stream);
       }
@@ -63,30 +65,38 @@ class Capture {
         ->lsn;
   }
 
-  Publication bind_streams(const Relations& relations) {
-    const CapturedTables tables = inspect_tables(connection_, relations);
-    Publication publication(connection_, settings_.publication);
+  std::shared_ptr<const Publication> bind_streams(const Relations& relations) {
+    auto publication = std::make_shared<const Publication>(connection_, settings_.publication);
+    const CapturedTables tables = inspect_tables(connection_, relations, *publication);
     for (CapturedStream& stream : streams_) stream.bind(tables, publication);
     return publication;
   }
 
-  Publication bind_streams_now() {
+  std::shared_ptr<const Publication> bind_streams_now() {
     begin_reading(connection_);
     TypeCatalog types(connection_);
-    Publication publication =
-        bind_streams(find_relations(connection_, types, stream_ids(catalog_)));
+    auto publication = bind_streams(find_relations(connection_, types, stream_ids(catalog_)));
     connection_.execute("ROLLBACK");
     return publication;
   }
 
   void publish_tables() {
-    const Publication publication = bind_streams_now();
+    const std::shared_ptr<const Publication> publication = bind_streams_now();
     std::vector<const CapturedTable*> missing;
+    bool must_carry_generated = false;
     for (const CapturedStream& stream : streams_) {
-      if (publication.entry_of(stream.table()) == 0) missing.push_back(&stream.table());
+      if (publication->entry_of(stream.table()) == 0) missing.push_back(&stream.table());
+      must_carry_generated =
+          must_carry_generated || publication->must_carry_generated_for(stream.table());
     }
-    if (missing.empty()) return;
-    const std::string statement = publication.statement_to_add(missing);
+    if (must_carry_generated) change_publication(publication->statement_to_carry_generated());
+    if (!missing.empty()) change_publication(publication->statement_to_add(missing));
+    if (!must_carry_generated) return;
+    const Publication altered(connection_, settings_.publication);
+    for (CapturedStream& stream : streams_) stream.excuse_publication(*publication, altered);
+  }
+
+  void change_publication(const std::string& statement) {
     try {
       connection_.execute("BEGIN READ WRITE; " + statement + " COMMIT");
     } catch (const postgres::ServerError& error) {
@@ -105,32 +115,38 @@ class Capture {
     if (saved.empty()) return;
     const std::optional<Slot::Status> status = slot_.status();
     std::string fault;
-    if (saved_slot_ != slot_.name()) {
-      fault = fmt::format("is not '{}', to which the saved state belongs", saved_slot_);
+    if (shared_.slot != slot_.name()) {
+      fault = fmt::format("is not '{}', to which the saved state belongs", shared_.slot);
     } else if (!status) {
       fault = "no longer exists";
-    } else if (status->lost) {
-      fault = "has lost log that it needs (see max_slot_wal_keep_size)";
+    } else {
+      fault = status->loss;
     }
-    if (!fault.empty()) {
-      throw Error(
-          ErrorKind::configuration,
-          "the replication slot '{}' {}, so changes are missing. Run `culvert reset` to "
-          "read the tables from the start, or `culvert sync --full-refresh` to keep history",
-          slot_.name(), fault);
-    }
-    end_of_log_ = mark_end_of_log(connection_);
+    if (!fault.empty()) throw slot_error(fault);
+    awaited_ = shared_.marker;
+    mark();
     for (const CapturedStream* stream : saved) {
-      stream->require_position_between(status->confirmed, end_of_log_, slot_.name());
+      stream->require_position_between(status->confirmed, marker_.start, slot_.name());
     }
     if (const Lsn lsn = earliest_position(saved); lsn > status->confirmed) slot_.confirm(lsn);
   }
+
+  Error slot_error(std::string_view fault) const {
+    return {ErrorKind::configuration,
+            "the replication slot '{}' {}, so changes are missing. Run `culvert reset` to read the "
+            "tables from the start{}",
+            slot_.name(), fault,
+            can_refresh(catalog_) ? ", or `culvert sync --full-refresh` to keep history" : ""};
+  }
+
+  /// Every position that the run saves from now on must be before this.
+  void mark() { marker_ = mark_end_of_log(connection_); }
 
   /// Returns whether that was enough.
   bool catch_up() {
     // Again, so that the streams know every column and partition in the log that they read.
     bind_streams_now();
-    read_changes(end_of_log_);
+    read_changes(marker_.start);
     if (needs_snapshot()) return false;
     if (full_refreshes_.streams.empty()) return true;
     Snapshot snapshot(connection_, stream_ids(full_refreshes_));
@@ -145,16 +161,20 @@ class Capture {
                                          slot_.name()));
     std::optional<ExportedSnapshot> exported = slot_.export_snapshot();
     const Lsn lsn = exported->lsn;
+    if (followers().empty()) shared_.continue_at(lsn);
+    mark();
     Snapshot snapshot(connection_, stream_ids(catalog_), exported->name);
     exported.reset();
-    const std::int64_t micros = to_integer(connection_.query(
-        "SELECT (extract(epoch FROM now() - '2000-01-01Z') * 1000000)::bigint")[0][0]);
     bind_streams(snapshot.relations());
     read_changes(lsn);
+    const Position position = Position::of_snapshot(lsn, marker_.earliest_micros, shared_.offset);
+    std::int64_t uncovered_rows = 0;
     for (CapturedStream& stream : streams_) {
       if (!stream.needs_snapshot()) continue;
-      stream.read_snapshot(snapshot, lsn, micros);
-      if (needs_snapshot()) checkpoint();
+      uncovered_rows += stream.read_snapshot(snapshot, lsn, position);
+      if (uncovered_rows < rows_between_checkpoints(streams_.size()) || !needs_snapshot()) continue;
+      checkpoint();
+      uncovered_rows = 0;
     }
     extract::read_catalog(snapshot, full_refreshes_, {}, out_);
     connection_.execute("ROLLBACK");
@@ -163,20 +183,32 @@ class Capture {
   void read_changes(Lsn target) {
     const std::vector<CapturedStream*> streams = followers();
     if (streams.empty()) return;
-    for (CapturedStream* stream : streams) stream->notice_unlogged_changes();
+    for (CapturedStream* stream : streams) stream->notice_unlogged_changes(connection_);
     const Lsn start = earliest_position(streams);
-    postgres::Connection log = slot_.start_reading(start, settings_.publication);
     TypeCatalog types(connection_);
-    read_log(log, target, streams, types, out_, [this] { checkpoint(); });
-    for (CapturedStream* stream : streams) stream->adopt_table();
+    try {
+      postgres::Connection log = slot_.start_reading(start, settings_.publication);
+      read_log(log, {target, shared_.offset, awaited_, [this] { checkpoint(); }}, streams, types,
+               out_);
+    } catch (const postgres::ServerError& error) {
+      // An internal error, a missing file or a missing publication: the server would fail at the
+      // same place in every run.
+      const std::string& code = error.sqlstate();
+      if (!code.starts_with("XX") && code != "58P01" && code != "42704") throw;
+      throw slot_error(fmt::format("cannot be read ({})", error.what()));
+    }
+    for (CapturedStream* stream : streams) stream->adopt_table(connection_);
   }
 
   void checkpoint() {
-    Checkpoint checkpoint{StateKind::global, Json::object({{"slot", slot_.name()}})};
+    shared_.slot = slot_.name();
+    // Until the saved marker has been seen, nothing vouches for the log before it.
+    shared_.marker = awaited_.value_or(marker_);
+    shared_.reached = std::max(shared_.reached, marker_.start + shared_.offset);
+    Checkpoint checkpoint{StateKind::global, shared_.to_json()};
     // A null entry removes the saved state that this run was told to ignore.
-    for (const CapturedStream& stream : streams_) {
-      checkpoint.streams[stream.id()] = stream.state() ? stream.state()->to_json() : Json();
-    }
+    for (const CapturedStream& stream : streams_)
+      checkpoint.streams[stream.id()] = stream.state_json();
     out_.checkpoint(checkpoint);
   }
 
@@ -191,10 +223,11 @@ class Capture {
   const ConfiguredCatalog& catalog_;
   Emitter& out_;
   Slot slot_;
-  std::string saved_slot_;
+  SharedState shared_;
   std::vector<CapturedStream> streams_;
   ConfiguredCatalog full_refreshes_;
-  Lsn end_of_log_ = 0;  ///< At the start of the run.
+  Marker marker_;  ///< The latest of this run.
+  std::optional<Marker> awaited_;
 };
 
 }  // namespace

@@ -1,11 +1,22 @@
 #include "connectors/postgres/source/cdc/captured_stream.hpp"
 
 #include "connectors/extract/read.hpp"
+#include "connectors/postgres/source/cdc/rewrites.hpp"
 
 namespace culvert::postgres_source::cdc {
 
-CapturedStream::CapturedStream(const ConfiguredStream& configured, const Json& saved, Emitter& out)
-    : configured_(configured), out_(out) {
+bool can_refresh(const ConfiguredCatalog& catalog) {
+  return std::ranges::none_of(catalog.streams, [](const ConfiguredStream& stream) {
+    return stream.incremental() && stream.load_mode() == LoadMode::append;
+  });
+}
+
+CapturedStream::CapturedStream(const ConfiguredStream& configured, const ConfiguredCatalog& catalog,
+                               const Json& saved, Emitter& out)
+    : configured_(configured),
+      refreshable_(can_refresh(catalog)),
+      out_(out),
+      warnings_(id(), saved["warnings"], out) {
   try {
     if (!saved.is_null()) state_ = StreamState::from_json(saved);
   } catch (const Error& error) {
@@ -13,19 +24,24 @@ CapturedStream::CapturedStream(const ConfiguredStream& configured, const Json& s
   }
 }
 
-void CapturedStream::bind(const CapturedTables& tables, const Publication& publication) {
+void CapturedStream::bind(const CapturedTables& tables,
+                          std::shared_ptr<const Publication> publication) {
+  publication_ = std::move(publication);
   try {
     if (!tables.contains(id())) throw extract::missing_table_error();
     table_ = tables.at(id());
-    check(publication);
+    check(*publication_);
   } catch (const Error& error) {
     throw error.within(extract::stream_context(id()));
   }
-  publication_entry_ = publication.entry_of(table_);
   if (state_ && state_->table != table_.relation.oid) throw gap_error("the table was replaced");
-  if (state_ && state_->publication_entry != publication_entry_) {
+  if (state_ && state_->publication_entry != publication_->entry_of(table_)) {
     throw gap_error("the table was taken out of the publication, or the publication was changed");
   }
+}
+
+void CapturedStream::excuse_publication(const Publication& before, const Publication& after) {
+  if (state_) state_->excuse_publication(before, after);
 }
 
 void CapturedStream::check(const Publication& publication) {
@@ -44,6 +60,7 @@ void CapturedStream::check(const Publication& publication) {
     table.hints.incremental_problem = publication.problem(table_);
   }
   table.narrow_to(configured_);
+  if (!keyed()) table_.unique_keys.clear();  // An append matches no change with an earlier row.
 }
 
 void CapturedStream::require_position_between(Lsn first, Lsn last, const std::string& slot) const {
@@ -61,16 +78,21 @@ void CapturedStream::require_position_between(Lsn first, Lsn last, const std::st
   }
 }
 
-void CapturedStream::notice_unlogged_changes() {
-  if (const std::string change = state_->unlogged_change(table_); !change.empty()) {
-    fall_behind(change);
-  }
+void CapturedStream::notice_unlogged_changes(postgres::Connection& connection) {
+  extract::announce_warnings(table_.relation.table, out_);
+  const bool rewritten =
+      std::ranges::any_of(table_.leaves,
+                          [&](const Leaf& leaf) { return state_->has_new_file(leaf); }) &&
+      !table_.relation.has_row_before(connection, state_->horizon);
+  for (const Lapse& lapse : state_->lapses(table_, *publication_, rewritten)) fall_behind(lapse);
+  if (state_->stale) return;
+  warnings_.repeat();
   if (state_->lost_partition(table_)) {
-    extract::warn_about(
-        id(),
-        "a partition was dropped or detached, and its rows stay in the destination. "
-        "To remove them, run `culvert sync --full-refresh`",
-        out_);
+    warnings_.add(Warning::about(
+        id(), WarningCode::stale_rows,
+        "a partition was dropped or detached, and its rows stay in the destination. To remove "
+        "them, " +
+            reread_advice()));
   }
 }
 
@@ -83,28 +105,67 @@ std::set<Oid> CapturedStream::leaves() const {
 
 void CapturedStream::handle(ChangeWriter::Gap gap) {
   switch (gap) {
-    case ChangeWriter::Gap::partial_truncate: return fall_behind("a partition was truncated");
-    case ChangeWriter::Gap::unknown_key: return fall_behind("a change was logged without the key");
-    case ChangeWriter::Gap::absent_column:
-      return fall_behind("a change was logged while a column had another name");
-    case ChangeWriter::Gap::unchanged_value: break;
+    case ChangeWriter::Gap::partial_truncate: return fall_behind({"a partition was truncated"});
+    case ChangeWriter::Gap::unknown_key:
+      return fall_behind({"a change was logged without the key"});
+    case ChangeWriter::Gap::other_columns:
+      return fall_behind({"a change was logged while a column had another name"});
+    case ChangeWriter::Gap::unknown_label:
+      return fall_behind({"a change was logged while an enum's value had another name"});
+    case ChangeWriter::Gap::unguarded_key:
+      return fall_behind({"a row's key changed, and no index keeps that unique"});
+    case ChangeWriter::Gap::unchanged_value:
+      return fall_behind(
+          {"an update left a large value out of the log before the table had REPLICA IDENTITY FULL",
+           true});
   }
-  const std::string reason =
-      "an update left a large value out of the log before the table had REPLICA IDENTITY FULL";
-  if (!keyed()) throw gap_error(reason);
-  fall_behind(reason);
 }
 
-void CapturedStream::adopt_table() {
-  const bool stale = state_->stale;
-  state_ = StreamState::of(table_, publication_entry_, state_->lsn);
-  state_->stale = stale;
+void CapturedStream::fall_behind(const Lapse& lapse) {
+  if (!reported_.insert(lapse.reason).second) return;
+  if (keyed()) {
+    state_->stale = true;
+    return out_.warn(Warning::about(id(), WarningCode::table_reread,
+                                    lapse.reason + ", so the table is read again"));
+  }
+  // Reading the table again would double its rows.
+  if (!lapse.hides_changes) {
+    return warnings_.add(Warning::about(
+        id(), WarningCode::columns_changed,
+        fmt::format("{}, and the log does not say which rows that changed. To start again, {}",
+                    lapse.reason, reread_advice())));
+  }
+  if (out_.accepts({WarningCode::missed_changes, id()})) return;
+  throw Error(ErrorKind::configuration,
+              "{}: {}, so changes may be missing. To start again, {}. To carry on without them, "
+              "run once with --accept missed_changes",
+              extract::stream_context(id()), lapse.reason, reread_advice());
 }
 
-void CapturedStream::read_snapshot(extract::Database& snapshot, Lsn lsn, std::int64_t micros) {
+void CapturedStream::adopt_table(postgres::Connection& connection) {
+  for (const Leaf& leaf : table_.leaves) {
+    if (state_->stale || !state_->has_new_file(leaf) || publication_->names(leaf.oid)) continue;
+    const bool truncated =
+        truncations_.contains(leaf.oid) && truncations_.at(leaf.oid) == leaf.writer;
+    if (is_harmless_rewrite(connection, table_, leaf, state_->horizon, truncated)) continue;
+    fall_behind({fmt::format("{} was rewritten, and may have been UNLOGGED", leaf.sql_name), true});
+  }
+  state_ = StreamState::of(table_, *publication_, state_->lsn, &*state_);
+}
+
+std::int64_t CapturedStream::read_snapshot(extract::Database& snapshot, Lsn lsn,
+                                           Position position) {
   const extract::Table& table = table_.relation.table;
+  warnings_.clear();
+  for (const Warning& warning : table.warnings) {
+    // The log never brings the rows that this read does not see.
+    if (warning.partial_read) {
+      warnings_.add(warning);
+    } else {
+      out_.warn(warning);
+    }
+  }
   extract::send_estimate(table, out_);
-  Position position = Position::of_snapshot(lsn, micros);
   // The destination may hold keys from before, and those that this read lacks are gone.
   if (keyed()) out_.send(Truncation{id(), position.to_json()}.to_message());
   position.advance();
@@ -113,33 +174,34 @@ void CapturedStream::read_snapshot(extract::Database& snapshot, Lsn lsn, std::in
   ending += '}';
 
   RecordWriter writer(out_, id());
-  for (const auto rows = snapshot.scan(table, nullptr); rows->next(); writer.end()) {
+  std::int64_t count = 0;
+  for (const auto rows = snapshot.scan(table, nullptr); rows->next(); ++count) {
     std::string& line = writer.begin();
     rows->append_record(line);
     line.pop_back();
     line.append(ending, line.back() == '{' ? 1 : 0);
+    writer.end();
   }
-  state_ = StreamState::of(table_, publication_entry_, lsn);
+  state_ = StreamState::of(table_, *publication_, lsn, nullptr);
+  return count;
 }
 
-/// Reading the table again would double its rows under append, which is a record of the log alone.
-void CapturedStream::fall_behind(const std::string& reason) {
-  if (keyed()) state_->stale = true;
-  if (!reported_.insert(reason).second) return;
-  extract::warn_about(id(),
-                      reason + (keyed() ? ", so the table is read again"
-                                        : ", and the log does not say which rows that changed"),
-                      out_);
+Json CapturedStream::state_json() const {
+  if (!state_) return {};
+  Json json = state_->to_json();
+  if (Json warnings = warnings_.to_json(); !warnings.is_null())
+    json.set("warnings", std::move(warnings));
+  return json;
+}
+
+std::string CapturedStream::reread_advice() const {
+  return "run " + command_for("reset", id()) +
+         (refreshable_ ? ", or `culvert sync --full-refresh` to keep its history" : "");
 }
 
 Error CapturedStream::gap_error(std::string_view reason) const {
-  return {ErrorKind::configuration,
-          "{}: {}, so changes are missing. Run `culvert reset --stream {}` to read it from the "
-          "start{}",
-          extract::stream_context(id()),
-          reason,
-          id().label(),
-          keyed() ? ", or `culvert sync --full-refresh` to keep its history" : ""};
+  return {ErrorKind::configuration, "{}: {}, so changes are missing. To read it from the start, {}",
+          extract::stream_context(id()), reason, reread_advice()};
 }
 
 }  // namespace culvert::postgres_source::cdc

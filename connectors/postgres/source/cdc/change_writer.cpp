@@ -7,32 +7,31 @@ namespace culvert::postgres_source::cdc {
 using pgoutput::Change;
 using pgoutput::Value;
 
-ChangeWriter::ChangeWriter(const extract::Table& table, std::set<Oid> leaves, bool keyed,
+ChangeWriter::ChangeWriter(const CapturedTable& table, std::set<Oid> leaves, bool keyed,
                            Emitter& out, std::function<void(Gap)> on_gap)
-    : table_(table),
+    : captured_(table),
+      table_(table.relation.table),
+      key_is_guarded_(!table.key_guards().empty()),
       leaves_(std::move(leaves)),
       keyed_(keyed),
       out_(out),
       on_gap_(std::move(on_gap)),
-      writer_(out, table.id) {}
+      writer_(out, table_.id) {}
 
 void ChangeWriter::set_layout(const pgoutput::Layout& layout, TypeCatalog& types,
-                              const Json& old_columns) {
+                              const StreamState& state) {
+  std::vector<std::string> names;
   Shape& shape = shapes_[layout.table] = {.width = layout.columns.size()};
   for (std::size_t index = 0; index < layout.columns.size(); ++index) {
     const pgoutput::Layout::Column& column = layout.columns[index];
-    if (column.in_identity && std::ranges::count(table_.key, column.name) > 0) {
-      shape.key.push_back(index);
-    }
-    if (table_.column(column.name) == nullptr) continue;
-    shape.members.push_back({index, extract::member_prefix(column.name),
-                             types.find(column.type).encoding, column.in_identity});
+    const std::string& name = names.emplace_back(types.decoded(column.name));
+    if (column.in_identity && std::ranges::count(table_.key, name) > 0) shape.key.push_back(index);
+    if (table_.column(name) == nullptr) continue;
+    shape.members.push_back(
+        {index, extract::member_prefix(name), &types.find(column.type), column.in_identity});
   }
   if (shape.key.size() < table_.key.size()) shape.key.clear();
-  shape.lacks_column = std::ranges::any_of(table_.columns, [&](const extract::Column& column) {
-    return old_columns.contains(column.name) &&
-           std::ranges::count(layout.columns, column.name, &pgoutput::Layout::Column::name) == 0;
-  });
+  shape.understood = state.understands(names, captured_);
 }
 
 void ChangeWriter::write(const Change& change, Position& position) {
@@ -46,13 +45,15 @@ void ChangeWriter::write(const Change& change, Position& position) {
   }
   const Shape& shape = found->second;
   if (keyed_ && shape.key.empty()) return on_gap_(Gap::unknown_key);
-  if (shape.lacks_column && !removes) on_gap_(Gap::absent_column);
+  if (!shape.understood) on_gap_(Gap::other_columns);
 
   const bool changes_key =
       !removes && !change.old_row.empty() && std::ranges::any_of(shape.key, [&](std::size_t index) {
         return change.new_row[index].kind != Value::Kind::unchanged &&
                change.new_row[index] != change.old_row[index];
       });
+  // Without an index against it, a row can take the key of one that is yet to move on.
+  if (changes_key && keyed_ && !key_is_guarded_) on_gap_(Gap::unguarded_key);
   if (removes || changes_key) write_delete(shape, change.old_row, position);
   if (!removes) write_row(shape, change, position);
 }
@@ -76,6 +77,13 @@ void ChangeWriter::write_delete(const Shape& shape, Row old_row, Position& posit
 }
 
 void ChangeWriter::write_row(const Shape& shape, const Change& change, Position& position) {
+  for (const Member& member : shape.members) {
+    const Type& type = *member.type;
+    if (type.labels.empty() || type.encoding.charset != nullptr) continue;
+    const Value& value = change.new_row[member.index];
+    if (value.kind == Value::Kind::text && !type.labels.contains(value.text))
+      on_gap_(Gap::unknown_label);
+  }
   std::string& out = writer_.begin();
   const std::size_t start = out.size();
   for (const Member& member : shape.members) {
@@ -92,9 +100,9 @@ void ChangeWriter::write_row(const Shape& shape, const Change& change, Position&
 
 void ChangeWriter::append(std::string& out, const Member& member, const Value& value) {
   if (value.kind == Value::Kind::text) {
-    encoder_.append_member(out, member.prefix, member.encoding, value.text);
+    encoder_.append_member(out, member.prefix, member.type->encoding, value.text);
   } else {
-    ValueEncoder::append_null_member(out, member.prefix, member.encoding);
+    ValueEncoder::append_null_member(out, member.prefix, member.type->encoding);
   }
 }
 

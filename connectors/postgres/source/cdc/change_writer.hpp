@@ -8,6 +8,7 @@
 
 #include "connectors/extract/table.hpp"
 #include "connectors/postgres/source/cdc/pgoutput.hpp"
+#include "connectors/postgres/source/cdc/stream_state.hpp"
 #include "connectors/sdk/emitter.hpp"
 
 namespace culvert::postgres_source::cdc {
@@ -15,16 +16,23 @@ namespace culvert::postgres_source::cdc {
 /// Turns the log's changes to one stream into records.
 class ChangeWriter {
  public:
-  /// A change that records cannot express. Only one with an absent column is sent all the same.
-  enum class Gap { unchanged_value, unknown_key, partial_truncate, absent_column };
+  /// A change that records cannot express. The last three are sent all the same.
+  enum class Gap {
+    unchanged_value,
+    unknown_key,
+    partial_truncate,
+    other_columns,
+    unknown_label,
+    unguarded_key
+  };
 
   /// `table` has only the selected columns and the configured key. `leaves` are the tables under
   /// which its changes appear.
-  ChangeWriter(const extract::Table& table, std::set<Oid> leaves, bool keyed, Emitter& out,
+  ChangeWriter(const CapturedTable& table, std::set<Oid> leaves, bool keyed, Emitter& out,
                std::function<void(Gap)> on_gap);
 
-  /// The members of `old_columns` name those that the table had before all the unread changes.
-  void set_layout(const pgoutput::Layout& layout, TypeCatalog& types, const Json& old_columns);
+  /// `state` describes the table as it was before all the unread changes.
+  void set_layout(const pgoutput::Layout& layout, TypeCatalog& types, const StreamState& state);
   /// These two advance `position` past what they emit.
   void write(const pgoutput::Change& change, Position& position);
   void write(const pgoutput::Truncate& truncate, Position& position);
@@ -35,7 +43,7 @@ class ChangeWriter {
   struct Member {
     std::size_t index;  ///< In a row.
     std::string prefix;
-    Encoding encoding;
+    const Type* type;
     bool in_identity;
   };
 
@@ -43,7 +51,7 @@ class ChangeWriter {
     std::size_t width = 0;
     std::vector<Member> members;
     std::vector<std::size_t> key;  ///< Empty unless old rows hold all of it.
-    bool lacks_column = false;
+    bool understood = true;
   };
 
   void write_delete(const Shape& shape, Row old_row, Position& position);
@@ -51,7 +59,9 @@ class ChangeWriter {
   void append(std::string& out, const Member& member, const pgoutput::Value& value);
   void finish_record(std::string& out, std::size_t start, Position& position, bool deleted);
 
+  const CapturedTable& captured_;
   const extract::Table& table_;
+  bool key_is_guarded_;
   std::set<Oid> leaves_;
   bool keyed_;
   Emitter& out_;

@@ -5,19 +5,15 @@
 namespace culvert::postgres_source::cdc {
 namespace {
 
-/// Often enough for `commit_every`, and seldom enough to cost nothing.
-constexpr std::int64_t changes_between_checkpoints = 10'000;
-
 class LogReader {
  public:
-  LogReader(Lsn target, const std::vector<CapturedStream*>& streams, TypeCatalog& types,
-            Emitter& out, const std::function<void()>& checkpoint)
-      : target_(target), types_(types), checkpoint_(checkpoint) {
+  LogReader(const LogRead& read, const std::vector<CapturedStream*>& streams, TypeCatalog& types,
+            Emitter& out)
+      : read_(read), types_(types) {
     for (CapturedStream* stream : streams) {
       const std::set<Oid> leaves = stream->leaves();
-      followers_.push_back(
-          {*stream, ChangeWriter(stream->table().relation.table, leaves, stream->keyed(), out,
-                                 [stream](auto gap) { stream->handle(gap); })});
+      followers_.push_back({*stream, ChangeWriter(stream->table(), leaves, stream->keyed(), out,
+                                                  [stream](auto gap) { stream->handle(gap); })});
       for (const Oid leaf : leaves) by_leaf_[leaf].push_back(&followers_.back());
     }
   }
@@ -29,7 +25,8 @@ class LogReader {
       if (!frame) throw Error(ErrorKind::transient, "PostgreSQL stopped sending its log");
       std::visit([this](const auto& message) { handle(message); }, decoder.decode(*frame));
     }
-    advance_to(target_);
+    if (read_.awaited) miss_marker();
+    advance_to(read_.target);
   }
 
  private:
@@ -41,25 +38,37 @@ class LogReader {
   void handle(std::monostate /*ignored*/) {}
 
   void handle(const pgoutput::Keepalive& keepalive) {
-    finished_ = !position_ && keepalive.lsn >= target_;
+    finished_ = !position_ && keepalive.lsn >= read_.target;
   }
 
   void handle(const pgoutput::Begin& begin) {
-    finished_ = begin.commit_lsn >= target_;
-    position_.emplace(begin.commit_lsn, begin.commit_micros);
+    finished_ = begin.commit_lsn >= read_.target;
+    position_.emplace(begin.commit_lsn, begin.commit_micros, read_.offset);
+    transaction_ = begin.transaction;
+    if (read_.awaited && read_.awaited->is(begin)) read_.awaited.reset();
+    if (read_.awaited && begin.commit_lsn >= read_.awaited->end) miss_marker();
+  }
+
+  void miss_marker() {
+    read_.awaited.reset();
+    for (Follower& follower : followers_) {
+      follower.stream.fall_behind(
+          {"the server's log is not the one that was read before (was it restored from a backup?)",
+           true});
+    }
   }
 
   void handle(const pgoutput::Commit& commit) {
     position_.reset();
-    if (uncovered_changes_ < changes_between_checkpoints) return;
+    if (uncovered_changes_ < rows_between_checkpoints(followers_.size())) return;
     uncovered_changes_ = 0;
     advance_to(commit.end_lsn);
-    checkpoint_();
+    read_.checkpoint();
   }
 
   void handle(const pgoutput::Layout& layout) {
     for (Follower* follower : by_leaf_[layout.table]) {
-      follower->writer.set_layout(layout, types_, follower->stream.state()->columns);
+      follower->writer.set_layout(layout, types_, *follower->stream.state());
     }
   }
 
@@ -68,6 +77,10 @@ class LogReader {
   }
 
   void handle(const pgoutput::Truncate& truncate) {
+    for (const Oid leaf : truncate.tables) {
+      for (Follower* follower : by_leaf_[leaf])
+        follower->stream.note_truncation(leaf, transaction_);
+    }
     for (Follower& follower : followers_) write(follower, truncate);
   }
 
@@ -85,22 +98,22 @@ class LogReader {
     for (Follower& follower : followers_) follower.stream.advance_to(lsn);
   }
 
-  Lsn target_;
+  const LogRead& read_;
   TypeCatalog& types_;
-  const std::function<void()>& checkpoint_;
   std::list<Follower> followers_;
   /// A partition can be a stream of its own, and part of its parent's too.
   std::map<Oid, std::vector<Follower*>> by_leaf_;
   std::optional<Position> position_;  ///< Set inside a transaction.
+  std::uint32_t transaction_ = 0;
   std::int64_t uncovered_changes_ = 0;
   bool finished_ = false;
 };
 
 }  // namespace
 
-void read_log(postgres::Connection& log, Lsn target, const std::vector<CapturedStream*>& streams,
-              TypeCatalog& types, Emitter& out, const std::function<void()>& checkpoint) {
-  LogReader(target, streams, types, out, checkpoint).read(log);
+void read_log(postgres::Connection& log, const LogRead& read,
+              const std::vector<CapturedStream*>& streams, TypeCatalog& types, Emitter& out) {
+  LogReader(read, streams, types, out).read(log);
 }
 
 }  // namespace culvert::postgres_source::cdc

@@ -1,15 +1,30 @@
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <vector>
 
 #include "connectors/postgres/source/cdc/captured_stream.hpp"
+#include "connectors/postgres/source/cdc/shared_state.hpp"
 
 namespace culvert::postgres_source::cdc {
 
-/// Emits the changes that `log` carries, until every one of `streams` is current to `target`.
-/// `checkpoint` is called at intervals, between transactions.
-void read_log(postgres::Connection& log, Lsn target, const std::vector<CapturedStream*>& streams,
-              TypeCatalog& types, Emitter& out, const std::function<void()>& checkpoint);
+/// How much work a checkpoint should cover: often enough for `commit_every`, and seldom enough to
+/// cost nothing. Each lists all the streams.
+inline std::int64_t rows_between_checkpoints(std::size_t streams) {
+  return std::max<std::int64_t>(10'000, 100 * static_cast<std::int64_t>(streams));
+}
+
+struct LogRead {
+  Lsn target = 0;  ///< Where to stop.
+  Lsn offset = 0;  ///< See SharedState.
+  /// The saved marker, which is reset when the read gets to its place.
+  std::optional<Marker>& awaited;
+  std::function<void()> checkpoint;  ///< Called at intervals, between transactions.
+};
+
+/// Emits the changes that `log` carries, until every one of `streams` is current to the target.
+void read_log(postgres::Connection& log, const LogRead& read,
+              const std::vector<CapturedStream*>& streams, TypeCatalog& types, Emitter& out);
 
 }  // namespace culvert::postgres_source::cdc

@@ -108,14 +108,16 @@ Message Decoder::decode(std::string_view frame) {
   in.skip<cdc::Lsn, cdc::Lsn, Timestamp>();
 
   switch (const char type = in.tag()) {
-    case 'B': return Begin{in.integer<cdc::Lsn>(), in.integer<Timestamp>()};
+    case 'B':
+      return Begin{in.integer<cdc::Lsn>(), in.integer<Timestamp>(), in.integer<std::uint32_t>()};
     case 'C': in.skip<char, cdc::Lsn>(); return Commit{in.integer<cdc::Lsn>()};
     case 'R': return read_layout(in);
     case 'I':
     case 'U':
     case 'D': return read_change(in, static_cast<Change::Kind>(type), old_row_, new_row_);
     case 'T': return read_truncate(in);
-    case 'O':  // A transaction's origin, and the name of a type.
+    case 'M':  // A program's own message, a transaction's origin, and the name of a type.
+    case 'O':
     case 'Y': return {};
     default: malformed("is of an unknown kind");
   }

@@ -23,6 +23,7 @@ struct Keepalive {
 struct Begin {
   cdc::Lsn commit_lsn = 0;
   std::int64_t commit_micros = 0;
+  std::uint32_t transaction = 0;
 };
 
 struct Commit {

@@ -31,7 +31,8 @@ std::optional<Lsn> parse_lsn(std::string_view text) {
 
 std::string format_lsn(Lsn lsn) { return fmt::format("{:X}/{:X}", lsn >> 32, lsn & 0xFFFFFFFFU); }
 
-Position::Position(Lsn commit_lsn, std::int64_t micros) : commit_lsn_(commit_lsn) {
+Position::Position(Lsn commit_lsn, std::int64_t micros, Lsn offset)
+    : commit_lsn_(commit_lsn), offset_(offset) {
   constexpr std::int64_t days_from_1970_to_2000 = 10'957;
   constexpr std::int64_t micros_per_day = nanos_per_day / 1000;
   const Temporal time{days_from_1970_to_2000 + micros / micros_per_day,
@@ -41,8 +42,8 @@ Position::Position(Lsn commit_lsn, std::int64_t micros) : commit_lsn_(commit_lsn
 }
 
 void Position::append_members(std::string& out, bool deleted) const {
-  out.append(",\"").append(position_field).append("\":\"");
-  append_fixed_hex(out, commit_lsn_, 16);
+  out.append(",\"").append(cdc_position).append("\":\"");
+  append_fixed_hex(out, commit_lsn_ + offset_, 16);
   append_fixed_hex(out, ordinal_, 12);
   out.append("\",\"").append(updated_at_field).append("\":").append(quoted_time_);
   out.append(",\"").append(cdc_deleted_at).append("\":");

@@ -19,18 +19,20 @@ using Lsn = std::uint64_t;
 std::optional<Lsn> parse_lsn(std::string_view text);
 std::string format_lsn(Lsn lsn);
 
-inline constexpr std::string_view position_field = "_ab_cdc_cursor";
 inline constexpr std::string_view updated_at_field = "_ab_cdc_updated_at";
 
 /// Orders changes. A change's own LSN cannot, because transactions interleave.
 class Position {
  public:
   /// Of the first change of a transaction. `micros` counts from 2000-01-01, as PostgreSQL does.
-  Position(Lsn commit_lsn, std::int64_t micros);
+  /// Records carry the LSN plus `offset`; see SharedState.
+  Position(Lsn commit_lsn, std::int64_t micros, Lsn offset = 0);
 
   /// After every change that a snapshot at `lsn` holds, and before every other. Records are
   /// aligned, so no commit starts there.
-  static Position of_snapshot(Lsn lsn, std::int64_t micros) { return {lsn - 1, micros}; }
+  static Position of_snapshot(Lsn lsn, std::int64_t micros, Lsn offset) {
+    return {lsn - 1, micros, offset};
+  }
 
   Lsn commit_lsn() const { return commit_lsn_; }
   void advance() { ++ordinal_; }
@@ -42,6 +44,7 @@ class Position {
 
  private:
   Lsn commit_lsn_;
+  Lsn offset_;
   std::uint64_t ordinal_ = 0;
   std::string quoted_time_;
 };

@@ -9,8 +9,9 @@ namespace culvert::postgres_source::cdc {
 std::optional<Settings> Settings::from_config(const Json& config) {
   if (config["replication"].text() == "cdc") {
     const std::string& publication = config["publication"].text();
-    return Settings{config["url"].text(), config["slot"].text(),
-                    publication.empty() ? "culvert" : publication};
+    // A snapshot waits for every writing transaction on the server, and some are long.
+    return Settings{postgres::Server::from_config(config, std::chrono::minutes(10)),
+                    config["slot"].text(), publication.empty() ? "culvert" : publication};
   }
   if (!config["slot"].is_null()) {
     throw Error(ErrorKind::configuration, "`slot` has no effect without `replication: cdc`");
@@ -35,7 +36,7 @@ void require_logical_replication(postgres::Connection& connection, const Setting
   }
   // Hosted servers grant the right through roles of their own, so only trying tells.
   try {
-    connect_for_replication(settings.url);
+    connect_for_replication(settings.server);
   } catch (const Error& error) {
     if (row[2] == "t") throw error.within("for replication, which cannot go through a pooler");
     throw Error(ErrorKind::configuration,
@@ -49,19 +50,18 @@ void check(postgres::Connection& connection, const Settings& settings, const Rel
   require_logical_replication(connection, settings);
   if (!settings.slot.empty()) Slot::require_valid_name(settings.slot);
   const Publication publication(connection, settings.publication);
-  const CapturedTables tables = inspect_tables(connection, relations);
+  const CapturedTables tables = inspect_tables(connection, relations, publication);
   std::vector<const CapturedTable*> unpublishable;
   for (const auto& [id, table] : tables) {
     const extract::Table& offered = table.relation.table;
     if (offered.hints.named_only || !offered.hints.problem.empty()) continue;
     std::string text = table.problem(offered.key);
-    if (text.empty() && publication.entry_of(table) == 0 &&
-        !(publication.writable() && table.owned)) {
+    if (text.empty() && !publication.can_have(table)) {
       unpublishable.push_back(&table);
     }
     if (text.empty()) text = publication.problem(table);
     if (text.empty()) text = table.advice();
-    if (!text.empty()) extract::warn_about(id, text, out);
+    if (!text.empty()) out.warn(Warning::about(id, WarningCode::stream_problem, text));
   }
   if (unpublishable.empty()) return;
   const std::string text =
@@ -71,18 +71,28 @@ void check(postgres::Connection& connection, const Settings& settings, const Rel
   if (!publication.exists() && !publication.writable()) {
     throw Error(ErrorKind::configuration, "{}", text);
   }
-  out.log(LogLevel::warning, text);
+  out.warn({WarningCode::stream_problem, {}, text});
 }
 
-Catalog discover(postgres::Connection& connection, const Relations& relations) {
+Catalog discover(postgres::Connection& connection, const Settings& settings,
+                 const Relations& relations, Emitter& out) {
+  const Publication publication(connection, settings.publication);
   Catalog catalog;
-  for (const auto& [id, table] : inspect_tables(connection, relations)) {
-    Stream& stream = catalog.streams.emplace_back(table.relation.table.to_stream());
-    stream.hints.incremental_problem = table.problem(table.relation.table.key);
+  for (const auto& [id, table] : inspect_tables(connection, relations, publication)) {
+    const extract::Table& offered = table.relation.table;
+    if (!offered.hints.named_only) extract::announce_warnings(offered, out);
+    Stream& stream = catalog.streams.emplace_back(offered.to_stream());
+    std::string& problem = stream.hints.incremental_problem = table.problem(offered.key);
+    if (problem.empty() && !publication.can_have(table)) {
+      problem = fmt::format(
+          "the user may not publish it. `culvert check` gives one statement for all such tables; "
+          "for this one, have its owner run: {}",
+          publication.statement_to_add({&table}));
+    }
     stream.source_defined_cursor = true;
     stream.default_cursor = {std::string(updated_at_field)};
-    for (const std::string_view name : {position_field, updated_at_field, cdc_deleted_at}) {
-      Json schema = schema_of(name == position_field ? ValueType::text : ValueType::timestamp_tz);
+    for (const std::string_view name : {cdc_position, updated_at_field, cdc_deleted_at}) {
+      Json schema = schema_of(name == cdc_position ? ValueType::text : ValueType::timestamp_tz);
       set_incremental_only(schema);
       stream.json_schema.at("properties").set(name, schema);
     }

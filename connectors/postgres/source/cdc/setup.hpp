@@ -11,8 +11,8 @@
 namespace culvert::postgres_source::cdc {
 
 struct Settings {
-  std::string url;
-  std::string slot;  ///< Empty: the default.
+  postgres::Server server;  ///< For replication connections.
+  std::string slot;         ///< Empty: the default.
   std::string publication;
 
   /// Empty unless `config` asks for change capture.
@@ -26,6 +26,7 @@ void require_logical_replication(postgres::Connection& connection, const Setting
 void check(postgres::Connection& connection, const Settings& settings, const Relations& relations,
            Emitter& out);
 
-Catalog discover(postgres::Connection& connection, const Relations& relations);
+Catalog discover(postgres::Connection& connection, const Settings& settings,
+                 const Relations& relations, Emitter& out);
 
 }  // namespace culvert::postgres_source::cdc

@@ -5,10 +5,11 @@
 
 #include "connectors/postgres/connection.hpp"
 #include "connectors/postgres/source/cdc/position.hpp"
+#include "connectors/postgres/source/cdc/shared_state.hpp"
 
 namespace culvert::postgres_source::cdc {
 
-postgres::Connection connect_for_replication(const std::string& url);
+postgres::Connection connect_for_replication(const postgres::Server& server);
 
 /// A view of the database that is current to exactly `lsn`.
 struct ExportedSnapshot {
@@ -23,11 +24,11 @@ class Slot {
  public:
   struct Status {
     Lsn confirmed = 0;
-    bool lost = false;  ///< The server has removed log that it needs.
+    std::string loss;  ///< Why the server has given it up; empty if it has not.
   };
 
   /// An empty `name` stands for the default, which is made from `connection_name`.
-  Slot(postgres::Connection& connection, std::string url, std::string name,
+  Slot(postgres::Connection& connection, postgres::Server server, std::string name,
        std::string_view connection_name);
 
   static void require_valid_name(const std::string& name);
@@ -46,11 +47,12 @@ class Slot {
 
  private:
   postgres::Connection& connection_;
-  std::string url_;
+  postgres::Server server_;
   std::string name_;
 };
 
-/// A position after every commit so far, up to which the log can be read without waiting.
-Lsn mark_end_of_log(postgres::Connection& connection);
+/// Commits a marker. Its `start` is after every commit so far, and up to there the log can be read
+/// without waiting.
+Marker mark_end_of_log(postgres::Connection& connection);
 
 }  // namespace culvert::postgres_source::cdc

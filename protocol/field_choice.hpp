@@ -1,0 +1,37 @@
+#pragma once
+
+#include <set>
+#include <string>
+
+#include "protocol/catalog.hpp"
+#include "protocol/json.hpp"
+#include "protocol/schema.hpp"
+
+namespace culvert {
+
+/// Which of a stream's fields reach the destination, and which are withheld or hashed. It is saved
+/// with the rows, so that a later run can notice that the choice has changed.
+struct FieldChoice {
+  std::set<FieldPath> fields;  ///< Every field that the rows may hold.
+  std::set<FieldPath> withheld;
+  std::set<FieldPath> hashed;
+  std::set<FieldPath> absent;  ///< The withheld and hashed ones that the source did not declare.
+  std::string hash_key_id;
+
+  /// `schema` is the stream's, parsed.
+  static FieldChoice of(const ConfiguredStream& stream, const Field& schema);
+
+  /// Whether `field` is withheld, or lies within one that is.
+  bool withholds(const FieldPath& field) const;
+  /// What rows loaded under this choice hold that `next` would not store, such as "its stored
+  /// field 'ssn' is now excluded". Empty if there is nothing.
+  std::string conflict_with(const FieldChoice& next) const;
+
+  static FieldChoice from_json(const Json& json);
+  Json to_json() const;
+};
+
+std::set<FieldPath> path_set_from_json(const Json& json);
+Json path_set_to_json(const std::set<FieldPath>& paths);
+
+}  // namespace culvert
