@@ -25,7 +25,8 @@ Continuity::Continuity(const ConfiguredStream& stream, const Table& table, Datab
 }
 
 void Continuity::check_columns(const Ties& saved,
-                               const std::function<bool(const Column&)>& has_old_values) {
+                               const std::function<bool(const Column&)>& has_old_values,
+                               const std::function<bool()>& has_gone_back) {
   if (!saved.columns.is_object()) return;  // Nothing has been read, or the state was set by hand.
   const bool rewritten = state_.contains("files") && state_["files"] != table_.files &&
                          !(saved.horizon && database_.has_row_before(table_, *saved.horizon));
@@ -42,11 +43,14 @@ void Continuity::check_columns(const Ties& saved,
     if (!change.empty()) changes.push_back(fmt::format("'{}' {}", column.name, change));
   }
   if (changes.empty()) return;
+  // Reading again would end the warning, and leave the rows that the table has lost.
+  const std::string advice =
+      has_gone_back() ? "run " + command_for("reset", stream_.id()) : reread_advice(stream_);
   warnings_.add(Warning::about(
       stream_.id(), WarningCode::columns_changed,
       fmt::format("the column {}. Rows that are behind the cursor do not get those values; to load "
                   "them, {}",
-                  some_of(changes), reread_advice(stream_))));
+                  some_of(changes), advice)));
 }
 
 void Continuity::check_source(bool found_sent_row) {
@@ -59,8 +63,8 @@ void Continuity::check_source(bool found_sent_row) {
     return warnings_.add(Warning::about(
         stream_.id(), WarningCode::other_source,
         "it was replaced or redefined, and lacks the last rows that were sent. Its rows behind the "
-        "cursor are not loaded; to load them, " +
-            reread_advice(stream_)));
+        "cursor are not loaded, and those that it has lost stay. To start again, run " +
+            command_for("reset", stream_.id())));
   }
   if (found_sent_row && !identity_.certain) return;
   warnings_.add(Warning::about(

@@ -18,7 +18,9 @@ class Continuity {
              const Json& state, Emitter& out);
 
   /// `has_old_values` says whether any row that the cursor has passed has a value in that column.
-  void check_columns(const Ties& saved, const std::function<bool(const Column&)>& has_old_values);
+  /// `has_gone_back` says whether no row reaches the saved value, as after a restore.
+  void check_columns(const Ties& saved, const std::function<bool(const Column&)>& has_old_values,
+                     const std::function<bool()>& has_gone_back);
   /// `found_sent_row` says whether a row at the saved value is exactly one that was sent.
   void check_source(bool found_sent_row);
 

@@ -56,8 +56,9 @@ class IncrementalRead {
     if (const std::string& doubt = cursor_.column().doubt_as_cursor; !doubt.empty()) {
       warn(WarningCode::text_cursor, doubt);
     }
-    continuity_.check_columns(saved_.ties,
-                              [&](const Column& column) { return has_covered_row(column.name); });
+    continuity_.check_columns(
+        saved_.ties, [&](const Column& column) { return has_covered_row(column.name); },
+        [&] { return has_gone_back(); });
     if (saved_.value) {
       warn_of_null_cursors();
       read_lookback();
@@ -81,6 +82,11 @@ class IncrementalRead {
     const CursorRange range{cursor_.column(), CursorRange::Kind::covered, saved_.value, "",
                             filled_column};
     return database_.scan(table_, &range)->next();
+  }
+
+  bool has_gone_back() {
+    if (!saved_.value || scan(CursorRange::Kind::at)->next()) return false;
+    return !scan(CursorRange::Kind::after)->next();
   }
 
   void warn_of_regress() {

@@ -79,7 +79,7 @@ def test_a_table_or_view_that_is_made_again(postgres, copy, value, warned):
         DROP TABLE t; CREATE TABLE t AS SELECT id, at, {value} AS v FROM base;
         CREATE OR REPLACE VIEW w AS SELECT id, at, {value} AS v FROM base WHERE id > 0
     """)
-    remedy = "run `culvert sync --full-refresh --stream public.w`" if warned else None
+    remedy = "run `culvert reset --stream public.w`" if warned else None
     assert copy(*both, error=remedy) == ["other_source"] * 2 * warned
 
 
@@ -116,6 +116,14 @@ def test_a_table_that_has_gone_back(warehouse, copy):
     assert copy(warehouse.end, error="every row's 'at' is below the saved 5") == [
         "cursor_regressed"
     ]
+
+
+def test_no_remedy_hides_that_a_table_has_gone_back(work, warehouse, copy):
+    warehouse.execute(TABLE + SECOND)
+    copy(warehouse.end)
+    warehouse.execute("DELETE FROM t WHERE id = 2; ALTER TABLE t RENAME v TO w")
+    warnings = copy(warehouse.end, error="to load them, run `culvert reset")
+    assert warnings == ["columns_changed", "cursor_regressed"]
 
 
 @pytest.mark.parametrize(
