@@ -89,11 +89,20 @@ LoadMode ConfiguredStream::load_mode() const {
 }
 
 void ConfiguredStream::drop_unread_fields() {
-  if (incremental() || !stream.json_schema["properties"].is_object()) return;
+  if (!stream.json_schema["properties"].is_object()) return;
   Json& properties = stream.json_schema.at("properties");
-  if (!cursor.empty() && is_incremental_only(properties[cursor[0]])) cursor.clear();
-  std::erase_if(properties.members(),
-                [](const Json::Member& field) { return is_incremental_only(field.second); });
+  const bool by_own_field = !cursor.empty() && !is_incremental_only(properties[cursor[0]]);
+  // Under a cursor from the rows, they would make a new version of a row that is delivered again.
+  const bool orders_versions = stream.hints.takes_cursor && by_own_field &&
+                               cursor != stream.default_cursor &&
+                               destination_sync_mode == DestinationSyncMode::append_dedup;
+  if (incremental() && !orders_versions) return;
+  if (!by_own_field) cursor.clear();
+  std::erase_if(properties.members(), [&](const Json::Member& field) {
+    const bool in_key =
+        incremental() && std::ranges::count(primary_key, FieldPath{field.first}) > 0;
+    return is_incremental_only(field.second) && !in_key;
+  });
 }
 
 ConfiguredStream ConfiguredStream::from_json(const Json& json) {

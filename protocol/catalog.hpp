@@ -79,7 +79,8 @@ struct ConfiguredStream {
   LoadMode load_mode() const;
 
   /// Under full refresh, takes the fields that only incremental reads have out of the schema, and
-  /// drops a cursor that is one of them. Both conversions below do this too.
+  /// drops a cursor that is one of them. They also go under StreamHints::takes_cursor. Both
+  /// conversions below do this too.
   void drop_unread_fields();
 
   static ConfiguredStream from_json(const Json& json);

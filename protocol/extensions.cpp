@@ -46,7 +46,8 @@ Json unless_empty(const std::string& text) { return text.empty() ? Json() : Json
 Capabilities Capabilities::from_spec(const Json& spec) {
   const std::vector<std::string> names = spec[extension_key]["capabilities"].texts();
   const auto has = [&](const char* name) { return std::ranges::count(names, name) > 0; };
-  return {has("history"), has("state"), has("reset"), has("inspect") || has("state")};
+  return {has("history"), has("state"), has("reset"), has("inspect") || has("state"),
+          has("rediscover")};
 }
 
 void Capabilities::add_to(Json& spec) const {
@@ -55,6 +56,7 @@ void Capabilities::add_to(Json& spec) const {
   if (state) names.push_back("state");
   if (reset) names.push_back("reset");
   if (inspect) names.push_back("inspect");
+  if (rediscover) names.push_back("rediscover");
 }
 
 StreamHints StreamHints::from_json(const Json& json) {
@@ -63,6 +65,8 @@ StreamHints StreamHints::from_json(const Json& json) {
   for (const Json& stream : json["more_rows_in"].items()) {
     hints.more_rows_in.push_back(StreamId::from_json(stream));
   }
+  hints.takes_cursor = json["takes_cursor"].boolean();
+  hints.cursor_problem = json["cursor_problem"].text();
   return hints;
 }
 
@@ -72,7 +76,9 @@ Json StreamHints::to_json() const {
   return without_nulls(Json::object({{"named_only", only_if(named_only)},
                                      {"problem", unless_empty(problem)},
                                      {"incremental_problem", unless_empty(incremental_problem)},
-                                     {"more_rows_in", others}}));
+                                     {"more_rows_in", others},
+                                     {"takes_cursor", only_if(takes_cursor)},
+                                     {"cursor_problem", unless_empty(cursor_problem)}}));
 }
 
 const Json& native_type(const Json& schema) { return schema[extension_key]["native"]; }
@@ -90,6 +96,10 @@ void set_incremental_only(Json& schema) { schema.at(extension_key).set("incremen
 bool is_unobserved(const Json& schema) { return schema[extension_key]["unobserved"].boolean(); }
 
 void set_unobserved(Json& schema) { schema.at(extension_key).set("unobserved", true); }
+
+bool is_firm(const Json& schema) { return schema[extension_key]["firm"].boolean(); }
+
+void set_firm(Json& schema) { schema.at(extension_key).set("firm", true); }
 
 std::string_view to_string(TableSet tables) { return table_sets[tables]; }
 
@@ -166,10 +176,10 @@ std::optional<Inspection> Inspection::from_message(const Json& message) {
   Inspection inspection{.state = SavedState::from_json(json["state"]),
                         .shared_state_version = json["shared_state_version"].integer().value_or(0)};
   for (const Json& stream : json["streams"].items()) {
-    inspection.streams.push_back({StreamId::from_json(stream),
-                                  stream["state_version"].integer().value_or(0),
-                                  stream["run_id"].text(), stream["tables"], stream["fields"],
-                                  stream["has_rows"].boolean()});
+    inspection.streams.push_back(
+        {StreamId::from_json(stream), stream["state_version"].integer().value_or(0),
+         stream["run_id"].text(), stream["tables"], stream["fields"], stream["has_rows"].boolean(),
+         stream["cursor"].texts(), stream["takes_any_name"].boolean()});
   }
   return inspection;
 }
@@ -182,12 +192,15 @@ Json Inspection::to_message() const {
     json.at("state").push_back(checkpoint.to_json());
   }
   for (const Stream& stream : streams) {
-    json.at("streams").push_back(without_nulls(stream.id.to_json()
-                                                   .set("state_version", stream.state_version)
-                                                   .set("run_id", stream.run_id)
-                                                   .set("tables", stream.tables)
-                                                   .set("fields", stream.fields)
-                                                   .set("has_rows", only_if(stream.has_rows))));
+    json.at("streams").push_back(
+        without_nulls(stream.id.to_json()
+                          .set("state_version", stream.state_version)
+                          .set("run_id", stream.run_id)
+                          .set("tables", stream.tables)
+                          .set("fields", stream.fields)
+                          .set("has_rows", only_if(stream.has_rows))
+                          .set("cursor", stream.cursor.empty() ? Json() : Json(stream.cursor))
+                          .set("takes_any_name", only_if(stream.takes_any_name))));
   }
   return extension_message("inspection", std::move(json));
 }
@@ -214,6 +227,19 @@ Json StreamResult::to_message() const {
                            {"tables", tables}}));
   if (error) json.at("error").set("kind", to_string(error->kind())).set("message", error->what());
   return extension_message("result", std::move(json));
+}
+
+std::optional<SkippedRow> SkippedRow::from_message(const Json& message) {
+  const Json& json = payload_of(message, "skipped_row");
+  if (!json.is_object()) return std::nullopt;
+  return SkippedRow{StreamId::from_json(json), json["file"].text(),
+                    json["line"].integer().value_or(0), json["reason"].text(), json["text"].text()};
+}
+
+Json SkippedRow::to_message() const {
+  return extension_message(
+      "skipped_row",
+      stream.to_json().set("file", file).set("line", line).set("reason", reason).set("text", text));
 }
 
 std::optional<Truncation> Truncation::from_message(const Json& message) {

@@ -20,13 +20,15 @@ namespace culvert {
 
 inline constexpr std::string_view extension_key = "culvert";
 
-/// In a destination's spec.
+/// In a connector's spec.
 struct Capabilities {
   bool history = false;  ///< Keeps every version of a key.
   /// Commits state with the rows, and only after COMPLETE; reports results.
   bool state = false;
   bool reset = false;
   bool inspect = false;  ///< Has `inspect`, and says when `write` is ready. `state` implies it.
+  /// Of a source: its `discover` takes --stored, with an Inspection of what earlier runs have left.
+  bool rediscover = false;
 
   static Capabilities from_spec(const Json& spec);
   void add_to(Json& spec) const;
@@ -39,6 +41,9 @@ struct StreamHints {
   std::string incremental_problem;  ///< The same, for incremental reads only.
   /// Streams that hold rows which a user would expect in this one, as tables that inherit do.
   std::vector<StreamId> more_rows_in = {};
+  /// The source keeps its own position, so a cursor that the user names can order a key's versions.
+  bool takes_cursor = false;
+  std::string cursor_problem = {};  ///< Why it cannot for now, with the remedy.
 
   static StreamHints from_json(const Json& json);
   Json to_json() const;
@@ -58,6 +63,11 @@ void set_incremental_only(Json& schema);
 /// NULLs here, so the type is a default, and no reason to widen a column that has one.
 bool is_unobserved(const Json& schema);
 void set_unobserved(Json& schema);
+
+/// In a field's schema: {"culvert": {"firm": true}}. The user has chosen the type, or the source
+/// spells values to suit it, so a column that stays of another type is worth a warning.
+bool is_firm(const Json& schema);
+void set_firm(Json& schema);
 
 enum class TableSet { both, typed, raw };
 
@@ -129,6 +139,9 @@ struct Inspection {
     Json tables;         ///< [{"schema", "name", "role", "exists", "columns": [...]}]
     Json fields = {};    ///< The FieldChoice of its stored rows, if that is known.
     bool has_rows = false;
+    FieldPath cursor = {};  ///< That of its stored rows, if they have one.
+    /// For `rediscover`: `table:` names its table, so a stream of another name carries on there.
+    bool takes_any_name = false;
   };
 
   SavedState state;
@@ -151,6 +164,18 @@ struct StreamResult {
   std::optional<Error> error;
 
   static std::optional<StreamResult> from_message(const Json& message);
+  Json to_message() const;
+};
+
+/// From a source: a row that it could not read, and has left out.
+struct SkippedRow {
+  StreamId stream;
+  std::string file;
+  std::int64_t line = 0;
+  std::string reason;
+  std::string text;
+
+  static std::optional<SkippedRow> from_message(const Json& message);
   Json to_message() const;
 };
 

@@ -65,6 +65,7 @@ class SchemaReader {
     Field field = alternatives(schema).value_or(Field());
     field.native = native_type(schema);
     field.unobserved = is_unobserved(schema);
+    field.firm = is_firm(schema);
     return field;
   }
 

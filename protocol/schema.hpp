@@ -44,7 +44,8 @@ struct Field {
   bool repeated = false;    ///< The objects that `children` describe are inside arrays.
   bool unobserved = false;  ///< `type` is only a default: see is_unobserved().
   std::vector<Field> children;
-  Json native;  ///< The source's own type, if it names one: see native_type().
+  Json native;        ///< The source's own type, if it names one: see native_type().
+  bool firm = false;  ///< See is_firm().
 
   const Field* child(std::string_view child_name) const;
   const Field* find(const FieldPath& path) const;

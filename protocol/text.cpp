@@ -1,6 +1,8 @@
 #include "protocol/text.hpp"
 
 #include <algorithm>
+#include <clocale>
+#include <cwctype>
 #include <numeric>
 #include <set>
 
@@ -113,6 +115,22 @@ std::string ascii_lower(std::string_view text) {
     if (c >= 'A' && c <= 'Z') c = static_cast<char>(c - 'A' + 'a');
   }
   return result;
+}
+
+std::string fold_case(std::string_view text) {
+  // Not the user's locale: names must compare alike on every machine.
+  static auto* const unicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
+  std::string folded;
+  while (!text.empty()) {
+    const std::size_t size = std::max<std::size_t>(utf8_character_size(text), 1);
+    if (size > 1 && unicode != nullptr) {
+      append_utf8(folded, towlower_l(decode_utf8(text.substr(0, size)), unicode));
+    } else {
+      folded += text.substr(0, size);
+    }
+    text.remove_prefix(size);
+  }
+  return ascii_lower(folded);
 }
 
 std::vector<std::string> split(std::string_view text, char separator) {

@@ -29,6 +29,8 @@ std::string abbreviated(std::string_view text, std::size_t max_bytes = 80);
 
 std::string_view trim(std::string_view text);
 std::string ascii_lower(std::string_view text);
+/// Lower case in any script, for comparing names. Bytes that are not UTF-8 stay.
+std::string fold_case(std::string_view text);
 std::vector<std::string> split(std::string_view text, char separator);
 std::string join(const std::vector<std::string>& parts, std::string_view separator);
 /// "a, b, c and 7 more": as many as suit a message.

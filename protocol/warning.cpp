@@ -11,15 +11,16 @@
 namespace culvert {
 namespace {
 
-constexpr EnumNames<WarningCode, 33> code_names{
-    {"row_security",      "inherited_rows",   "table_denied",    "columns_left_out",
-     "dropped_records",   "stream_problem",   "null_cursor",     "text_cursor",
-     "cursor_regressed",  "other_source",     "columns_changed", "uncertain_ties",
-     "table_reread",      "missed_changes",   "stale_rows",      "file_skipped",
-     "file_empty",        "file_layout",      "file_types",      "changed_values",
-     "undeclared_fields", "escaped_formulas", "widened_to_text", "new_child_table",
-     "readers_disturbed", "old_values_kept",  "read_restarted",  "rows_may_repeat",
-     "setting_ignored",   "not_recorded",     "dbt_incomplete",  "connector_misbehaved",
+constexpr EnumNames<WarningCode, 37> code_names{
+    {"row_security",      "inherited_rows",    "table_denied",     "columns_left_out",
+     "dropped_records",   "stream_problem",    "null_cursor",      "text_cursor",
+     "cursor_regressed",  "other_source",      "columns_changed",  "uncertain_ties",
+     "table_reread",      "missed_changes",    "stale_rows",       "file_skipped",
+     "file_empty",        "file_layout",       "file_types",       "rows_skipped",
+     "changed_values",    "undeclared_fields", "escaped_formulas", "widened_to_text",
+     "widened_to_json",   "type_kept",         "split_column",     "new_child_table",
+     "readers_disturbed", "old_values_kept",   "read_restarted",   "rows_may_repeat",
+     "setting_ignored",   "not_recorded",      "dbt_incomplete",   "connector_misbehaved",
      "connector_warning"}};
 static_assert(code_names[WarningCode::connector_warning] == "connector_warning");
 

@@ -7,6 +7,7 @@ culvert_library(load
     load_run.cpp
     merge_sql.cpp
     migrator.cpp
+    mismatches.cpp
     run_state.cpp
     session.cpp
     stager.cpp

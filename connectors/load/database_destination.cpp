@@ -29,12 +29,29 @@ Json describe_tables(const StreamPlan& plan, const Dialect& dialect, bool planne
   return tables;
 }
 
+std::vector<StreamLayout> without_dropped_tables(std::vector<StreamLayout> layouts,
+                                                 Session& session) {
+  std::map<std::string, std::set<std::string>> present;
+  for (StreamLayout& layout : layouts) {
+    const auto [names, is_new] = present.try_emplace(layout.target.schema);
+    if (is_new) {
+      for (std::string& name : session.relation_names(layout.target.schema))
+        names->second.insert(std::move(name));
+    }
+    std::erase_if(layout.tables, [&known = names->second](const TableLayout& table) {
+      return !known.contains(table.name.name);
+    });
+  }
+  return layouts;
+}
+
 Inspection inspect_streams(Session& session, const ConfiguredCatalog& catalog) {
   Ledger ledger(session, catalog.options.connection);
   // State before layout: if a commit falls between, the version is the stale one, and is refused.
   std::vector<StateRow> rows = ledger.read_state();
   if (catalog.streams.empty()) {
-    return inspect_connection(rows, ledger.read_layouts(), catalog.options.connection);
+    return inspect_connection(rows, without_dropped_tables(ledger.read_layouts(), session),
+                              catalog.options.connection);
   }
   session.require_write_access(std::ranges::any_of(
       catalog.streams,

@@ -83,7 +83,8 @@ void Migrator::alter_table(const TableLayout& before, const TableLayout& after,
           fmt::format("ALTER TABLE {} ADD COLUMN {}", table, dialect.column_definitions({column})));
     } else if (old != nullptr && !old->same_type(column)) {
       const bool empty = !has_rows(session_, after.name);
-      session_.retype(after.name, *old, column, empty);
+      session_.retype(after.name, *old, column,
+                      empty || !has_values(session_, after.name, column.name));
       retyped = retyped || (!empty && dialect.column_type(*old) != dialect.column_type(column));
     }
   }

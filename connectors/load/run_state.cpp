@@ -164,10 +164,9 @@ void RunState::save_absences(Ledger& ledger) {
 Inspection inspect_connection(const std::vector<StateRow>& rows,
                               const std::vector<StreamLayout>& layouts,
                               const std::string& connection) {
-  std::map<std::string, Json> fields;
+  std::map<std::string, const StreamLayout*> loaded;
   for (const StreamLayout& layout : layouts) {
-    if (layout.connection != connection || !layout.settings) continue;
-    fields[layout.target.label()] = layout.settings->choice.to_json();
+    if (layout.connection == connection && layout.settings) loaded[layout.target.label()] = &layout;
   }
   Inspection inspection;
   // The rows are oldest first, so a stream that has had several tables shows its latest.
@@ -178,8 +177,13 @@ Inspection inspect_connection(const std::vector<StateRow>& rows,
     if (!row.target.empty()) latest[row.stream] = &row;
   }
   for (const auto& [stream, row] : latest) {
-    inspection.streams.push_back(
-        {stream, row->version, row->run_id, Json::array(), fields[row->target]});
+    Inspection::Stream& entry = inspection.streams.emplace_back(
+        Inspection::Stream{stream, row->version, row->run_id, Json::array()});
+    const StreamLayout* const layout = loaded[row->target];
+    if (layout == nullptr || !layout->settings) continue;
+    entry.fields = layout->settings->choice.to_json();
+    entry.cursor = layout->settings->cursor;
+    for (const TableLayout& table : layout->tables) entry.tables.push_back(table.to_json());
   }
   return inspection;
 }

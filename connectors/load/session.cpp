@@ -1,5 +1,6 @@
 #include "connectors/load/session.hpp"
 
+#include <algorithm>
 #include <chrono>
 #include <thread>
 
@@ -50,6 +51,15 @@ bool keep_trying(const std::function<bool()>& attempt) {
 
 bool has_rows(Session& session, const TableName& table) {
   return !session.query("SELECT 1 FROM " + session.dialect().table(table) + " LIMIT 1", {}).empty();
+}
+
+bool has_values(Session& session, const TableName& table, const std::string& column) {
+  return std::ranges::count(session.describe(table).columns, column) > 0 &&
+         !session
+              .query(fmt::format("SELECT 1 FROM {} WHERE {} IS NOT NULL LIMIT 1",
+                                 session.dialect().table(table), quote_identifier(column)),
+                     {})
+              .empty();
 }
 
 std::string home_schema(const Session& session) {

@@ -165,6 +165,8 @@ Error locked_error(const TableName& target, std::string_view holder);
 bool keep_trying(const std::function<bool()>& attempt);
 
 bool has_rows(Session& session, const TableName& table);
+/// False also if the table lacks the column.
+bool has_values(Session& session, const TableName& table, const std::string& column);
 
 /// Holds the tables of state and layout.
 std::string home_schema(const Session& session);

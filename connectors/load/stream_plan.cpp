@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "connectors/load/mismatches.hpp"
 #include "connectors/load/user_objects.hpp"
 #include "connectors/normalize/layout_builder.hpp"
 
@@ -180,10 +181,23 @@ class Planner {
                           is_empty(plan, fields)};
     for (const auto& [table, column] : plan.doomed_columns)
       request.taken_columns.push_back(column.name);
+    request.is_blank = [&](const TableLayout& table, const Column& column) {
+      return is_blank(plan, table, column);
+    };
     plan.after.tables = build_layout(request, schema(target.schema).ours);
     std::erase_if(plan.after.tables,
                   [&](const TableLayout& table) { return !table.in_use && !exists(table.name); });
     for (const TableLayout& table : plan.after.tables) check_table(plan, table, keeps_rows);
+    warn_of_mismatches(fields, plan);
+  }
+
+  /// A final table and its history share their columns.
+  bool is_blank(const StreamPlan& plan, const TableLayout& table, const Column& column) {
+    return std::ranges::none_of(plan.before.tables, [&](const TableLayout& other) {
+      return other.path == table.path && other.column_named(column.name) != nullptr &&
+             (has_values(session_, other.name, column.name) ||
+              !session_.blockers(other.name, column.name, Alteration::retype).empty());
+    });
   }
 
   /// A keyed stream's first run may have had no rows, and so no true types for its key.

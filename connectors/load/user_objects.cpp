@@ -30,6 +30,16 @@ void check_alteration(Session& session, const TableLayout& before, const TableLa
                       "values. After {} it takes the source's type",
                       column.name, to_string(old->type), command_for("reset", plan.id())));
     }
+    if (old->type != ValueType::json && column.type == ValueType::json &&
+        old->type >= ValueType::text && after.role != TableRole::history &&
+        has_values(session, after.name, column.name)) {
+      plan.warn(WarningCode::widened_to_json,
+                fmt::format(
+                    "column '{}' of '{}' changes from {} to JSON, to hold values of several types. "
+                    "Its stored values become JSON strings, in quotes, so change the queries that "
+                    "compare them",
+                    column.name, after.name.label(), to_string(old->type)));
+    }
     if (dialect.column_type(*old) == dialect.column_type(column)) continue;
     if (!session.retypes_unnoticed(after.name)) {
       plan.warn(WarningCode::readers_disturbed,

@@ -191,7 +191,13 @@ class LayoutBuilder {
       const auto [place, is_new] = places.emplace(path, columns.size());
       if (is_new) columns.push_back({.field = path, .type = ValueType::json});
       if (field == nullptr || (field->unobserved && !is_new)) continue;
-      declare(columns[place->second], *field, is_new || request_.empty);
+      Column& column = columns[place->second];
+      // Other columns take their types from the key's and the cursor's.
+      const bool was_guessed = !is_new && before != nullptr && column.type == ValueType::text &&
+                               field->type != ValueType::text && !settings_.key.contains(path) &&
+                               settings_.cursor != path && request_.is_blank &&
+                               request_.is_blank(*before, column);
+      declare(column, *field, is_new || request_.empty || was_guessed);
     }
     name_new_columns(columns, names);
     return columns;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <vector>
 
@@ -24,6 +25,9 @@ struct LayoutRequest {
   /// ...unless they hold no rows.
   bool empty = false;
   std::vector<std::string> taken_columns;  ///< Gone from `stored`, but not yet from the database.
+  /// Whether a column of a stored table holds only NULLs and may be altered. Its type then says
+  /// nothing.
+  std::function<bool(const TableLayout&, const Column&)> is_blank;
 };
 
 /// The tables that a stream needs, parents first, followed by the stored ones that it no longer

@@ -23,7 +23,8 @@ class Arguments {
       } else if (const std::size_t equals = word.find('='); equals != std::string::npos) {
         options_[word.substr(0, equals)] = word.substr(equals + 1);
       } else {
-        const bool takes_file = word == "--config" || word == "--catalog" || word == "--state";
+        const bool takes_file =
+            word == "--config" || word == "--catalog" || word == "--state" || word == "--stored";
         options_[word] = takes_file && i + 1 < argc ? argv[++i] : "";
       }
     }
@@ -106,7 +107,11 @@ Inspection Destination::inspect(const Json& /*config*/, const ConfiguredCatalog&
 int run_connector(Source& source, int argc, char** argv) {
   Commands commands;
   commands["discover"] = [&](const Arguments& arguments, Emitter& out) {
-    const Catalog catalog = source.discover(arguments.config(source), out);
+    const Json config = arguments.config(source);
+    const auto stored =
+        Inspection::from_message(arguments.has("--stored") ? arguments.file("--stored") : Json());
+    const Catalog catalog =
+        stored ? source.rediscover(config, *stored, out) : source.discover(config, out);
     out.send(make_message("CATALOG", "catalog", catalog.to_json()));
   };
   commands["read"] = [&](const Arguments& arguments, Emitter& out) {

@@ -27,6 +27,10 @@ class Source : public Connector {
  public:
   virtual Catalog discover(const Json& config, Emitter& out) = 0;
 
+  /// For a source with the `rediscover` capability: the same, knowing what earlier runs have left.
+  virtual Catalog rediscover(const Json& config, const Inspection& /*destination*/, Emitter& out) {
+    return discover(config, out);
+  }
   /// Emits each stream between STARTED and COMPLETE (see Emitter::read_stream). A checkpoint must
   /// cover every record before it, and none after it.
   virtual void read(const Json& config, const ConfiguredCatalog& catalog, const SavedState& state,

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "orchestrator/terminal/format.hpp"
+#include "orchestrator/terminal/log.hpp"
 #include "protocol/text.hpp"
 
 namespace culvert::orchestrator {
@@ -51,6 +52,11 @@ std::string summary(const RunReport& report) {
   if (changed > 0) {
     text += fmt::format("{} could not be stored as sent; the column _airbyte_meta says how.\n",
                         format_count(changed, "value"));
+  }
+  for (const StreamReport& stream : report.streams) {
+    if (stream.skipped == 0) continue;
+    text += fmt::format("Skipped {} of {}; see {}\n", format_count(stream.skipped, "row"),
+                        printable(stream.id.label()), stream.skipped_file);
   }
   if (const std::int64_t count = std::ssize(report.warnings.items()); count > 0) {
     text += fmt::format("See the {} in the log.\n", format_count(count, "warning"));

@@ -58,8 +58,8 @@ void Connector::check() {
       [](const Json& message) { return ConnectionStatus::from_message(message).has_value(); });
 }
 
-Catalog Connector::discover() {
-  const Json answer = ask({Verb::discover}, "CATALOG message",
+Catalog Connector::discover(std::optional<Inspection> stored) {
+  const Json answer = ask({.verb = Verb::discover, .stored = std::move(stored)}, "CATALOG message",
                           [](const Json& message) { return message["catalog"].is_object(); });
   try {
     return Catalog::from_json(answer["catalog"]);

@@ -30,7 +30,7 @@ class Connector {
   void prepare();
   /// Throws unless the connector reports success.
   void check();
-  Catalog discover();
+  Catalog discover(std::optional<Inspection> stored = std::nullopt);
   Inspection inspect(const ConfiguredCatalog& catalog);
 
   const Connection& connection() const { return connection_; }

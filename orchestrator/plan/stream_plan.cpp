@@ -88,9 +88,13 @@ class StreamPlanner {
 
   void choose_cursor() {
     if (settings_.cursor) result_.cursor = field(*settings_.cursor);
+    const std::string& problem = stream_.hints.cursor_problem;
+    const bool orders_versions = stream_.hints.takes_cursor && keyed() && result_.incremental();
     if (stream_.source_defined_cursor && !result_.cursor.empty() &&
-        result_.cursor != stream_.default_cursor) {
-      warn_of_ignored("the source chooses its cursor, so {} is ignored", spelling("cursor"));
+        result_.cursor != stream_.default_cursor && (!orders_versions || !problem.empty())) {
+      warn_of_ignored("{}, so {} is ignored",
+                      orders_versions ? problem : "the source chooses its cursor",
+                      spelling("cursor"));
       result_.cursor.clear();
     }
     if (!result_.incremental() || !result_.cursor.empty()) return;

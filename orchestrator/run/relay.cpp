@@ -37,6 +37,7 @@ Relay::Relay(Pipeline& pipeline, const SyncPlan& plan, StateKeeper& keeper, RunO
       tracker_(plan, plan.commit_every()) {}
 
 void Relay::run(const Request& read, const Request& write) {
+  run_id_ = write.catalog.options.run_id;
   int signal = 0;
   const auto guarded = [&](const std::function<void()>& step) {
     try {
@@ -121,6 +122,8 @@ void Relay::take_from_source(const Message& message) {
   if (message.type == MessageType::state && !message.failure) return forward_state(message.json);
   if (const auto truncation = Truncation::from_message(message.json)) {
     forward_truncation(message, *truncation);
+  } else if (const auto row = SkippedRow::from_message(message.json)) {
+    save_skipped(*row);
   }
 }
 
@@ -203,6 +206,15 @@ void Relay::forward_state(const Json& message) {
   } catch (const Error& error) {
     throw error.within(pipeline_.source().label());
   }
+}
+
+void Relay::save_skipped(const SkippedRow& row) {
+  source_progressed_ = true;
+  const auto index = plan_.find(row.stream);
+  if (!index) return;
+  // Its text may hold the fields that are excluded or hashed.
+  skipped_.save(run_id_, row, plan_.streams()[*index].filter.changes_nothing());
+  outcome_.count_skipped(*index, skipped_.path());
 }
 
 void Relay::forward_truncation(const Message& message, const Truncation& truncation) {

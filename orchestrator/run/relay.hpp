@@ -9,6 +9,7 @@
 #include "orchestrator/connector/pipeline.hpp"
 #include "orchestrator/run/checkpoint_tracker.hpp"
 #include "orchestrator/run/run_outcome.hpp"
+#include "orchestrator/run/skipped_rows.hpp"
 #include "orchestrator/run/state_keeper.hpp"
 
 namespace culvert::orchestrator {
@@ -39,6 +40,7 @@ class Relay {
   void select_stream(StreamId stream);
   void forward_record(std::string_view line);
   void forward_state(const Json& message);
+  void save_skipped(const SkippedRow& row);
   void forward_truncation(const Message& message, const Truncation& truncation);
   void serve_destination();
   void require_live_destination() const;
@@ -55,6 +57,8 @@ class Relay {
   WarningLog& warnings_;
   ProgressHandler on_progress_;
   CheckpointTracker tracker_;
+  SkippedRows skipped_{pipeline_.home()};
+  std::string run_id_;
   Clock::time_point started_ = Clock::now();
 
   std::optional<ConnectorProcess> destination_;

@@ -25,6 +25,10 @@ class RunOutcome {
     report.bytes += static_cast<std::int64_t>(bytes);
     if (report.phase != Phase::failed) report.phase = Phase::reading;
   }
+  void count_skipped(std::size_t stream, const std::string& saved_in) {
+    ++report_.streams[stream].skipped;
+    report_.streams[stream].skipped_file = saved_in;
+  }
   /// A STATE of this stream alone, which covers its records so far.
   void note_checkpoint(std::size_t stream) {
     checkpointed_[stream] = report_.streams[stream].records;

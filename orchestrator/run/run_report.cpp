@@ -18,15 +18,18 @@ Json report_json(const StreamReport& stream) {
                              : stream.committed          ? "partial"
                                                          : "failed";
   Json json = stream_json(stream.id);
-  json.merge(Json::object({{"records", stream.records},
-                           {"bytes", stream.bytes},
-                           {"changed_values", stream.changed_values},
-                           {"inserted", count(stream.inserted)},
-                           {"updated", count(stream.updated)},
-                           {"deleted", count(stream.deleted)},
-                           {"tables", stream.tables},
-                           {"status", status},
-                           {"error", message_of(stream.error)}}));
+  json.merge(Json::object(
+      {{"records", stream.records},
+       {"bytes", stream.bytes},
+       {"changed_values", stream.changed_values},
+       {"skipped", stream.skipped},
+       {"skipped_file", stream.skipped_file.empty() ? Json() : Json(stream.skipped_file)},
+       {"inserted", count(stream.inserted)},
+       {"updated", count(stream.updated)},
+       {"deleted", count(stream.deleted)},
+       {"tables", stream.tables},
+       {"status", status},
+       {"error", message_of(stream.error)}}));
   return json;
 }
 
@@ -40,6 +43,8 @@ StreamReport combined(const StreamReport& earlier, StreamReport later) {
   later.updated += earlier.updated;
   later.deleted += earlier.deleted;
   later.changed_values += earlier.changed_values;
+  later.skipped += earlier.skipped;
+  if (later.skipped_file.empty()) later.skipped_file = earlier.skipped_file;
   if (later.tables.empty()) later.tables = earlier.tables;
   return later;
 }

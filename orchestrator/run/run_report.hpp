@@ -45,6 +45,8 @@ struct StreamReport {
   std::int64_t changed_values = 0;
   std::vector<std::string> tables;
   std::optional<Error> error;
+  std::int64_t skipped = 0;  ///< Rows that the source could not read.
+  std::string skipped_file;
 };
 
 /// How a run, or one attempt at it, stands.

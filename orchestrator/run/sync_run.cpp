@@ -1,12 +1,15 @@
 #include "orchestrator/run/sync_run.hpp"
 
 #include <algorithm>
+#include <cctype>
 
 #include "orchestrator/connection/file_loop.hpp"
+#include "orchestrator/plan/stream_selection.hpp"
 #include "orchestrator/run/history_entry.hpp"
 #include "orchestrator/terminal/format.hpp"
 #include "orchestrator/terminal/log.hpp"
 #include "protocol/temporal.hpp"
+#include "protocol/text.hpp"
 #include "support/digest.hpp"
 
 namespace culvert::orchestrator {
@@ -34,6 +37,42 @@ void settle_lost_commit(StateKeeper& keeper, const SyncPlan& plan, const Configu
 Inspection inspect_connection(Pipeline& pipeline) {
   return make_state_keeper(pipeline)->inspect(
       {.options = {.connection = pipeline.connection().name}});
+}
+
+/// Whether the stream's rows are in the table that `name` stands for. A destination may change the
+/// name's case and punctuation, and replace the end of a long one.
+bool is_stored_in(const Inspection::Stream& stream, const std::string& name) {
+  constexpr std::size_t compared_bytes = 48;
+  const auto essence = [](const std::string& text) {
+    std::string kept = fold_case(text).substr(0, compared_bytes);
+    std::erase_if(kept, [](unsigned char c) { return std::isalnum(c) == 0; });
+    return kept;
+  };
+  return std::ranges::any_of(stream.tables.items(), [&](const Json& table) {
+    const std::string own = essence(table["name"].text());
+    return table["role"] == "final" ? own == essence(name)
+                                    : table["role"] == "raw" && own.ends_with(essence(name));
+  });
+}
+
+/// For a source that can use it: the tables of earlier runs, and the state that this one resumes.
+std::optional<Inspection> stored_for_discovery(Pipeline& pipeline, const SyncOptions& options) {
+  pipeline.source().prepare();
+  if (!Capabilities::from_spec(pipeline.source().spec()).rediscover) return std::nullopt;
+  Inspection stored = inspect_connection(pipeline);
+  const bool has_tables = Capabilities::from_spec(pipeline.destination().spec()).state;
+  for (Inspection::Stream& stream : stored.streams) {
+    const StreamSettings settings = settings_for(pipeline.connection(), stream.id);
+    if (!is_stored_in(stream, settings.table.value_or(stream.id.name))) stream.tables = {};
+    stream.takes_any_name = settings.table.has_value();
+    if (options.full_refresh || settings.read != SyncMode::incremental ||
+        (has_tables && stream.tables.is_null())) {
+      stored.state.streams.erase(stream.id);
+    }
+  }
+  std::erase_if(stored.streams,
+                [](const Inspection::Stream& stream) { return stream.tables.is_null(); });
+  return stored;
 }
 
 /// A stream that sits out while a shared state moves on would miss those changes for good.
@@ -95,8 +134,9 @@ SyncPlan plan_sync(Pipeline& pipeline, const SyncOptions& options) {
     }
     return choices;
   };
-  SyncPlan plan(pipeline.connection(), pipeline.source().discover(), pipeline.destination().spec(),
-                options, earlier_choices);
+  SyncPlan plan(pipeline.connection(),
+                pipeline.source().discover(stored_for_discovery(pipeline, options)),
+                pipeline.destination().spec(), options, earlier_choices);
   for (const Warning& warning : plan.warnings()) warnings.add(warning);
   const CommitInterval& interval = plan.commit_every();
   if ((interval.duration || interval.records) && read_blocks_commit(pipeline.connection())) {

@@ -24,6 +24,10 @@ class AirbyteWire : public Wire {
     if (!request.state.empty()) {
       words.insert(words.end(), {"--state", files.write("state.json", request.state.to_json())});
     }
+    if (request.stored) {
+      words.insert(words.end(),
+                   {"--stored", files.write("stored.json", request.stored->to_message())});
+    }
     return words;
   }
 

@@ -30,6 +30,7 @@ struct Request {
   SavedState state;           ///< For read.
   /// Left out of the config, for `culvert verify` to see the connector refuse.
   std::optional<std::string> withheld_setting;
+  std::optional<Inspection> stored;  ///< For a source that can `rediscover`.
 };
 
 /// A connector's private files. Paths are as the connector sees them.

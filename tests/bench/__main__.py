@@ -7,7 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from bench import changes, loads, peers, relay
+from bench import changes, drops, loads, peers, relay
 from bench.lab import open_lab
 from bench.measure import Failure, race
 from bench.report import Scorecard, print_heading, print_timings
@@ -18,6 +18,7 @@ CASES = {
         *(loads.csv_postgres, loads.postgres_postgres, loads.csv_sqlite, loads.overwrite),
         *(loads.raw_and_typed, loads.nested, loads.history, loads.small, relay.relay, loads.scale),
         *(changes.incremental, changes.cdc, changes.cdc_tables, changes.hot_key),
+        *(drops.excel, drops.drops),
     )
 }
 

@@ -79,3 +79,9 @@ def read(work, content, name="data.csv", **config):
 def refusal(work, content, name="data.csv", **config):
     work.write(name, content)
     return FileSource(work, name, **config).refusal()
+
+
+def copy(work, source, destination, *options, config=None, **expected):
+    """Runs `culvert copy` with the file source's settings."""
+    settings = ("--source-config", work.write(".settings.json", config or {}))
+    return work.run("copy", source, destination, *settings, "--json", *options, **expected)

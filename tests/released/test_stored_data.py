@@ -193,3 +193,42 @@ def test_a_singer_tap(work, pair):
         job.work.run("sync")
     pair.live_through(lambda day: work.write("tap-demo.day", day))
     assert (pair.count("replaced"), pair.count("appended")) == (4, 4)
+
+
+REREAD = {
+    "codes.csv": "id,v\n1,1.1\n2,1.10\n",
+    "lists.csv": 'id,v,kg\n1,"2,10",0.25\n',
+    "signs.csv": "id;v\n1;+12,50\n2;-3,20\n",
+    "days.csv": "id,v\n1,2024.04.19.\n",
+    "wrapped.csv": 'id,v\n1,="007"\n',
+    "mongo.jsonl": '{"id": 1, "v": {"$oid": "ab"}}\n',
+    "mixed.jsonl": '{"id": 1, "v": "a"}\n{"id": 2, "v": 7}\n',
+    "cases.jsonl": '{"id": 1, "v": "a"}\n{"id": 2, "V": "b"}\n',
+    "ids.jsonl": "".join(f'{{"id": {n}, "v": {{"u{n}": {{"n": 1}}}}}}\n' for n in range(12)),
+}
+
+
+@pytest.mark.parametrize("name", REREAD)
+def test_a_file_that_would_now_be_read_in_another_way(work, old, warehouse, name):
+    """Its stored tables keep their columns and types, and it adds no versions."""
+
+    def stored():
+        tables = [t for t in warehouse.tables() if not t.startswith("_airbyte")]
+        layout = warehouse.column("SELECT definition FROM _airbyte_layout ORDER BY table_name")
+        return layout, {table: warehouse.count(table) for table in tables}
+
+    work.write(name, REREAD[name])
+    command = ("copy", name, warehouse.end, "--write=dedup_history", "--key=id")
+    old.run(*command)
+    before = stored()
+    result = work.run(*command, "--json")
+    assert stored() == before
+    assert result.warnings or name == "mixed.jsonl"
+
+
+def test_a_folder_whose_cursor_was_ignored(work, old, warehouse):
+    command = ("copy", "t/", warehouse.end, "--read=incremental", "--key=id", "--cursor=at")
+    for day, workspace in enumerate((old, work)):
+        work.write(f"t/{day}.csv", f"id,at\n{day},5\n")
+        workspace.run(*command, error="--cursor is ignored")
+    assert warehouse.count("t") == 2

@@ -102,7 +102,7 @@ def test_settings_settle_the_layout(work, content, settings):
         ("name\nSmith, John\nDoe, Jane\n", "line 2: the row has 2"),
         ('a,b\n1,2\n3,"x\n4,y\n', "line 3: a quote is opened and never closed"),
         ('"a,b\n1,2\n', "line 1: a quote is opened"),
-        ('a,b\n1,"x \\"y\\""\n', "set `quoting` to backslash"),
+        ('a,b\n1,"x \\"y\\""\n', "or to backslash"),
         ("a,b;c\nx,y;z\n", "both ',' and ';' could separate the fields. Set `delimiter`"),
         (BODY, "line 1 looks like data, not like column names. Set `header`"),
         (CLEAN.encode("windows-1252"), "line 2: the text is not UTF-8. Set `encoding`"),
@@ -140,15 +140,15 @@ def test_wrong_settings_are_refused(work, settings, message):
 
 
 @pytest.mark.parametrize(
-    ("name", "start"),
+    ("name", "start", "remedy"),
     [
-        ("book.xlsx", b"PK\x03\x04"),
-        ("old.xls", b"\xd0\xcf\x11\xe0"),
-        ("t.parquet", b"PAR1\x15\x04"),
+        ("book.xlsx", b"PK\x03\x04", "damaged or cut short"),
+        ("old.xls", b"\xd0\xcf\x11\xe0", "Save it as .xlsx"),
+        ("t.parquet", b"PAR1\x15\x04", "pypi:airbyte-source-file"),
     ],
 )
-def test_other_formats_name_a_connector(work, name, start):
-    assert "pypi:airbyte-source-file" in refusal(work, start + bytes(100), name)
+def test_other_formats_name_a_remedy(work, name, start, remedy):
+    assert remedy in refusal(work, start + bytes(100), name)
 
 
 def test_text_is_kept_verbatim(work):

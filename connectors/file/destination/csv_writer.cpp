@@ -2,6 +2,7 @@
 #include <map>
 #include <set>
 
+#include "connectors/file/bytes/packed_file.hpp"
 #include "connectors/file/destination/stream_writer.hpp"
 #include "connectors/file/text/csv_layout.hpp"
 #include "connectors/file/text/csv_reader.hpp"
@@ -104,7 +105,7 @@ class CsvWriter : public StreamWriter {
   /// Copies the old rows, in whose order, delimiter, decimal marks and line breaks the new ones
   /// follow. New fields become columns at the end. Returns false if the file is empty.
   bool continue_old_file(const std::vector<std::string>& names) {
-    TextReader text(file_.path(), "");
+    TextReader text(PackedFile(file_.path()).content(), "");
     const CsvLayout layout = detect_layout(
         text, {.delimiter = target_.delimiter, .usual_delimiter = delimiter_, .header = true});
     if (text.has_byte_order_mark()) file_.write("\uFEFF");

@@ -1,3 +1,4 @@
+#include "connectors/file/bytes/packed_file.hpp"
 #include "connectors/file/destination/stream_writer.hpp"
 #include "connectors/file/text/numbers.hpp"
 #include "connectors/file/text/text_reader.hpp"
@@ -30,7 +31,7 @@ class JsonWriter : public StreamWriter {
 
  private:
   void copy_old_lines() {
-    TextReader text(file_.path(), "");
+    TextReader text(PackedFile(file_.path()).content(), "");
     char last = '\n';
     while (!text.ended()) {
       text.extend();

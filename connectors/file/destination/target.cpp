@@ -75,11 +75,13 @@ Target Target::from_json(const Json& config) {
                 path);
   }
   const FileName name(path);
-  const bool named_like_file = !name.extension.empty() || name.gzip;
+  const bool gzip = name.packing == "gz";
+  const bool named_like_file = !name.extension.empty() || !name.packing.empty();
   target.is_folder = fs::exists(status) ? fs::is_directory(status) : !named_like_file;
 
   std::optional<Format> format = parse_format(config["format"].text());
-  if (!format) format = target.is_folder ? Format::jsonl : name.format();
+  if (!format && target.is_folder) format = Format::jsonl;
+  if (!format && (gzip || name.packing.empty())) format = name.format();
   if (!format) {
     throw Error(ErrorKind::configuration,
                 "cannot tell what to write to {}. Name a .csv, .tsv, .jsonl or .json file, set "
@@ -87,7 +89,7 @@ Target Target::from_json(const Json& config) {
                 path);
   }
   target.format = *format;
-  target.gzip = config["gzip"].boolean(!target.is_folder && name.gzip);
+  target.gzip = config["gzip"].boolean(!target.is_folder && gzip);
   if (!target.is_folder && name.extension == "psv" && !target.delimiter) target.delimiter = '|';
   return target;
 }

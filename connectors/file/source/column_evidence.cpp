@@ -46,26 +46,57 @@ std::optional<Temporal> read_date(std::string_view text, DateOrder order,
 ColumnEvidence::ColumnEvidence(const Settings& settings, std::optional<ValueType> declared)
     : settings_(&settings), declared_(declared) {
   if (declared) kinds_ = is_numeric(*declared) ? number : has_date(*declared) ? date : Bits{0};
-  if (settings.decimal) number_spellings_ = *settings.decimal == '.' ? usual : alternative;
+  if (settings.decimal) fix_decimal(*settings.decimal);
+}
+
+ColumnEvidence::ColumnEvidence(const Settings& settings, const Json& saved)
+    : settings_(&settings),
+      declared_(parse_value_type(saved["declared"].text())),
+      values_(saved["values"].integer().value_or(0)),
+      strays_{saved["strays"].integer().value_or(0)} {
+  auto item = saved["bits"].items().begin();
+  for (Bits* bits : all_bits(*this)) {
+    if (item != saved["bits"].items().end())
+      *bits = static_cast<Bits>(item++->integer().value_or(0));
+  }
+}
+
+Json ColumnEvidence::to_json() const {
+  Json json = Json::object({{"values", values_}, {"strays", strays_.count}});
+  for (const Bits* bits : all_bits(*this)) json.at("bits").push_back(*bits);
+  if (declared_) json.set("declared", to_string(*declared_));
+  return json;
 }
 
 void ColumnEvidence::observe(const Cell& cell, std::uint64_t offset) {
   if (settings_->is_null(cell)) return;
   if (observe_usual(cell.text)) {
     ++values_;
-  } else {
-    observe_unusual(unpadded(cell.text), offset);
+  } else if (!observe_unusual(unpadded(cell.text), offset)) {
+    return;
   }
+  seen_ |= cell.literal ? typed_as_text : typed_as_value;
+  if (cell.literal) literals_.add(offset);
+}
+
+inline void ColumnEvidence::observe_digits(std::string_view json, int decimals,
+                                           std::size_t spelling) {
+  const Bits bit = 1U << std::min(decimals, 31);
+  decimals_[spelling] |= bit;
+  padded_[spelling] |= json.back() == '0' ? bit & ~1U : 0;
+  seen_ |= json[0] == '-' ? minus : Bits{0};
 }
 
 /// The quick way, for a plainly spelt value of the one kind that is left.
 inline bool ColumnEvidence::observe_usual(std::string_view text) {
   switch (kinds_) {
     case number: {
-      const PlainNumber plain = plain_number(text);
-      if (plain == PlainNumber::integer) seen_ |= unlike_code * both;
-      return plain == PlainNumber::integer ||
-             (plain == PlainNumber::fraction && number_spellings_ == usual && saw(fraction));
+      const int decimals = plain_decimals(text);
+      if (decimals < 0 || (decimals > 0 && (number_spellings_ != usual || !saw(fraction))))
+        return false;
+      if (decimals == 0) seen_ |= unlike_code * both;
+      observe_digits(text, decimals, 0);
+      return true;
     }
     case date: return !settings_->date_format && (date_types_ & bit_of(plain_date_type(text))) != 0;
     case boolean: return text == "true" || text == "false";
@@ -73,22 +104,24 @@ inline bool ColumnEvidence::observe_usual(std::string_view text) {
   }
 }
 
-void ColumnEvidence::observe_unusual(std::string_view text, std::uint64_t offset) {
-  if (text.empty()) return;
+/// Returns whether the text is of a type that the column can still have.
+bool ColumnEvidence::observe_unusual(std::string_view text, std::uint64_t offset) {
+  if (text.empty()) return false;
   ++values_;
   Bits fitting = 0;
   if ((kinds_ & boolean) != 0 && read_boolean(text)) fitting |= boolean;
   if ((kinds_ & number) != 0 && observe_number(text)) fitting |= number;
   if ((kinds_ & date) != 0 && observe_date(text)) fitting |= date;
-  if (declared_) return;
+  if (declared_) return false;
   if (fitting != 0) {
     kinds_ &= fitting;
   } else if (const auto* word = std::ranges::find(placeholders, text); word != placeholders.end()) {
     placeholders_ |= 1U << (word - placeholders.begin());
   } else {
     strays_.add(offset);
-    if (strays_.count > max_strays || saw(decorated)) kinds_ = 0;
+    if (strays_.count > max_strays || saw(leading_zeros)) kinds_ = 0;
   }
+  return fitting != 0;
 }
 
 bool ColumnEvidence::observe_number(std::string_view text) {
@@ -96,14 +129,21 @@ bool ColumnEvidence::observe_number(std::string_view text) {
   Bits priced = 0;
   for (const Bits spelling : {usual, alternative}) {
     const auto reading = read_number(text, spelling == usual ? '.' : ',', scratch_[spelling - 1]);
-    if (reading && reading->decorated) seen_ |= decorated;
-    if (reading && reading->decorated) priced |= spelling;
-    if (!reading || (reading->decorated && !declared_)) continue;
+    if (!reading) continue;
+    if (reading->leading_zeros) seen_ |= leading_zeros;
+    if (reading->currency) priced |= spelling;
+    if ((reading->leading_zeros || reading->like_phone) && !declared_) continue;
     fitting |= spelling;
+    const std::string& json = scratch_[spelling - 1];
+    if (const int decimals = decimals_of(json); decimals >= 0)
+      observe_digits(json, decimals, spelling - 1);
+    if (json != text) seen_ |= respelled;
+    if (reading->plus) seen_ |= plus;
     if (reading->fractional) seen_ |= fraction * spelling;
     if (reading->doubtful) seen_ |= doubtful * spelling;
     if (!reading->like_code) seen_ |= unlike_code * spelling;
   }
+  if (priced != 0) seen_ |= price;
   if (priced == alternative) seen_ |= price_with_comma;
   if (fitting == 0) return false;
   if (fitting == both && scratch_[0] != scratch_[1]) {
@@ -118,11 +158,14 @@ bool ColumnEvidence::observe_date(std::string_view text) {
   if (is_infinite_date(text)) return true;
   const auto day_first = read_date(text, DateOrder::day_first, *settings_);
   const auto month_first = read_date(text, DateOrder::month_first, *settings_);
+  if (!day_first && !month_first && !is_date_with_short_year(text)) return false;
+  if (!saw(respelled) && !parse_temporal(text)) seen_ |= respelled;
   if (!day_first && !month_first) {
-    if (!is_date_with_short_year(text)) return false;
     seen_ |= short_year;
     return true;
   }
+  if (!saw(date_with_units) && !settings_->date_format && read_date_with_units(text))
+    seen_ |= date_with_units;
   if (!day_first) date_spellings_ &= alternative;
   if (!month_first) date_spellings_ &= usual;
   if (day_first && month_first && day_first->days != month_first->days) seen_ |= either_date;
@@ -137,19 +180,34 @@ void ColumnEvidence::merge(const ColumnEvidence& other) {
   date_types_ |= other.date_types_;
   seen_ |= other.seen_;
   placeholders_ |= other.placeholders_;
+  for (const std::size_t spelling : {0U, 1U}) {
+    decimals_[spelling] |= other.decimals_[spelling];
+    padded_[spelling] |= other.padded_[spelling];
+  }
   values_ += other.values_;
   strays_.merge(other.strays_);
+  literals_.merge(other.literals_);
   if (strays_.count > max_strays) kinds_ = 0;
 }
 
 bool ColumnEvidence::shows_decimal(char mark) const {
   const Bits spelling = mark == '.' ? usual : alternative;
+  if (saw(typed_as_text)) return false;
   if (spelling == alternative && saw(price_with_comma)) return true;
   return kinds_ == number && strays_.count == 0 && number_spellings_ == spelling &&
          saw(fraction * spelling);
 }
 
+bool ColumnEvidence::may_have_twins(const ColumnFormat& format) const {
+  const std::size_t spelling = format.alternative ? 1 : 0;
+  // Plain integers are noted under the usual spelling alone.
+  const Bits decimals = decimals_[spelling] | (decimals_[0] & 1U);
+  return std::countr_zero(decimals) + 1 < static_cast<int>(std::bit_width(padded_[spelling]));
+}
+
 ColumnEvidence::Verdict ColumnEvidence::verdict(const Context& context) const {
+  const bool has_text_cells = saw(typed_as_text) && !declared_;
+  if (has_text_cells && !saw(typed_as_value | respelled)) return {};
   Verdict verdict;
   if ((kinds_ & date) != 0 && (declared_ || date_types_ != 0 || saw(short_year))) {
     verdict = date_verdict(context);
@@ -166,6 +224,13 @@ ColumnEvidence::Verdict ColumnEvidence::verdict(const Context& context) const {
                                  strays_.count, to_string(verdict.format.type)),
             .blames_strays = true};
   }
+  if (has_text_cells && verdict.format.type != ValueType::text) {
+    return {
+        .doubt = fmt::format(
+            "it would be of type {} but for cells that are marked as text. Set its type in `types`",
+            to_string(verdict.format.type)),
+        .blames_strays = true};
+  }
   if (placeholders_ == 0 || verdict.format.type == ValueType::text) return verdict;
 
   Json words = Json::array();
@@ -178,6 +243,18 @@ ColumnEvidence::Verdict ColumnEvidence::verdict(const Context& context) const {
 }
 
 ColumnEvidence::Verdict ColumnEvidence::number_verdict(const Context& context) const {
+  if (!declared_ && saw(price)) {
+    return {.doubt =
+                "its numbers have a currency sign. Set its type in `types`: number drops the sign, "
+                "and text keeps it"};
+  }
+  // With no minus among them, a plus may start a dialling code.
+  if (!declared_ && saw(plus) && (!saw(minus) || context.stored_as_text)) {
+    if (!saw(minus | fraction * both)) return {};
+    return {.doubt =
+                "its numbers have a plus sign. Set its type in `types`: number drops the sign, and "
+                "text keeps it"};
+  }
   Bits spelling = number_spellings_;
   if (spelling == 0 && settings_->decimal && declared_) {
     spelling = *settings_->decimal == '.' ? usual : alternative;
@@ -207,6 +284,9 @@ ColumnEvidence::Verdict ColumnEvidence::number_verdict(const Context& context) c
 ColumnEvidence::Verdict ColumnEvidence::date_verdict(const Context& context) const {
   if (saw(short_year) && !(declared_ && settings_->date_format)) {
     return {.doubt = "its dates have two-digit years. Set `date_format`, such as DD/MM/YY"};
+  }
+  if (saw(date_with_units) && context.stored_as_text && !declared_) {
+    return {.doubt = "its dates are stored as they were written. Set its type in `types`"};
   }
   if (date_spellings_ == 0) {
     return {.doubt =

@@ -38,6 +38,8 @@ class ColumnEvidence {
   struct Context {
     std::optional<ColumnFormat> earlier;  ///< From the catalog.
     bool decimal_commas = false;          ///< Other columns or the delimiter suggest them.
+    /// Its stored values are as they were written, and a spelling that is not plain would change.
+    bool stored_as_text = false;
   };
 
   struct Verdict {
@@ -56,11 +58,28 @@ class ColumnEvidence {
   void merge(const ColumnEvidence& other);
 
   bool has_values() const { return values_ > 0; }
-  /// The values of no type, while they are so few that they may be mistakes.
-  const Tally& strays() const { return strays_; }
+  /// The values of no type, while they are so few that they may be mistakes. Failing those, the
+  /// cells that are marked as text.
+  const Tally& strays() const { return strays_.count > 0 ? strays_ : literals_; }
   /// Whether the values leave no doubt that this is their decimal mark.
   bool shows_decimal(char mark) const;
   Verdict verdict(const Context& context) const;
+  /// Whether some number's fraction ends in a zero.
+  bool has_padding(const ColumnFormat& format) const {
+    return padded_[format.alternative ? 1 : 0] != 0;
+  }
+  /// Whether two values may differ only in such zeros, as 1.1 and 1.10 do.
+  bool may_have_twins(const ColumnFormat& format) const;
+  /// Whether some value is not written as JSON has it.
+  bool is_respelled() const { return saw(respelled); }
+
+  /// For a sheet, whose numbers have a known mark.
+  void fix_decimal(char mark) { number_spellings_ = mark == '.' ? usual : alternative; }
+  std::optional<ValueType> declared() const { return declared_; }
+
+  /// For the next run to carry on from.
+  Json to_json() const;
+  ColumnEvidence(const Settings& settings, const Json& saved);
 
  private:
   using Bits = unsigned;
@@ -74,16 +93,32 @@ class ColumnEvidence {
     fraction = 1U << 0,
     doubtful = 1U << 2,
     unlike_code = 1U << 4,
-    decorated = 1U << 6,      ///< "00501"
+    leading_zeros = 1U << 6,  ///< "00501"
     either_number = 1U << 7,  ///< "1,234" or "1.234"
     unlike_json = 1U << 8,    ///< "1,234"
     either_date = 1U << 9,
     short_year = 1U << 10,
     price_with_comma = 1U << 11,  ///< "3,50 €"
+    price = 1U << 12,
+    plus = 1U << 13,
+    minus = 1U << 14,
+    respelled = 1U << 15,
+    date_with_units = 1U << 16,
+    typed_as_text = 1U << 17,  ///< It fits a type, but its cell is `literal`.
+    typed_as_value = 1U << 18,
   };
 
+  template <typename Self>
+  static auto all_bits(Self& self) {
+    return std::array{
+        &self.kinds_,     &self.number_spellings_, &self.date_spellings_, &self.date_types_,
+        &self.seen_,      &self.placeholders_,     &self.decimals_[0],    &self.decimals_[1],
+        &self.padded_[0], &self.padded_[1]};
+  }
+
   bool observe_usual(std::string_view text);
-  void observe_unusual(std::string_view text, std::uint64_t offset);
+  bool observe_unusual(std::string_view text, std::uint64_t offset);
+  void observe_digits(std::string_view json, int decimals, std::size_t spelling);
   bool observe_number(std::string_view text);
   bool observe_date(std::string_view text);
   bool saw(Bits seen) const { return (seen_ & seen) != 0; }
@@ -98,8 +133,13 @@ class ColumnEvidence {
   Bits date_types_ = 0;  ///< One bit for each ValueType.
   Bits seen_ = 0;
   Bits placeholders_ = 0;  ///< One bit for each word such as "N/A".
+  /// For each spelling, one bit for each count of decimals: of all numbers, and of those whose
+  /// fraction ends in a zero.
+  std::array<Bits, 2> decimals_{};
+  std::array<Bits, 2> padded_{};
   std::int64_t values_ = 0;
   Tally strays_;
+  Tally literals_;
   std::array<std::string, 2> scratch_;
 };
 

@@ -48,15 +48,21 @@ bool is_json(std::string_view text) {
 
 CsvEncoder::CsvEncoder(const CsvLayout& layout, const ColumnFormats& formats,
                        const Selection& selection, const Settings& settings)
-    : settings_(settings), always_quoted_(layout.always_quoted) {
+    : settings_(settings),
+      always_quoted_(layout.always_quoted),
+      may_be_escaped_(layout.dialect.delimiter == '\t' && !layout.dialect.sheet &&
+                      !settings.backslashes_settled) {
   for (std::size_t i = 0; i < layout.columns.size(); ++i) {
-    const auto& [name, named] = layout.columns[i];
+    const auto& [written, named] = layout.columns[i];
+    std::string name(column_of(written, selection.aliases()));
+    if (name != written && std::ranges::count(layout.columns, name, &CsvLayout::Column::name) > 0)
+      name = written;
     if (!selection.wants(name)) continue;
     Column column{.index = i,
                   .name = name,
                   .key = ",",
                   .format = formats.contains(name) ? formats.at(name) : ColumnFormat(),
-                  .declared = settings.types.contains(name),
+                  .declared = settings.type_of(written, layout.columns).has_value(),
                   .optional = !named && !selection.expects(name)};
     append_json_string(column.key, name);
     column.key += ':';
@@ -84,6 +90,7 @@ std::string_view CsvEncoder::encode(std::span<const Cell> cells, std::uint64_t o
       value_.clear();
       if (column.format.type == ValueType::text || !respell(column, unpadded(cell.text))) {
         if (column.format.type != ValueType::text) column.misfits.add(offset);
+        look_at_text(cell.text, offset);
         value_.clear();
         append_json_string(value_, cell.text);
       }
@@ -104,9 +111,8 @@ inline char* CsvEncoder::put_plain(char* out, ValueType type, bool alternative,
     case ValueType::boolean: return text == "true" || text == "false" ? put(out, text) : nullptr;
     case ValueType::integer:
     case ValueType::number: {
-      const PlainNumber plain = plain_number(text);
-      const bool fits = plain == PlainNumber::integer || (plain != PlainNumber::no && !alternative);
-      return fits ? put(out, text) : nullptr;
+      const int decimals = plain_decimals(text);
+      return decimals == 0 || (decimals > 0 && !alternative) ? put(out, text) : nullptr;
     }
     default: break;
   }
@@ -116,6 +122,17 @@ inline char* CsvEncoder::put_plain(char* out, ValueType type, bool alternative,
   const char sign = text[text.size() - 3];
   const bool lacks_minutes = type == ValueType::timestamp_tz && (sign == '+' || sign == '-');
   return lacks_minutes ? put(end - 1, ":00\"") : end;
+}
+
+/// Notes the signs that a text is written in a way that a setting would undo. They all hold a quote
+/// or a backslash, so plain values need no look.
+void CsvEncoder::look_at_text(std::string_view text, std::uint64_t offset) {
+  if (!settings_.unwrap && is_wrapped(text)) wrapped_.add(offset);
+  if (!may_be_escaped_ || text.find('\\') == text.npos) return;
+  escapes_.add(offset);
+  for (std::size_t i = 0; (i = text.find('\\', i)) < text.size() - 1; i += 2) {
+    may_be_escaped_ = may_be_escaped_ && std::string_view("\\nrtN0").find(text[i + 1]) != text.npos;
+  }
 }
 
 /// Sets value_ to the JSON for `text`. Returns false if it is not of the column's type.
@@ -133,7 +150,8 @@ bool CsvEncoder::respell(const Column& column, std::string_view text) {
     case ValueType::integer:
     case ValueType::number: {
       const auto reading = read_number(text, column.format.decimal(), value_);
-      return reading && (column.declared || !reading->decorated);
+      return reading && (column.declared ||
+                         !(reading->leading_zeros || reading->currency || reading->like_phone));
     }
     case ValueType::json:
       if (!is_json(text)) return false;
@@ -160,6 +178,19 @@ bool CsvEncoder::respell_date(const ColumnFormat& format, std::string_view text)
 }
 
 void CsvEncoder::report(const TextReader& text, Warnings& warnings) const {
+  if (wrapped_.count > 0) {
+    warnings.add(WarningCode::file_layout,
+                 "{}: a value is wrapped as =\"...\" for Excel, and was stored so. Set `unwrap` to "
+                 "true for the text inside, or to false",
+                 wrapped_.places(text));
+  }
+  if (may_be_escaped_ && escapes_.count > 0) {
+    warnings.add(
+        WarningCode::file_layout,
+        "{}: backslashes look like the escapes of COPY or OUTFILE, and were stored as they "
+        "are. Set `quoting` to escaped if so, or else to doubled",
+        escapes_.places(text));
+  }
   for (const Column& column : columns_) {
     if (column.misfits.count == 0) continue;
     warnings.add(WarningCode::file_types,

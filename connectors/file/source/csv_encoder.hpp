@@ -38,11 +38,15 @@ class CsvEncoder {
   };
 
   char* put_plain(char* out, ValueType type, bool alternative, std::string_view text) const;
+  void look_at_text(std::string_view text, std::uint64_t offset);
   bool respell(const Column& column, std::string_view text);
   bool respell_date(const ColumnFormat& format, std::string_view text);
 
   const Settings& settings_;
   bool always_quoted_;
+  bool may_be_escaped_;  ///< Until a backslash is seen that escapes nothing.
+  Tally escapes_;
+  Tally wrapped_;
   std::vector<Column> columns_;
   std::size_t fixed_bytes_ = 0;
   std::vector<char> row_;

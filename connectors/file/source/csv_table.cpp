@@ -4,10 +4,15 @@
 #include <array>
 #include <deque>
 
+#include "protocol/text.hpp"
+
 namespace culvert::file {
 namespace {
 
-bool names_total(std::string_view text) {
+bool names_total(std::span<const Cell> cells) {
+  const auto label =
+      std::ranges::find_if(cells, [](const Cell& cell) { return !cell.text.empty(); });
+  std::string_view text = label == cells.end() ? "" : label->text;
   constexpr std::array<std::string_view, 8> words{"Total",       "TOTAL", "Totals", "Grand Total",
                                                   "Grand total", "Sum",   "Summe",  "Gesamt"};
   if (text.empty() || text[0] < 'G' || text[0] > 'T') return false;
@@ -21,16 +26,33 @@ bool resembles_rows(const Cell& cell) {
          cell.text.find_first_of("\r\n") != std::string_view::npos;
 }
 
-/// Where the last `count` lines that are not blank begin. A compressed file can only be read from
-/// its start, so this takes a pass of its own.
-std::uint64_t find_footer(TextReader text, CsvDialect dialect, std::size_t count) {
-  CsvReader lines(text, {dialect.delimiter, Quoting::none});
-  std::deque<std::uint64_t> starts;
-  while (lines.next()) {
-    if (filled_width(lines.cells()) > 0) starts.push_back(lines.offset());
-    if (starts.size() > count) starts.pop_front();
+/// Calls `visit` with the offset of each line that is not blank. A compressed file can only be read
+/// from its start, so this takes a pass of its own.
+void for_each_line(TextReader text, char delimiter,
+                   const std::function<void(std::uint64_t)>& visit) {
+  for (CsvReader lines(text, {delimiter, Quoting::none}); lines.next();) {
+    if (filled_width(lines.cells()) > 0) visit(lines.offset());
   }
+}
+
+/// Where the last `count` lines that are not blank begin.
+std::uint64_t find_footer(const TextReader& text, char delimiter, std::int64_t count) {
+  std::deque<std::uint64_t> starts;
+  for_each_line(text.reopened(), delimiter, [&](std::uint64_t offset) {
+    starts.push_back(offset);
+    if (std::ssize(starts) > count) starts.pop_front();
+  });
   return starts.empty() ? 0 : starts.front();
+}
+
+/// Whether a row has several names, all different, and no gaps between them.
+bool could_be_header(const Row& row) {
+  const auto first = std::ranges::find_if_not(row.cells, &std::string::empty);
+  const std::span<const std::string> names(
+      first, row.cells.begin() + static_cast<std::ptrdiff_t>(row.width));
+  const Words different(names.begin(), names.end());
+  return names.size() > 1 && different.size() == names.size() && !different.contains("") &&
+         std::ranges::none_of(names, is_value);
 }
 
 }  // namespace
@@ -39,43 +61,102 @@ CsvLayout enter_table(TextReader& text, const Settings& settings) {
   LayoutSettings given = settings.layout;
   given.null_values = settings.null_values;
   if (settings.format == Format::tsv) given.delimiter = given.delimiter.value_or('\t');
-  if (FileName(text.path()).format() == Format::tsv) given.usual_delimiter = '\t';
-  CsvLayout layout = detect_layout(text, given);
-  if (settings.skip_footer > 0) {
-    layout.footer_offset = find_footer({text.path(), settings.encoding}, layout.dialect,
-                                       static_cast<std::size_t>(settings.skip_footer));
+  if (FileName(text.label()).format() == Format::tsv || given.quoting == Quoting::escaped) {
+    given.usual_delimiter = '\t';
   }
-  text.consume(layout.data_offset);
+  if (text.is_sheet()) {
+    given.delimiter = '\t';
+    given.quoting = Quoting::escaped;
+    given.sheet = true;
+    if (settings.range)
+      given.skip_rows = settings.range->first.row - 1 + given.skip_rows.value_or(0);
+  }
+  CsvLayout layout = detect_layout(text, given);
+  if (const std::int64_t count = settings.skip_footer.value_or(0); count > 0) {
+    layout.footer_offset = find_footer(text, layout.dialect.delimiter, count);
+  }
+  text.skip_to(layout.data_offset);
   return layout;
 }
 
+BadRowHandler quiet_handler(const Settings& settings) {
+  if (!settings.skips_bad_rows) return {};
+  return [](std::uint64_t /*offset*/, std::string_view /*row*/, std::string_view /*reason*/) {};
+}
+
 CsvTable::CsvTable(TextReader& text, const CsvLayout& layout, const Settings& settings,
-                   std::size_t max_row_bytes)
+                   BadRowHandler skip, std::size_t max_row_bytes)
     : text_(text),
       layout_(layout),
-      rows_(text, layout.dialect, max_row_bytes),
+      settings_(settings),
+      skip_(std::move(skip)),
+      rows_(text, layout.dialect, max_row_bytes, skip_),
       skips_headers_(!settings.layout.header && layout.header.size() > 1) {}
 
 bool CsvTable::next(std::uint64_t end) {
   end = std::min(end, layout_.footer_offset);
   while (text_.offset() < end && rows_.next()) {
+    // A row that was skipped may have led past the end.
+    if (rows_.offset() >= layout_.footer_offset) break;
     cells_ = rows_.cells();
-    if (is_empty_row()) continue;
+    if (is_empty_row()) {
+      after_gap_ = true;
+      continue;
+    }
     if (skips_headers_ && repeats_header()) {
       headers_.add(offset());
       continue;
     }
-    closing_total_ = names_total(cells_[0].text) ? Tally{1, offset()} : Tally();
-    if (layout_.dialect.delimiter == '\t' && std::ranges::any_of(cells_, resembles_rows))
+    closing_total_ = names_total(cells_) ? Tally{1, offset()} : Tally();
+    if (layout_.dialect.delimiter == '\t' && layout_.dialect.quoting != Quoting::escaped &&
+        std::ranges::any_of(cells_, resembles_rows)) {
       swallowed_rows_.add(offset());
-    if (first_row_width_ == 0) first_row_width_ = cells_.size();
-    if (cells_.size() != layout_.columns.size()) fit_to_header();
+    }
+    if (first_row_.cells.empty()) first_row_ = Row::of(cells_);
+    if (after_gap_ || possible_header_) watch_for_second_table();
+    if (cells_.size() != layout_.columns.size() && !fit_to_header()) continue;
     return true;
   }
   return false;
 }
 
+/// A row of names after a blank line is a header if it has text where other rows have values.
+void CsvTable::watch_for_second_table() {
+  const bool after_gap = std::exchange(after_gap_, false);
+  if (second_table_) return;
+  const Words missing = missing_words(settings_.null_values);
+  Row row = Row::of(cells_);
+  if (const auto header = std::exchange(possible_header_, std::nullopt)) {
+    if (stands_out(*header, {&row, 1}, missing)) second_table_ = header->start;
+  }
+  if (second_table_ || !after_gap || !could_be_header(row)) return;
+  row.start = offset();
+  if (stands_out(row, {&first_row_, 1}, missing)) {
+    second_table_ = row.start;
+  } else {
+    possible_header_ = std::move(row);
+  }
+}
+
+std::string CsvTable::second_table_advice(std::uint64_t offset) const {
+  const std::int64_t line = text_.line_at(offset);
+  if (text_.is_sheet()) {
+    return fmt::format("choose one with `range`: the first ends above row {}", line);
+  }
+  std::int64_t lines_left = 0;
+  for_each_line(text_.reopened(), layout_.dialect.delimiter,
+                [&](std::uint64_t start) { lines_left += start >= offset ? 1 : 0; });
+  return fmt::format("set `skip_rows: {}` to read that one, or `skip_footer: {}` to read the first",
+                     line - 1, lines_left);
+}
+
 bool CsvTable::is_empty_row() const {
+  // COPY writes a row of NULLs as such, and ends its data with "\.".
+  if (layout_.dialect.quoting == Quoting::escaped && !layout_.dialect.sheet) {
+    if (cells_.size() > 1) return false;
+    const std::string_view line = trim(rows_.as_written());
+    return line == "\\." || (line.empty() && layout_.columns.size() > 1);
+  }
   const std::string_view first = cells_[0].text;
   if (!first.empty() && first[0] > ' ' && first[0] < '\x7F') return false;
   // A lone "" is how a table of one column spells an empty text.
@@ -94,30 +175,54 @@ bool CsvTable::repeats_header() const {
          (cells_[0].text == layout_.header[0] || cells_[0].text == "\uFEFF" + layout_.header[0]);
 }
 
-void CsvTable::fit_to_header() {
+/// Returns false if the row is skipped.
+bool CsvTable::fit_to_header() {
   const std::size_t width = layout_.columns.size();
   if (cells_.size() < width) {
     const auto missing = std::span(layout_.columns).subspan(cells_.size());
-    if (std::ranges::any_of(missing, &CsvLayout::Column::named)) short_rows_.add(offset());
-    return;
+    // A sheet does not store the empty cells at the end of a row.
+    if (!text_.is_sheet() && std::ranges::any_of(missing, &CsvLayout::Column::named)) {
+      short_rows_.add(offset());
+    }
+    return true;
   }
-  if (filled_width(cells_) > width) {
-    throw text_.fault(
-        offset(),
-        fmt::format("the row has {} fields, but the {} has {}. Quote the fields that hold "
-                    "the delimiter, or check `delimiter` and `skip_rows`",
-                    cells_.size(), layout_.header.empty() ? "table" : "header", width));
+  if (filled_width(cells_) <= width) {
+    if (cells_.size() != first_row_.cells.size() && !text_.is_sheet()) long_rows_.add(offset());
+    cells_ = cells_.first(width);
+    return true;
   }
-  if (cells_.size() != first_row_width_) long_rows_.add(offset());
-  cells_ = cells_.first(width);
+  std::string reason = fmt::format(
+      "the row has {} fields, but the {} has {}. {}", cells_.size(),
+      layout_.header.empty() ? "table" : "header", width,
+      text_.is_sheet()
+          ? "Set `range` to the table's cells"
+          : "Quote the fields that hold the delimiter, or check `delimiter` and `skip_rows`");
+  if (skip_) {
+    skip_(offset(), rows_.as_written(), reason);
+    return false;
+  }
+  if (second_table_ || could_be_header(Row::of(cells_))) {
+    const std::uint64_t start = second_table_.value_or(offset());
+    reason +=
+        fmt::format(". If a second table starts at {} {}, {}", text_.is_sheet() ? "row" : "line",
+                    text_.line_at(start), second_table_advice(start));
+  }
+  throw text_.fault(offset(), reason);
 }
 
 void CsvTable::report(Warnings& warnings) const {
-  if (layout_.title_rows > 0) {
-    warnings.add(WarningCode::file_layout,
-                 "{}: this was taken for the header, and the text above it for a title. If that "
-                 "is wrong, set `skip_rows`",
-                 text_.place(layout_.header_offset));
+  for (const auto& [offset, doubt] : layout_.doubts) {
+    warnings.add(WarningCode::file_layout, "{}: {}", text_.place(offset), doubt);
+  }
+  if (second_table_ && settings_.skip_footer != 0) {
+    warnings.add(
+        WarningCode::file_layout,
+        "{}: a second table seems to start here, and was read under the first one's columns. "
+        "If so, {}; if not, set `skip_footer: 0`",
+        text_.place(*second_table_), second_table_advice(*second_table_));
+  }
+  if (const std::string doubt = text_.doubt(); !doubt.empty()) {
+    warnings.add(WarningCode::file_types, "{}", doubt);
   }
   const auto tell = [&](const Tally& rows, std::string_view what) {
     if (rows.count > 0) warnings.add(WarningCode::file_layout, "{}: {}", rows.places(text_), what);

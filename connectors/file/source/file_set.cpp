@@ -79,18 +79,22 @@ FileSet list_matches(const std::string& folder, const std::string& pattern) {
 }
 
 /// Where some of a folder's files have a data extension, the others are its README and the like.
-void keep_data_files(FileSet& set) {
-  const auto is_data = [](const SourceFile& file) {
-    return FileName(file.name).format().has_value();
+/// Workbooks and ZIP archives beside the text files of one stream are more likely copies than data.
+void keep_data_files(FileSet& set, bool stream_per_file) {
+  const auto rank = [&](const SourceFile& file) {
+    const FileName name(file.name);
+    if (name.format()) return 2;
+    return name.is_workbook() || name.packing == "zip" ? (stream_per_file ? 2 : 1) : 0;
   };
-  if (std::ranges::none_of(set.files, is_data)) return;
+  int best = 0;
+  for (const SourceFile& file : set.files) best = std::max(best, rank(file));
   for (const SourceFile& file : set.files) {
-    if (!is_data(file)) set.passed_over.push_back(file.name);
+    if (rank(file) < best) set.passed_over.push_back(file.name);
   }
-  std::erase_if(set.files, std::not_fn(is_data));
+  std::erase_if(set.files, [&](const SourceFile& file) { return rank(file) < best; });
 }
 
-FileSet list_path(const std::string& path) {
+FileSet list_path(const std::string& path, bool stream_per_file) {
   struct stat status {};
   if (::stat(path.c_str(), &status) != 0) {
     const std::size_t wildcard = path.find_first_of("*?[");
@@ -102,7 +106,7 @@ FileSet list_path(const std::string& path) {
   }
   if (S_ISDIR(status.st_mode)) {
     FileSet set = list_matches(path.ends_with('/') ? path : path + "/", "*");
-    keep_data_files(set);
+    keep_data_files(set, stream_per_file);
     return set;
   }
   if (!S_ISREG(status.st_mode)) {
@@ -142,7 +146,7 @@ bool SourceFile::is_being_written() const {
 }
 
 FileSet FileSet::list(const Settings& settings) {
-  FileSet set = list_path(settings.path);
+  FileSet set = list_path(settings.path, settings.stream_per_file == true);
   if (set.files.empty()) {
     throw Error(ErrorKind::configuration,
                 "there are no files at {}. Check `path`; a glob with ** looks into subfolders",
@@ -153,8 +157,9 @@ FileSet FileSet::list(const Settings& settings) {
 }
 
 bool holds_json(TextReader& text, const Settings& settings) {
+  if (text.is_sheet()) return false;
   if (settings.format) return is_json(*settings.format);
-  const std::optional<Format> named = FileName(text.path()).format();
+  const std::optional<Format> named = FileName(text.label()).format();
   if (named && is_json(*named)) return true;
   if (text.window().empty()) text.extend();
   return starts_like_json(text.window());

@@ -23,9 +23,9 @@ struct SourceFile {
   bool is_being_written() const;
 };
 
-/// The files of one stream.
+/// The files at `path`.
 struct FileSet {
-  std::string stream;
+  std::string stream;                    ///< The name of the stream that they make together.
   bool single = false;                   ///< `path` names one file.
   std::vector<SourceFile> files;         ///< In name order; never none.
   std::vector<std::string> passed_over;  ///< A folder's files of other kinds.

@@ -1,7 +1,9 @@
 #include "connectors/file/source/file_source.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
+#include <set>
 
 #include "connectors/file/source/read_history.hpp"
 #include "connectors/file/source/record_emitter.hpp"
@@ -13,53 +15,47 @@ namespace {
 /// A checkpoint lists every file, so one is sent only after this many bytes of data for each entry.
 constexpr std::uint64_t checkpoint_bytes_per_file = 1000;
 
-/// Takes out of a folder's files those that are still being written.
-std::vector<SourceFile> take_unfinished(FileSet& set) {
-  if (set.single) return {};
-  const auto tail =
-      std::ranges::stable_partition(set.files, std::not_fn(&SourceFile::is_being_written));
-  std::vector<SourceFile> unfinished(tail.begin(), tail.end());
-  set.files.erase(tail.begin(), tail.end());
-  return unfinished;
-}
-
-Error unfinished_error(const SourceFile& file) {
-  return {ErrorKind::transient, "{} is still being written. Run again once it is complete",
-          file.path};
-}
-
 double total_size(const std::vector<SourceFile>& files) {
   return std::transform_reduce(
       files.begin(), files.end(), 0.0, std::plus(),
       [](const SourceFile& file) { return static_cast<double>(file.size); });
 }
 
-void read_stream(const Json& config, const ConfiguredStream& stream, const Json& state,
+/// For files that have changed since discovery. Null if their columns no longer fit together, which
+/// is for the next discovery to say.
+Json memory_of(const StreamInput& input, const Json& config) {
+  try {
+    Warnings unsaid;
+    return SurveyNote::from_schema(survey(input, config, {}, unsaid)).value_or(SurveyNote()).memory;
+  } catch (const Error&) {
+    return {};
+  }
+}
+
+void read_stream(const Json& config, const ConfiguredStream& stream, StreamInput& input,
                  Emitter& out) {
-  const Settings settings = Settings::from_json(config);
   Warnings warnings(out, stream.id());
-  FileSet set = FileSet::list(settings);
-  ReadHistory history(stream.incremental() ? state : Json(), set.files);
-  for (const SourceFile& file : take_unfinished(set)) {
+  ReadHistory& history = input.history;
+  for (const SourceFile& file : input.unfinished) {
     if (!stream.incremental()) throw unfinished_error(file);
     warnings.add(WarningCode::file_skipped,
                  "{} is still being written, and is left for the next run", file.path);
   }
-
   const std::optional<SurveyNote> note = SurveyNote::from_schema(stream.stream.json_schema);
-  const bool surveyed = note && note->fingerprint == fingerprint(config, set.files);
-  const double surveyed_size = total_size(set.files);
-  if (!surveyed && !stream.incremental()) require_content(set.files, settings);
-  std::erase_if(set.files, [&](const SourceFile& file) { return history.has_read(file); });
-  if (surveyed && surveyed_size > 0) {
-    const double rows = static_cast<double>(note->rows) * (total_size(set.files) / surveyed_size);
-    out.send(EstimateTrace{stream.id(), static_cast<std::int64_t>(rows)}.to_message());
-  }
+  const bool surveyed = note && note->fingerprint == fingerprint(config, input.all.files);
+  if (!surveyed && !stream.incremental()) require_content(input.all);
+  if (stream.incremental()) history.remember(surveyed ? note->memory : memory_of(input, config));
 
-  RecordEmitter records(stream, settings, out, warnings);
-  records.prepare(set.files, surveyed, history.decimal_marks());
+  const StreamFiles fresh = input.files(false);
+  if (surveyed && note->bytes > 0) {
+    const double share = total_size(fresh.files) / static_cast<double>(note->bytes);
+    out.send(EstimateTrace{stream.id(), std::llround(static_cast<double>(note->rows) * share)}
+                 .to_message());
+  }
+  RecordEmitter records(stream, input.all.settings, out, warnings);
+  records.prepare(fresh, surveyed, history.decimal_marks());
   std::uint64_t bytes_since_checkpoint = 0;
-  for (const SourceFile& file : set.files) {
+  for (const SourceFile& file : fresh.files) {
     if (history.has_read_another_version(file) && stream.load_mode() == LoadMode::append) {
       warnings.add(WarningCode::rows_may_repeat,
                    "{} has changed, so all its rows are appended again. With a `key` and another "
@@ -70,11 +66,11 @@ void read_stream(const Json& config, const ConfiguredStream& stream, const Json&
       warnings.add(WarningCode::file_empty,
                    "{} is empty, and gives no rows. Check that its export did not fail", file.path);
     }
-    records.emit(file);
+    fresh.read(file, std::bind_front(&RecordEmitter::emit, &records));
     if (!stream.incremental()) continue;
     history.add(file);
     bytes_since_checkpoint += file.size;
-    if (&file != &set.files.back() &&
+    if (&file != &fresh.files.back() &&
         bytes_since_checkpoint >= history.size() * checkpoint_bytes_per_file) {
       out.checkpoint(stream.id(), history.to_json());
       bytes_since_checkpoint = 0;
@@ -83,49 +79,132 @@ void read_stream(const Json& config, const ConfiguredStream& stream, const Json&
   if (stream.incremental()) out.checkpoint(stream.id(), history.to_json());
 }
 
+StoredFields stored_fields(const Inspection& destination, const std::string& stream,
+                           bool is_only_one) {
+  auto found = std::ranges::find(destination.streams, StreamId{stream}, &Inspection::Stream::id);
+  if (found == destination.streams.end() && is_only_one) {
+    found = std::ranges::find(destination.streams, true, &Inspection::Stream::takes_any_name);
+  }
+  return found == destination.streams.end() ? StoredFields() : StoredFields(*found);
+}
+
+Stream describe(const StreamInput& input, const Json& config, const StoredFields& stored,
+                bool is_only_one, Emitter& out) {
+  Stream stream{.id = {input.all.stream},
+                .json_schema = Json::object({{"type", "object"}}),
+                .supports_incremental = true,
+                .source_defined_cursor = true,
+                .default_cursor = {std::string(modified_field)}};
+  stream.hints.named_only = input.hidden;
+  stream.hints.takes_cursor = true;
+  if (stored.cursor() == stream.default_cursor) {
+    stream.hints.cursor_problem =
+        fmt::format("its stored rows are ordered by the times of their files until after {}",
+                    command_for("reset", stream.id));
+  }
+  try {
+    Warnings warnings(out, stream.id);
+    stream.json_schema = survey(input, config, stored, warnings);
+  } catch (const Error& error) {
+    // A sheet of notes must not keep the others from being chosen.
+    if (is_only_one || error.kind() == ErrorKind::transient || error.kind() == ErrorKind::system)
+      throw;
+    stream.hints.problem = fmt::format("{}. Or leave this stream out", error.what());
+  }
+  return stream;
+}
+
 }  // namespace
 
-Json FileSource::spec() const { return Settings::spec(); }
+Json FileSource::spec() const {
+  Json spec = Settings::spec();
+  Capabilities{.rediscover = true}.add_to(spec);
+  return spec;
+}
 
 void FileSource::check(const Json& config, Emitter& /*out*/) {
   const Settings settings = Settings::from_json(config);
-  FileSet set = FileSet::list(settings);
-  take_unfinished(set);
-  for (const SourceFile& file : set.files) {
-    TextReader text(file.path, settings.encoding);
-    if (!holds_json(text, settings)) enter_table(text, settings);
-  }
+  const FileSet set = FileSet::list(settings);
+  PartFinder finder(set, settings);
+  const auto inputs =
+      find_streams(set, finder, settings, [](const std::string&) { return Json(); });
+  // Of several streams, some may not be wanted. Discovery says which have a problem.
+  if (inputs.size() != 1) return;
+  inputs[0].all.read_all(
+      [&](TextReader& text, const SourceFile& /*file*/, const FilePart& /*part*/) {
+        if (!holds_json(text, settings)) enter_table(text, settings);
+      });
 }
 
 Catalog FileSource::discover(const Json& config, Emitter& out) {
+  return rediscover(config, {}, out);
+}
+
+Catalog FileSource::rediscover(const Json& config, const Inspection& destination, Emitter& out) {
   const Settings settings = Settings::from_json(config);
-  FileSet set = FileSet::list(settings);
-  Warnings warnings(out, {set.stream});
-  const std::vector<SourceFile> unfinished = take_unfinished(set);
-  if (set.files.empty()) throw unfinished_error(unfinished[0]);
-  if (const std::size_t count = set.passed_over.size(); count > 0) {
-    warnings.add(WarningCode::file_skipped,
-                 "{}{} in {} will not be read, for want of a CSV or JSON extension. A glob reads "
-                 "whatever it matches",
-                 set.passed_over[0], count > 1 ? fmt::format(" and {} more", count - 1) : "",
-                 settings.path);
+  const FileSet set = FileSet::list(settings);
+  PartFinder finder(set, settings);
+  const std::vector<StreamInput> inputs =
+      find_streams(set, finder, settings,
+                   [&](const std::string& stream) { return destination.state.of({stream}); });
+  if (inputs.empty())
+    throw Error(ErrorKind::configuration, "every sheet at {} is empty", settings.path);
+
+  Catalog catalog;
+  const bool is_only_one = inputs.size() == 1;
+  for (const StreamInput& input : inputs) {
+    if (input.all.files.empty()) throw unfinished_error(input.unfinished[0]);
+    const StoredFields stored = stored_fields(destination, input.all.stream, is_only_one);
+    catalog.streams.push_back(describe(input, config, stored, is_only_one, out));
   }
-  return {{{.id = {set.stream},
-            .json_schema = survey(set.files, config, settings, warnings),
-            .supports_incremental = true,
-            .source_defined_cursor = true,
-            .default_cursor = {std::string(modified_field)}}}};
+  for (const auto& [stream, sheet] : finder.empty_sheets()) {
+    const bool stored =
+        std::ranges::count(destination.streams, StreamId{stream}, &Inspection::Stream::id) > 0;
+    if (!stored || std::ranges::count(catalog.streams, StreamId{stream}, &Stream::id) > 0) continue;
+    out.warn({WarningCode::file_empty, StreamId{stream},
+              fmt::format("the sheet '{}' is now empty, and its table keeps its old rows. To "
+                          "remove them, run {}",
+                          sheet, command_for("reset", {stream}))});
+  }
+  std::set<std::string> passed_over(set.passed_over.begin(), set.passed_over.end());
+  passed_over.insert(finder.passed_over().begin(), finder.passed_over().end());
+  if (const std::size_t count = passed_over.size(); count > 0) {
+    out.warn({WarningCode::file_skipped,
+              is_only_one ? std::optional(catalog.streams[0].id) : std::nullopt,
+              fmt::format(
+                  "{}{} in {} will not be read, for want of a CSV or JSON extension. A glob reads "
+                  "whatever files it matches",
+                  *passed_over.begin(), count > 1 ? fmt::format(" and {} more", count - 1) : "",
+                  settings.path)});
+  }
+  return catalog;
 }
 
 void FileSource::read(const Json& config, const ConfiguredCatalog& catalog, const SavedState& state,
                       Emitter& out) {
-  if (catalog.streams.size() > 1) {
-    throw Error(ErrorKind::configuration,
-                "the file source has one stream, but the catalog lists {}", catalog.streams.size());
-  }
+  const Settings settings = Settings::from_json(config);
+  const FileSet set = FileSet::list(settings);
+  PartFinder finder(set, settings);
+  // Another orchestrator may give the one stream of a folder any name.
+  const auto configured = [&](const std::string& name) {
+    const bool any_name = catalog.streams.size() == 1 && settings.stream_per_file != true &&
+                          finder.stream_of(set.files[0]) == name;
+    return any_name ? catalog.streams.data() : catalog.find({name});
+  };
+  std::vector<StreamInput> inputs =
+      find_streams(set, finder, settings, [&](const std::string& name) {
+        const ConfiguredStream* const stream = configured(name);
+        return stream != nullptr && stream->incremental() ? state.of(stream->id()) : Json();
+      });
   for (const ConfiguredStream& stream : catalog.streams) {
-    out.read_stream(stream.id(), catalog.options,
-                    [&] { read_stream(config, stream, state.of(stream.id()), out); });
+    out.read_stream(stream.id(), catalog.options, [&] {
+      const auto input = std::ranges::find(
+          inputs, &stream, [&](const StreamInput& one) { return configured(one.all.stream); });
+      if (input == inputs.end()) {
+        throw Error(ErrorKind::configuration, "no file at {} holds it any longer", settings.path);
+      }
+      read_stream(config, stream, *input, out);
+    });
   }
 }
 

@@ -1,8 +1,9 @@
 #pragma once
 
-#include <cstddef>
+#include <cstdint>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -13,38 +14,67 @@
 
 namespace culvert::file {
 
-/// Infers a schema from JSON records.
+/// All the values that JSON records have had at one place.
+struct JsonNode {
+  enum Seen : unsigned {
+    boolean = 1U << 0,
+    integer = 1U << 1,
+    fraction = 1U << 2,
+    non_finite = 1U << 3,     ///< The string "NaN", which belongs with numbers if there are any.
+    infinite_date = 1U << 4,  ///< Likewise "infinity", with dates.
+    object = 1U << 5,
+    array = 1U << 6,
+  };
+
+  std::string name;
+  unsigned seen = 0;
+  std::optional<ValueType> strings;
+  std::int64_t occurrences = 0;  ///< As a member.
+  std::int64_t objects = 0;
+  std::vector<JsonNode> members;
+  std::vector<JsonNode> items;     ///< At most one.
+  bool is_map = false;             ///< Its keys are data, so its members are not described.
+  std::set<std::string> together;  ///< Of its members, as for find_aliases().
+
+  /// These serve only while records are read.
+  std::map<std::string, std::size_t, std::less<>> indexes;
+  std::map<std::string, std::size_t> first_spellings;  ///< By folded name.
+  std::size_t first_spelling = 0;  ///< The index of the first sibling with this name but for case.
+  std::int64_t last_object = 0;    ///< The parent's count of objects when it last had this member.
+  std::int64_t last_of_any_spelling = 0;
+
+  JsonNode& add_member(JsonNode member);
+  void add_strings(ValueType type);
+  void merge(const JsonNode& other);
+  void forget_members();
+
+  /// The types of the values that are no object or array.
+  std::vector<ValueType> scalar_types() const;
+  Json schema() const;
+
+  Json to_json() const;
+  static JsonNode from_json(const Json& json);
+};
+
+/// Learns the shape of JSON records.
 class JsonShape {
  public:
   /// `record` is a valid object. Throws a data Error if the records have too many fields.
   void observe(std::string_view record);
 
-  /// The schema's "properties".
-  Json properties() const { return root_.properties(); }
-  /// The first top-level field that holds an array of objects, or empty.
-  std::string array_of_objects() const;
+  const JsonNode& root() const { return root_; }
+  /// Carries on from an earlier root().
+  void restore(JsonNode root) { root_ = std::move(root); }
+  /// The top-level fields of the records after the first `count`.
+  std::vector<std::string> names_after(std::int64_t count) const;
 
  private:
-  /// All the values seen at one place.
-  struct Node {
-    std::string name;
-    unsigned seen = 0;
-    std::optional<ValueType> strings;
-    std::vector<Node> members;
-    std::map<std::string, std::size_t, std::less<>> indexes;
-    std::vector<Node> items;  ///< At most one.
-    bool is_map = false;      ///< Its keys are data, so its members are not described.
+  void observe_value(JsonNode& node, JsonScanner& scanner, int depth);
+  void observe_members(JsonNode& node, JsonScanner& scanner, int depth);
+  void observe_scalar(JsonNode& node, const JsonSlice& value);
+  JsonNode* find_member(JsonNode& node, std::string_view name, std::size_t& expected);
 
-    Json schema() const;
-    Json properties() const;
-  };
-
-  void observe_value(Node& node, JsonScanner& scanner, int depth);
-  void observe_members(Node& node, JsonScanner& scanner, int depth);
-  void observe_scalar(Node& node, const JsonSlice& value);
-  Node* find_member(Node& node, std::string_view name, std::size_t& expected);
-
-  Node root_;
+  JsonNode root_;
   std::size_t fields_ = 0;
   std::string scratch_;
 };

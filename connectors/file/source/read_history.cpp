@@ -27,7 +27,7 @@ std::string key_of(const SourceFile& file) {
 }  // namespace
 
 ReadHistory::ReadHistory(const Json& state, const std::vector<SourceFile>& present)
-    : decimal_marks_(state["decimal_marks"]) {
+    : decimal_marks_(state["decimal_marks"]), memory_(state["survey"]) {
   if (!state["files"].is_object() && !state.members().empty()) {
     throw Error(ErrorKind::configuration,
                 "the saved state is not the file source's. Clear it with `culvert state clear`");
@@ -73,6 +73,7 @@ Json ReadHistory::to_json() const {
   }
   if (!packed.empty()) state.set("more_files", std::move(packed));
   if (!decimal_marks_.is_null()) state.set("decimal_marks", decimal_marks_);
+  if (!memory_.is_null()) state.set("survey", memory_);
   return state;
 }
 

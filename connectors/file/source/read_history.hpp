@@ -24,12 +24,17 @@ class ReadHistory {
   /// By CSV column: the mark that earlier runs read its numbers with.
   Json& decimal_marks() { return decimal_marks_; }
 
+  /// What a survey has learnt of these files, so that the next need not open them.
+  const Json& memory() const { return memory_; }
+  void remember(Json memory) { memory_ = std::move(memory); }
+
   std::size_t size() const { return versions_.size(); }
   Json to_json() const;
 
  private:
   std::map<std::string, std::string> versions_;
   Json decimal_marks_;
+  Json memory_;
 };
 
 }  // namespace culvert::file

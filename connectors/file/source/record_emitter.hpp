@@ -20,18 +20,21 @@ class RecordEmitter {
   /// Settles how each CSV column of `files` is spelt. The catalog says so if it was `surveyed` from
   /// these very files; otherwise they are read once more to find out. `marks` has the decimal marks
   /// of earlier runs, and is brought up to date.
-  void prepare(const std::vector<SourceFile>& files, bool surveyed, Json& marks);
+  void prepare(const StreamFiles& files, bool surveyed, Json& marks);
 
-  void emit(const SourceFile& file);
+  void emit(TextReader& text, const SourceFile& file, const FilePart& part);
 
  private:
+  void warn_of_padded_keys();
   void note_decimal_marks(Json& marks);
-  void emit_csv(TextReader& text);
-  void emit_json(TextReader& text);
+  void emit_csv(TextReader& text, const BadRowHandler& skip);
+  void emit_json(TextReader& text, const BadRowHandler& skip);
   void emit_members(std::string_view members);
   void check_expected(std::string_view name, const TextReader& text);
 
+  const ConfiguredStream& stream_;
   const Settings& settings_;
+  Emitter& out_;
   Selection selection_;
   RecordWriter writer_;
   Warnings& warnings_;

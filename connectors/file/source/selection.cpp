@@ -19,6 +19,7 @@ Selection::Selection(const ConfiguredStream& stream) {
     if (path.size() == 1) left_out_.insert(path[0]);
   }
   const std::optional<SurveyNote> note = SurveyNote::from_schema(schema);
+  if (note) aliases_ = note->aliases;
   open_ = note ? own_fields >= note->fields : names_.empty();
   if (!stream.incremental()) return;
 
@@ -40,9 +41,9 @@ bool Selection::expects(std::string_view name) const {
   return names_.contains(name) || left_out_.contains(name);
 }
 
-std::string Selection::origin_members(const SourceFile& file) const {
+std::string Selection::origin_members(const SourceFile& file, const FilePart& part) const {
   std::string members;
-  if (adds_url_) append_json_string(members += fmt::format(",\"{}\":", url_field), file.name);
+  if (adds_url_) append_json_string(members += fmt::format(",\"{}\":", url_field), part.name);
   if (adds_modified_) {
     // Databases keep microseconds.
     const Temporal since_epoch{0, file.modified_nanos / 1000 * 1000};

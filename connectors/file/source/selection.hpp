@@ -17,7 +17,7 @@ class Selection {
   explicit Selection(const ConfiguredStream& stream);
 
   /// Whether the records of a JSON file can go out as they are.
-  bool wants_everything() const { return open_ && left_out_.empty(); }
+  bool wants_everything() const { return open_ && left_out_.empty() && aliases_.empty(); }
   /// Whether to emit the file's field of this name.
   bool wants(std::string_view name) const;
   /// Whether the catalog knows of the field at all.
@@ -25,13 +25,15 @@ class Selection {
 
   const std::map<std::string, CsvSurvey::Known>& fields() const { return fields_; }
 
+  const Aliases& aliases() const { return aliases_; }
   /// The members that are added to each record of a file, each after a comma.
-  std::string origin_members(const SourceFile& file) const;
+  std::string origin_members(const SourceFile& file, const FilePart& part) const;
 
  private:
   std::map<std::string, CsvSurvey::Known> fields_;
   std::set<std::string, std::less<>> names_;
   std::set<std::string, std::less<>> left_out_;
+  Aliases aliases_;
   bool open_ = false;  ///< Nothing was deselected, so fields that are new go out too.
   bool adds_url_ = false;
   bool adds_modified_ = false;

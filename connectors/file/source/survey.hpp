@@ -11,6 +11,8 @@
 
 #include "connectors/file/source/column_evidence.hpp"
 #include "connectors/file/source/file_set.hpp"
+#include "connectors/file/source/spellings.hpp"
+#include "connectors/file/source/stream_input.hpp"
 #include "connectors/file/source/warnings.hpp"
 
 namespace culvert::file {
@@ -22,8 +24,11 @@ inline constexpr std::string_view modified_field = "_ab_source_file_last_modifie
 /// What a schema was inferred from.
 struct SurveyNote {
   std::string fingerprint;  ///< Of the config and the files.
-  std::int64_t rows = 0;
+  std::int64_t rows = 0;    ///< In the `bytes` of files that it had to read.
+  std::int64_t bytes = 0;
   std::int64_t fields = 0;  ///< Fewer in a configured schema mean that some were deselected.
+  Aliases aliases;
+  Json memory;  ///< For ReadHistory::remember().
 
   /// Empty for a schema from elsewhere.
   static std::optional<SurveyNote> from_schema(const Json& schema);
@@ -31,20 +36,18 @@ struct SurveyNote {
 
 std::string fingerprint(const Json& config, const std::vector<SourceFile>& files);
 
-/// Reads all of `files`, and returns their stream's schema.
-Json survey(const std::vector<SourceFile>& files, const Json& config, const Settings& settings,
+/// Returns the schema of all the stream's files. Those that its history remembers are not read.
+Json survey(const StreamInput& input, const Json& config, const StoredFields& stored,
             Warnings& warnings);
 
 /// Throws a configuration Error if all the files are empty. That is most likely a failed export,
 /// which must not empty a table.
-void require_content(const std::vector<SourceFile>& files, const Settings& settings);
+void require_content(const StreamFiles& files);
 
 /// The format that a field's schema records, if it records one or its type needs none.
 std::optional<ColumnFormat> recorded_format(const Json& field_schema, ValueType type);
 
-/// Runs `read` on a file. A file that changed meanwhile is reported as such, whatever fault the
-/// change may have caused.
-void read_steadily(const SourceFile& file, const Settings& settings,
-                   const std::function<void(TextReader&)>& read);
+/// Whether a field's schema records that the column is CsvSurvey::Result::padded.
+bool is_padded(const Json& field_schema);
 
 }  // namespace culvert::file

@@ -13,21 +13,27 @@ namespace culvert::file {
 /// Logs warnings, up to a number that a folder of like files would otherwise far exceed.
 class Warnings {
  public:
-  Warnings(Emitter& out, StreamId stream) : out_(out), stream_(std::move(stream)) {}
+  Warnings(Emitter& out, StreamId stream) : out_(&out), stream_(std::move(stream)) {}
+  /// Only counts them.
+  Warnings() = default;
 
   template <typename... Args>
   void add(WarningCode code, fmt::format_string<Args...> format, Args&&... args) {
-    if (const long count = ++counts_[code]; count <= limit) {
-      out_.warn({code, stream_, fmt::format(format, std::forward<Args>(args)...)});
-    } else if (count == limit + 1) {
-      out_.warn({code, stream_, "further warnings are not shown"});
-    }
+    const long count = ++counts_[code];
+    if (out_ == nullptr || count > limit + 1) return;
+    out_->warn({.code = code,
+                .stream = stream_,
+                .message = count <= limit ? fmt::format(format, std::forward<Args>(args)...)
+                                          : "further warnings are not shown",
+                .partial_read = code == WarningCode::rows_skipped});
   }
+
+  bool empty() const { return counts_.empty(); }
 
  private:
   static constexpr long limit = 50;
 
-  Emitter& out_;
+  Emitter* out_ = nullptr;
   StreamId stream_;
   std::map<WarningCode, long> counts_;
 };

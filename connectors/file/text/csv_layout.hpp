@@ -19,7 +19,18 @@ struct LayoutSettings {
   std::optional<bool> header;
   std::vector<std::string> names;  ///< For a file without a header.
   std::optional<std::int64_t> skip_rows;
+  std::optional<std::int64_t> skip_after_header;
   std::vector<std::string> null_values;
+  bool sheet = false;
+  bool unwrap = false;
+
+  CsvDialect dialect(char chosen) const { return {chosen, quoting, false, sheet, unwrap}; }
+};
+
+/// What was read in a way that may be wrong, and the setting that settles it.
+struct LayoutDoubt {
+  std::uint64_t offset;
+  std::string text;
 };
 
 struct CsvLayout {
@@ -36,12 +47,15 @@ struct CsvLayout {
   std::uint64_t footer_offset = UINT64_MAX;
   /// Its writer quotes every field, so "" is its only way to say NULL.
   bool always_quoted = false;
-  std::size_t title_rows = 0;  ///< Skipped without the user's say.
+  std::vector<LayoutDoubt> doubts;
 };
 
 /// Looks at the start of `text`, and consumes none of it. Throws a configuration Error, which
 /// names the setting, if the layout is in doubt.
 CsvLayout detect_layout(TextReader& text, const LayoutSettings& settings);
+
+/// Trims the names, and gives one to each column whose own is empty or taken.
+std::vector<CsvLayout::Column> name_columns(const std::vector<std::string>& header);
 
 /// The `delimiter` setting, if it is there. Throws a configuration Error.
 std::optional<char> parse_delimiter(const Json& setting);

@@ -12,8 +12,9 @@ namespace culvert::file {
 /// The rows of a CSV file, from where its reader stands.
 class CsvReader {
  public:
-  CsvReader(TextReader& text, CsvDialect dialect, std::size_t max_row_bytes = max_record_bytes)
-      : text_(text), splitter_(dialect), max_row_bytes_(max_row_bytes) {}
+  CsvReader(TextReader& text, CsvDialect dialect, std::size_t max_row_bytes = max_record_bytes,
+            BadRowHandler skip = {})
+      : text_(text), splitter_(dialect), max_row_bytes_(max_row_bytes), skip_(std::move(skip)) {}
 
   /// Moves to the next row, if there is one. Throws a data Error that names the line.
   bool next();
@@ -24,11 +25,12 @@ class CsvReader {
   std::uint64_t offset() const { return text_.offset() - row_.size(); }
 
  private:
-  Error fault(CsvSplitter::Outcome outcome) const;
+  void reject(CsvSplitter::Outcome outcome);
 
   TextReader& text_;
   CsvSplitter splitter_;
   std::size_t max_row_bytes_;
+  BadRowHandler skip_;
   std::string_view row_;
 };
 

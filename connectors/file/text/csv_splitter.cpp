@@ -29,9 +29,35 @@ const char* skip_spaces(const char* next, const char* end, char delimiter) {
   return next;
 }
 
+/// The quote that closes a field whose own quotes are not doubled; `end` if its line has none. A
+/// quote before the delimiter is part of the text if it pairs with an earlier one, as in
+/// "say "hi", then go".
+const char* find_last_quote(const char* next, const char* end, char delimiter) {
+  const char* unpaired = end;
+  for (bool paired = true; (next = find_any(next, end, '"', '\n', '\r')) != end && *next == '"';
+       paired = !paired) {
+    const char* const quote = next++;
+    if (next == end || *next == '\n' || *next == '\r')
+      return paired || unpaired == end ? quote : unpaired;
+    if (*next != delimiter) continue;
+    if (paired || (next + 1 != end && next[1] == '"'))
+      return paired || unpaired == end ? quote : unpaired;
+    if (unpaired == end) unpaired = quote;
+  }
+  return unpaired;
+}
+
+char escaped_character(char c) {
+  constexpr std::string_view letters = "nrtbfv0Z";
+  constexpr std::string_view meanings{"\n\r\t\b\f\v\0\x1A", letters.size()};
+  const std::size_t index = letters.find(c);
+  return index == letters.npos ? c : meanings[index];
+}
+
 }  // namespace
 
 CsvSplitter::Outcome CsvSplitter::split(std::string_view text, bool last) {
+  if (dialect_.quoting == Quoting::escaped) return split_escaped(text, last);
   const char delimiter = dialect_.delimiter;
   const bool quotes = dialect_.quoting != Quoting::none;
   const char* next = text.data();
@@ -65,6 +91,7 @@ CsvSplitter::Outcome CsvSplitter::split(std::string_view text, bool last) {
   count_ = count;
   size_ = static_cast<std::size_t>(next - text.data());
   if (escaped) unescape();
+  if (dialect_.unwrap) unwrap();
   return Outcome::row;
 }
 
@@ -76,13 +103,22 @@ CsvSplitter::Outcome CsvSplitter::read_quoted(const char*& next, const char* end
   if (open == end || *open != '"') return Outcome::row;
   bool escaped = false;
   const char* const close = find_closing_quote(open + 1, end, escaped);
-  if (close == end) return last ? Outcome::unclosed_quote : Outcome::needs_more;
-  const char* const after = skip_spaces(close + 1, end, delimiter);
-  if (after == end || *after == delimiter || *after == '\n' || *after == '\r') {
+  if (close == end && !last) return Outcome::needs_more;
+  const char* const after = close == end ? end : skip_spaces(close + 1, end, delimiter);
+  if (close != end && (after == end || *after == delimiter || *after == '\n' || *after == '\r')) {
     cell = {{open + 1, close}, true, escaped};
     next = after;
     return Outcome::row;
   }
+  if (dialect_.quoting == Quoting::lenient) {
+    if (!last && find_any(open, end, '\n', '\r', '\r') == end) return Outcome::needs_more;
+    if (const char* const quote = find_last_quote(open + 1, end, delimiter); quote != end) {
+      cell = {{open + 1, quote}, true};
+      next = quote + 1;
+      return Outcome::row;
+    }
+  }
+  if (close == end) return Outcome::unclosed_quote;
   // Most writers of TSV never quote, so `"Hello," she said` is text there.
   const bool verbatim = delimiter == '\t' && close[-1] != '\\' &&
                         find_any(open, close, delimiter, '\n', '\r') == close;
@@ -118,6 +154,59 @@ void CsvSplitter::unescape() {
       next = pair + 2;
     }
     cell.text = std::string_view(unescaped_).substr(start);
+  }
+}
+
+CsvSplitter::Outcome CsvSplitter::split_escaped(std::string_view text, bool last) {
+  const char* next = text.data();
+  const char* const end = next + text.size();
+  std::size_t count = 0;
+  for (;; ++next) {
+    if (count == max_cells) return size_ = 0, Outcome::too_wide;
+    if (count == cells_.size()) cells_.emplace_back();
+    const char* const start = next;
+    const char* plain = next;  // What follows the last escape.
+    // MySQL does not escape a CR, so only LF ends a row.
+    while ((next = find_any(next, end, dialect_.delimiter, '\n', '\\')) != end && *next == '\\') {
+      plain = next += std::min<std::ptrdiff_t>(2, end - next);
+    }
+    const bool crlf = next != end && *next == '\n' && next != plain && next[-1] == '\r';
+    cells_[count++] = {.text = {start, next - (crlf ? 1 : 0)}, .escaped = plain != start};
+    if (next == end || *next != dialect_.delimiter) break;
+  }
+  if (next == end && !last) return Outcome::needs_more;
+  count_ = count;
+  size_ = static_cast<std::size_t>(next - text.data()) + (next == end ? 0 : 1);
+  unescape_backslashes();
+  return Outcome::row;
+}
+
+void CsvSplitter::unescape_backslashes() {
+  unescaped_.clear();
+  unescaped_.reserve(size_);  // Cells point into it, so it must not move.
+  for (Cell& cell : std::span(cells_.data(), count_)) {
+    if (cell.text == "\\N") {
+      cell = {};
+      continue;
+    }
+    cell.literal = dialect_.sheet && cell.text.starts_with('\'');
+    if (cell.literal) cell.text.remove_prefix(1);
+    // Outside a sheet NULL has its own spelling, so an empty field is an empty text.
+    cell.quoted = !dialect_.sheet;
+    if (!cell.escaped) continue;
+    const std::size_t start = unescaped_.size();
+    for (std::size_t i = 0; i < cell.text.size(); ++i) {
+      const bool escape = cell.text[i] == '\\' && i + 1 < cell.text.size();
+      unescaped_ += escape ? escaped_character(cell.text[++i]) : cell.text[i];
+    }
+    cell.text = std::string_view(unescaped_).substr(start);
+  }
+}
+
+void CsvSplitter::unwrap() {
+  for (Cell& cell : std::span(cells_.data(), count_)) {
+    cell.literal = is_wrapped(cell.text);
+    if (cell.literal) cell = {cell.text.substr(2, cell.text.size() - 3), true, false, true};
   }
 }
 

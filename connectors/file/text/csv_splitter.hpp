@@ -6,25 +6,35 @@
 #include <string_view>
 #include <vector>
 
+#include "protocol/enum_names.hpp"
+
 namespace culvert::file {
 
 /// How a quote is written inside a quoted field.
 enum class Quoting {
   doubled,
   backslash,
-  none,  ///< No field is quoted.
+  none,     ///< No field is quoted.
+  escaped,  ///< No field is quoted, and a backslash escapes anything, as in PostgreSQL's COPY.
+  lenient,  ///< Doubled, or not at all.
 };
+
+inline constexpr EnumNames<Quoting, 5> quoting_names{
+    {"doubled", "backslash", "none", "escaped", "lenient"}};
 
 struct CsvDialect {
   char delimiter = ',';
   Quoting quoting = Quoting::doubled;
   bool spaced = false;  ///< A space after the delimiter is part of it.
+  bool sheet = false;   ///< With `escaped`: the form of excel/sheet_text.hpp.
+  bool unwrap = false;  ///< ="007" is the text 007.
 };
 
 struct Cell {
   std::string_view text;
   bool quoted = false;
   bool escaped = false;
+  bool literal = false;  ///< The file says that it is text, whatever it looks like.
 };
 
 /// Cuts one row of CSV into cells. Rows end with LF, CRLF or CR.
@@ -49,6 +59,9 @@ class CsvSplitter {
   Outcome read_quoted(const char*& next, const char* end, bool last, Cell& cell) const;
   const char* find_closing_quote(const char* next, const char* end, bool& escaped) const;
   void unescape();
+  Outcome split_escaped(std::string_view text, bool last);
+  void unescape_backslashes();
+  void unwrap();
 
   CsvDialect dialect_;
   std::vector<Cell> cells_;
@@ -56,6 +69,11 @@ class CsvSplitter {
   std::size_t size_ = 0;
   std::string unescaped_;
 };
+
+/// Whether this is how exporters keep Excel from making a number of a text: ="007".
+inline bool is_wrapped(std::string_view text) {
+  return text.size() >= 3 && text.starts_with("=\"") && text.find('"', 2) == text.size() - 1;
+}
 
 /// `text` without the spaces, tabs and no-break spaces around it.
 std::string_view unpadded(std::string_view text);

@@ -30,7 +30,13 @@ class DateParser {
 
   std::optional<Temporal> parse() {
     if (name(weekdays) > 0) skip_any(",. ");
-    const std::optional<std::int64_t> days = date();
+    return with_time(date());
+  }
+
+  std::optional<Temporal> parse_with_units() { return with_time(date_with_units()); }
+
+ private:
+  std::optional<Temporal> with_time(std::optional<std::int64_t> days) {
     if (!days) return std::nullopt;
     if (rest_.empty()) return Temporal{.days = days};
     std::optional<Temporal> value = skip_any(",T ") ? time() : std::nullopt;
@@ -38,7 +44,18 @@ class DateParser {
     return value;
   }
 
- private:
+  std::optional<std::int64_t> date_with_units() {
+    const auto part = [&](std::size_t digits, std::string_view han, std::string_view hangul) {
+      skip(" ");
+      const int value = number(digits == 4 ? 4 : 1, digits);
+      return skip(".") || skip(han) || skip(hangul) ? value : -1;
+    };
+    const int year = part(4, "年", "년");
+    const int month = part(2, "月", "월");
+    const int day = part(2, "日", "일");
+    return month > 0 && day > 0 ? make(year, month, day) : std::nullopt;
+  }
+
   std::optional<std::int64_t> date() {
     if (const int month = name(months); month > 0) {
       skip_any(".-/ ");
@@ -230,7 +247,12 @@ std::optional<Temporal> read_date(std::string_view text, DateOrder order) {
   if (text[4] == '-' || (text[2] == ':' && text[5] == ':')) {
     if (const auto value = parse_temporal(text)) return value;
   }
-  return DateParser(text, order, 4).parse();
+  if (const auto value = DateParser(text, order, 4).parse()) return value;
+  return read_date_with_units(text);
+}
+
+std::optional<Temporal> read_date_with_units(std::string_view text) {
+  return DateParser(text, DateOrder::day_first, 4).parse_with_units();
 }
 
 bool is_date_with_short_year(std::string_view text) {

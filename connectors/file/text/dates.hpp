@@ -38,6 +38,10 @@ class DateFormat {
 /// with seconds.
 std::optional<Temporal> read_date(std::string_view text, DateOrder order);
 
+/// Of the spellings that read_date() takes, those with a mark after each part: "2024.04.19." and
+/// "2024年4月19日".
+std::optional<Temporal> read_date_with_units(std::string_view text);
+
 /// Whether `text` would be a date if its century were known: "31/01/24".
 bool is_date_with_short_year(std::string_view text);
 

@@ -1,5 +1,9 @@
 #include "connectors/file/text/file_name.hpp"
 
+#include <algorithm>
+#include <array>
+#include <utility>
+
 #include "protocol/enum_names.hpp"
 #include "protocol/text.hpp"
 
@@ -7,6 +11,7 @@ namespace culvert::file {
 namespace {
 
 constexpr EnumNames<Format, 4> formats{{"csv", "tsv", "jsonl", "json"}};
+constexpr std::array<std::string_view, 5> packings{"gz", "zst", "bz2", "xz", "zip"};
 
 }  // namespace
 
@@ -22,8 +27,9 @@ FileName::FileName(const std::string& path) : stem(path.substr(path.rfind('/') +
     return taken;
   };
   extension = take_extension();
-  gzip = extension == "gz";
-  if (gzip) extension = take_extension();
+  if (std::ranges::count(packings, extension) > 0) {
+    packing = std::exchange(extension, take_extension());
+  }
 }
 
 std::optional<Format> FileName::format() const {

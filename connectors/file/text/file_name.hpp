@@ -14,15 +14,16 @@ constexpr bool is_json(Format format) { return format >= Format::jsonl; }
 std::string_view to_string(Format format);
 std::optional<Format> parse_format(std::string_view name);
 
-/// What the last part of a path says: "orders.CSV.gz" is "orders", "csv" and gzip.
+/// What the last part of a path says: "orders.CSV.gz" is "orders", "csv" and "gz".
 struct FileName {
   std::string stem;
   std::string extension;
-  bool gzip = false;
+  std::string packing;  ///< The extension of a compressed file or an archive, such as "gz".
 
   explicit FileName(const std::string& path);
 
   std::optional<Format> format() const;
+  bool is_workbook() const { return extension == "xlsx" || extension == "xlsm"; }
 };
 
 }  // namespace culvert::file

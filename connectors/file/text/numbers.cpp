@@ -87,19 +87,19 @@ std::optional<NumberReading> read_number(std::string_view text, char decimal, st
     json.append(1, '"').append(text).append(1, '"');
     return NumberReading{.doubtful = true};
   }
-  NumberReading reading{.decorated = take_currency(text)};
+  NumberReading reading{.currency = take_currency(text)};
   const bool as_in_accounts = take_accountants_minus(text);
   if (as_in_accounts || take(text, "-") || take(text, "\u2212")) {
     json += '-';
   } else {
-    reading.decorated |= take(text, "+");
+    reading.plus = take(text, "+");
   }
-  reading.decorated = reading.decorated || take_currency(text);
+  reading.currency = reading.currency || take_currency(text);
   const std::size_t start = json.size();
   const std::size_t leading = move_digits(text, json);
   if (!move_groups(text, decimal, leading, json, reading)) return std::nullopt;
   if (leading > 1 && json[start] == '0') {
-    reading.decorated = true;
+    reading.leading_zeros = true;
     json.erase(start, std::min(json.find_first_not_of('0', start), json.size() - 1) - start);
   }
   if (take(text, {&decimal, 1})) {
@@ -118,8 +118,15 @@ std::optional<NumberReading> read_number(std::string_view text, char decimal, st
   if (parts.size != json.size() || !parts.in_range()) return std::nullopt;
   reading.fractional |= text.size() > 1 && !is_digit(text[1]);
   reading.whole = parse_integer(json).has_value();
+  reading.like_phone = reading.plus && !reading.fractional && json.size() >= 7;
   reading.doubtful = (!reading.whole || as_in_accounts) && !reading.fractional;
   return reading;
+}
+
+int decimals_of(std::string_view json) {
+  if (json.find_first_of("eE\"") != json.npos) return -1;
+  const std::size_t point = json.find('.');
+  return point == json.npos ? 0 : static_cast<int>(json.size() - point - 1);
 }
 
 std::optional<bool> read_boolean(std::string_view text, bool loosely) {

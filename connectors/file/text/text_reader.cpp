@@ -32,10 +32,15 @@ std::size_t valid_utf8_size(std::string_view text) {
 
 }  // namespace
 
-TextReader::TextReader(std::string path, const std::string& encoding)
-    : path_(std::move(path)), file_(open_bytes(path_, encoding)) {}
+TextReader::TextReader(Content content, const std::string& encoding)
+    : content_(std::move(content)), file_(open_text(content_, encoding)) {}
 
 void TextReader::extend() {
+  fill();
+  check_text();
+}
+
+void TextReader::fill() {
   // Doubling keeps the work linear when a long record is parsed again after each extension.
   const std::size_t wanted = std::max(read_bytes, end_ - begin_);
   make_room(wanted + max_character_bytes);
@@ -46,7 +51,6 @@ void TextReader::extend() {
     end_ += count;
     ended_ = count == 0;
   }
-  check_text();
 }
 
 void TextReader::make_room(std::size_t count) {
@@ -71,10 +75,35 @@ void TextReader::check_text() {
   }
   checked_ += valid_utf8_size({data_.get() + checked_, end_ - checked_});
   if (checked_ == end_ || (!ended_ && end_ - checked_ < max_character_bytes)) return;
-  throw fault(base_ + checked_,
-              fmt::format("the text is not {}. Set `encoding` to the one that the file was saved "
-                          "in; Western European Windows and Excel use windows-1252",
-                          file_.encoding));
+  throw fault(
+      base_ + checked_,
+      fmt::format("the text is not {}. Set `encoding` to the one that it was saved in. "
+                  "Windows and Excel use windows-1252 for Western European languages, "
+                  "windows-1250 for Czech, Polish and Hungarian, windows-1251 for Cyrillic, "
+                  "windows-1253 for Greek, windows-1254 for Turkish, windows-1255 for "
+                  "Hebrew, windows-1256 for Arabic, windows-1257 for Baltic languages, "
+                  "windows-874 for Thai, shift_jis for Japanese, euc-kr for Korean, and gbk "
+                  "or big5 for Chinese. A wrong one can garble text without an error",
+                  file_.encoding));
+}
+
+void TextReader::skip_to(std::uint64_t offset) {
+  while (offset - this->offset() > window().size() && !ended_) {
+    consume(window().size());
+    extend();
+  }
+  consume(std::min<std::uint64_t>(offset - this->offset(), window().size()));
+}
+
+std::size_t TextReader::next_line(std::size_t start) {
+  std::size_t end = 0;
+  while (((end = window().find_first_of("\r\n", start)) == std::string_view::npos ||
+          end + 1 == window().size()) &&
+         !ended_ && window().size() <= max_record_bytes) {
+    extend();
+  }
+  if (end == std::string_view::npos) return window().size();
+  return end + (window().substr(end, 2) == "\r\n" ? 2 : 1);
 }
 
 bool TextReader::seek(std::uint64_t offset) {
@@ -86,21 +115,27 @@ bool TextReader::seek(std::uint64_t offset) {
   return true;
 }
 
-std::string TextReader::place(std::uint64_t offset) const {
-  const OpenedFile file = open_bytes(path_, file_.encoding);
-  std::string buffer(read_bytes, '\0');
-  std::uint64_t line = 1;
-  char previous = '\0';
-  while (offset > 0) {
-    const std::size_t count = std::min<std::uint64_t>(file.bytes->read(buffer), offset);
-    if (count == 0) break;
-    for (const char c : std::string_view(buffer.data(), count)) {
-      if (c == '\r' || (c == '\n' && previous != '\r')) ++line;
-      previous = c;
-    }
-    offset -= count;
+std::int64_t TextReader::line_at(std::uint64_t offset) const {
+  if (!counted_.text || counted_.text->offset() > offset) {
+    counted_ = {std::make_unique<TextReader>(reopened())};
   }
-  return fmt::format("{}, line {}", path_, line);
+  // It goes by the unchecked bytes, since the offset may be that of one which is not UTF-8.
+  TextReader& text = *counted_.text;
+  while (text.offset() < offset && !(text.ended_ && text.begin_ == text.end_)) {
+    if (text.begin_ == text.end_) text.fill();
+    const std::size_t count =
+        std::min<std::uint64_t>(text.end_ - text.begin_, offset - text.offset());
+    for (const char c : std::string_view(text.data_.get() + text.begin_, count)) {
+      if (c == '\r' || (c == '\n' && counted_.previous != '\r')) ++counted_.line;
+      counted_.previous = c;
+    }
+    text.checked_ = text.begin_ += count;
+  }
+  return counted_.line;
+}
+
+std::string TextReader::place(std::uint64_t offset) const {
+  return fmt::format("{}, {} {}", label(), is_sheet() ? "row" : "line", line_at(offset));
 }
 
 }  // namespace culvert::file

@@ -1,6 +1,5 @@
 // Any bytes are either refused with an Error or read as valid JSON that fits the inferred types.
 
-#include <fcntl.h>
 #include <sys/mman.h>
 
 #include <cstdint>
@@ -20,7 +19,8 @@ using namespace culvert::file;
 
 /// A row that is complete in a prefix of the text is the same row in all of it.
 void check_cut_anywhere(std::string_view text) {
-  for (const Quoting quoting : {Quoting::doubled, Quoting::backslash, Quoting::none}) {
+  for (const Quoting quoting :
+       {Quoting::doubled, Quoting::backslash, Quoting::none, Quoting::escaped, Quoting::lenient}) {
     CsvSplitter whole({'\t', quoting});
     CsvSplitter part({'\t', quoting});
     const auto outcome = part.split(text.substr(0, text.size() / 2), false);
@@ -58,23 +58,22 @@ void check_row(std::string_view members, const ColumnFormats& formats) try {
 }
 
 void check_file(const SourceFile& file) {
-  static const FileDescriptor nowhere = FileDescriptor::open("/dev/null", O_WRONLY);
-  Emitter out(nowhere.get());
-  Warnings warnings(out, {});
+  Warnings warnings;
   const Settings settings;
   ColumnFormats formats;
   try {
-    TextReader text(file.path, "");
+    TextReader text(plain_content(file.path), "");
     CsvSurvey survey(settings);
-    survey.add(text, file);
-    for (const auto& [name, format] : survey.columns(warnings)) formats[name] = format;
+    survey.add(text, file.size);
+    for (const auto& column : survey.columns({}, {}, warnings))
+      formats[column.name] = column.format;
   } catch (const Error&) {
     return;
   }
   // What the survey accepted must be read without an Error.
-  TextReader text(file.path, "");
+  TextReader text(plain_content(file.path), "");
   const CsvLayout layout = enter_table(text, settings);
-  CsvTable table(text, layout, settings);
+  CsvTable table(text, layout, settings, {});
   CsvEncoder encoder(layout, formats, Selection(ConfiguredStream()), settings);
   while (table.next()) check_row(encoder.encode(table.cells(), table.offset()), formats);
 }
