@@ -55,11 +55,26 @@ void require_field(const StreamEntry& entry, const Streams& streams, std::string
       entry, fmt::format("{}: {} '{}'.{}", setting, subject, name, did_you_mean(name, known)));
 }
 
+/// A list may name both "ssn" and "SSN", of which a source that ignores case makes one field.
+bool repeats_in_another_case(const std::string& name, const std::vector<std::string>& names,
+                             const Streams& streams) {
+  return std::ranges::any_of(names, [&](const std::string& other) {
+    return other != name && fold_case(other) == fold_case(name) &&
+           std::ranges::any_of(streams, [&](const DeclaredStream* stream) {
+             return !find_fields(stream->record, other).empty();
+           });
+  });
+}
+
 void require_fields(const StreamEntry& entry, const Streams& streams,
                     const EarlierChoices& earlier) {
   const StreamSettings& settings = entry.settings;
   const auto require = [&](const char* setting, const std::vector<std::string>& names) {
-    for (const std::string& name : names) require_field(entry, streams, setting, name, earlier);
+    for (const std::string& name : names) {
+      if (!repeats_in_another_case(name, names, streams)) {
+        require_field(entry, streams, setting, name, earlier);
+      }
+    }
   };
   if (settings.cursor) require("cursor", {*settings.cursor});
   if (settings.key) require("key", *settings.key);

@@ -58,12 +58,19 @@ def test_state_and_history_need_no_secrets_of_the_source(work, shop, sqlite):
 
 
 def test_an_excluded_field_does_not_pass_in_another_case(work, sqlite):
+    users = stream(fields={"id": "integer", "ssn": "string", "SSN": "string"})
+    source = scripted_source(work, "record(id=1, ssn='x', SSN='y')", [users])
+    work.connection(source.end(), sqlite.end, defaults={"exclude": ["ssn"]})
+    work.run("sync", code=2, error="'SSN' differs from 'ssn' only in case")
+
+
+@pytest.mark.parametrize("names", ["ssn", "ssn,SSN"])
+def test_a_column_of_files_is_excluded_in_every_case(work, sqlite, names):
     work.write("people/a.csv", "id,ssn\n1,x\n")
     work.write("people/b.csv", "id,SSN\n2,y\n")
-    copy = ("copy", "people", sqlite.end, "--exclude")
-    work.run(*copy, "ssn", code=2, error="'SSN' differs from 'ssn' only in case")
-    work.run(*copy, "ssn,SSN")
-    assert "ssn" not in sqlite.columns("people")
+    work.run("copy", "people", sqlite.end, "--exclude", names)
+    raw = sqlite.column("SELECT _airbyte_data FROM _airbyte_raw_people")
+    assert raw == ['{"id":1}', '{"id":2}']
 
 
 def test_half_a_key_is_refused(work, shop, sqlite):
