@@ -1,0 +1,172 @@
+-- upsert: columns of _airbyte_raw_t
+"_airbyte_ab_id" TEXT, "_airbyte_data" TEXT, "_airbyte_emitted_at" TEXT
+
+-- upsert: delete_outgoing
+DELETE FROM main."_airbyte_raw_t"
+WHERE _airbyte_ab_id IN (SELECT _airbyte_ab_id FROM main."t" WHERE _airbyte_unique_key IN (SELECT unique_key FROM temp."_airbyte_work" WHERE is_last = 1))
+
+-- upsert: insert_incoming
+INSERT INTO main."_airbyte_raw_t" ("_airbyte_ab_id", "_airbyte_data", "_airbyte_emitted_at") SELECT "_airbyte_ab_id", "_airbyte_data", "_airbyte_emitted_at" FROM temp."staged"
+WHERE _airbyte_ab_id IN (SELECT ab_id FROM temp."_airbyte_work"
+WHERE is_last = 1 AND is_deleted = 0)
+
+-- upsert: columns of t
+"id" INTEGER, "it's ""`$1`""" TEXT, "order" NUMERIC, "flag" BOOLEAN, "day" TEXT, "clock" TEXT, "zoned" TEXT, "local" TEXT, "at" TEXT, "tags" TEXT, "_ab_cdc_log_file" TEXT, "_ab_cdc_log_pos" INTEGER, "_ab_cdc_deleted_at" TEXT, "_airbyte_ab_id" TEXT, "_airbyte_emitted_at" TEXT, "_airbyte_normalized_at" TEXT, "_airbyte_t_hash_id" TEXT, "_airbyte_meta" TEXT, "_airbyte_unique_key" TEXT
+
+-- upsert: delete_outgoing
+DELETE FROM main."t" WHERE _airbyte_unique_key IN (SELECT unique_key FROM temp."_airbyte_work" WHERE is_last = 1)
+
+-- upsert: insert_incoming
+INSERT INTO main."t" ("id", "it's ""`$1`""", "order", "flag", "day", "clock", "zoned", "local", "at", "tags", "_ab_cdc_log_file", "_ab_cdc_log_pos", "_ab_cdc_deleted_at", "_airbyte_ab_id", "_airbyte_emitted_at", "_airbyte_normalized_at", "_airbyte_t_hash_id", "_airbyte_meta", "_airbyte_unique_key") SELECT "id", "it's ""`$1`""", "order", "flag", "day", "clock", "zoned", "local", "at", "tags", "_ab_cdc_log_file", "_ab_cdc_log_pos", "_ab_cdc_deleted_at", "_airbyte_ab_id", "_airbyte_emitted_at", "_airbyte_normalized_at", "_airbyte_t_hash_id", "_airbyte_meta", "_airbyte_unique_key" FROM temp."staged"
+WHERE _airbyte_ab_id IN (SELECT ab_id FROM temp."_airbyte_work"
+WHERE is_last = 1 AND is_deleted = 0)
+
+-- upsert: columns of _airbyte_deleted_t
+"id" INTEGER, "_ab_cdc_log_file" TEXT, "_ab_cdc_log_pos" INTEGER, "_ab_cdc_deleted_at" TEXT, "_airbyte_ab_id" TEXT, "_airbyte_emitted_at" TEXT, "_airbyte_unique_key" TEXT
+
+-- upsert: delete_outgoing
+DELETE FROM main."_airbyte_deleted_t" WHERE _airbyte_unique_key IN (SELECT unique_key FROM temp."_airbyte_work" WHERE is_last = 1)
+
+-- upsert: insert_incoming
+INSERT INTO main."_airbyte_deleted_t" ("id", "_ab_cdc_log_file", "_ab_cdc_log_pos", "_ab_cdc_deleted_at", "_airbyte_ab_id", "_airbyte_emitted_at", "_airbyte_unique_key") SELECT "id", "_ab_cdc_log_file", "_ab_cdc_log_pos", "_ab_cdc_deleted_at", "_airbyte_ab_id", "_airbyte_emitted_at", "_airbyte_unique_key" FROM temp."staged"
+WHERE _airbyte_ab_id IN (SELECT ab_id FROM temp."_airbyte_work"
+WHERE is_last = 1 AND is_deleted = 1)
+
+-- upsert: columns of t_tags
+"_airbyte_t_foreign_hash_id" TEXT, "t" TEXT, "_airbyte_index" INTEGER, "_airbyte_ab_id" TEXT, "_airbyte_emitted_at" TEXT, "_airbyte_normalized_at" TEXT, "_airbyte_tags_hash_id" TEXT, "_airbyte_meta" TEXT
+
+-- upsert: delete_outgoing
+DELETE FROM main."t_tags"
+WHERE _airbyte_ab_id IN (SELECT _airbyte_ab_id FROM main."t" WHERE _airbyte_unique_key IN (SELECT unique_key FROM temp."_airbyte_work" WHERE is_last = 1))
+
+-- upsert: insert_incoming
+INSERT INTO main."t_tags" ("_airbyte_t_foreign_hash_id", "t", "_airbyte_index", "_airbyte_ab_id", "_airbyte_emitted_at", "_airbyte_normalized_at", "_airbyte_tags_hash_id", "_airbyte_meta") SELECT "_airbyte_t_foreign_hash_id", "t", "_airbyte_index", "_airbyte_ab_id", "_airbyte_emitted_at", "_airbyte_normalized_at", "_airbyte_tags_hash_id", "_airbyte_meta" FROM temp."staged"
+WHERE _airbyte_ab_id IN (SELECT ab_id FROM temp."_airbyte_work"
+WHERE is_last = 1 AND is_deleted = 0)
+
+-- upsert: find_older
+INSERT INTO temp."_airbyte_work" (unique_key, is_new, is_last, is_deleted)
+SELECT _airbyte_unique_key, 1, 1, 1
+FROM (SELECT "_ab_cdc_log_file" AS p1, "_ab_cdc_log_pos" AS p2,  _airbyte_unique_key FROM main."t" WHERE true) AS keys
+WHERE p1 IS NULL OR (p1, p2) < ($1, $2)
+
+-- upsert: select_later
+SELECT 1 FROM (SELECT "_ab_cdc_log_file" AS p1, "_ab_cdc_log_pos" AS p2,  1 AS one FROM main."t") AS stored WHERE (p1, p2) > ($1, $2) LIMIT 1
+
+-- upsert: prepare_work
+CREATE TABLE IF NOT EXISTS temp."_airbyte_work" (unique_key TEXT, ab_id TEXT, is_new integer, is_last integer, is_deleted integer, end_at BLOB);
+DELETE FROM temp."_airbyte_work"
+
+-- upsert: find_latest
+INSERT INTO temp."_airbyte_work"
+WITH known AS (
+SELECT _airbyte_unique_key AS unique_key, "_ab_cdc_log_file" AS p1, "_ab_cdc_log_pos" AS p2,  _airbyte_ab_id AS ab_id,
+"_airbyte_t_hash_id" AS hash, CASE WHEN CAST("_ab_cdc_deleted_at" AS text) NOT IN ('', '""') THEN 1 ELSE 0 END AS is_deleted, 1 AS is_new
+FROM temp."staged"
+UNION ALL
+SELECT _airbyte_unique_key, "_ab_cdc_log_file" AS p1, "_ab_cdc_log_pos" AS p2,  _airbyte_ab_id, "_airbyte_t_hash_id", 0, 0 FROM main."t"
+WHERE _airbyte_unique_key IN (SELECT _airbyte_unique_key FROM temp."staged")
+UNION ALL
+SELECT _airbyte_unique_key, "_ab_cdc_log_file" AS p1, "_ab_cdc_log_pos" AS p2,  _airbyte_ab_id, NULL, 1, 0 FROM main."_airbyte_deleted_t"
+WHERE _airbyte_unique_key IN (SELECT _airbyte_unique_key FROM temp."staged")
+), ranked AS (
+SELECT *,
+row_number() OVER (PARTITION BY unique_key ORDER BY p1 DESC NULLS LAST, p2 DESC NULLS LAST,  ab_id DESC) AS place,
+max(CASE WHEN is_new = 0 THEN hash END) OVER (PARTITION BY unique_key) AS stored_hash
+FROM known
+)
+SELECT unique_key, ab_id, 1, 1, is_deleted, NULL FROM ranked
+WHERE place = 1 AND is_new = 1 AND hash <> coalesce(stored_hash, '')
+
+-- upsert: count_updated
+SELECT count(*) FROM main."t"
+WHERE _airbyte_unique_key IN (SELECT unique_key FROM temp."_airbyte_work"
+WHERE is_last = 1 AND is_deleted = 0)
+
+-- history: columns of t_scd
+"id" INTEGER, "it's ""`$1`""" TEXT, "order" NUMERIC, "flag" BOOLEAN, "day" TEXT, "clock" TEXT, "zoned" TEXT, "local" TEXT, "at" TEXT, "tags" TEXT, "_ab_cdc_log_file" TEXT, "_ab_cdc_log_pos" INTEGER, "_ab_cdc_deleted_at" TEXT, "_airbyte_ab_id" TEXT, "_airbyte_emitted_at" TEXT, "_airbyte_normalized_at" TEXT, "_airbyte_t_hash_id" TEXT, "_airbyte_meta" TEXT, "_airbyte_unique_key" TEXT, "_airbyte_unique_key_scd" TEXT, "_airbyte_start_at" TEXT, "_airbyte_end_at" TEXT, "_airbyte_active_row" INTEGER
+
+-- history: find_older
+INSERT INTO temp."_airbyte_work" (unique_key, is_new, is_last, is_deleted)
+SELECT _airbyte_unique_key, 1, 1, 1
+FROM (SELECT "_ab_cdc_log_file" AS p1, "_ab_cdc_log_pos" AS p2,  _airbyte_unique_key FROM main."t_scd" WHERE _airbyte_active_row = 1) AS keys
+WHERE p1 IS NULL OR (p1, p2) < ($1, $2)
+
+-- history: select_later
+SELECT 1 FROM (SELECT "_ab_cdc_log_file" AS p1, "_ab_cdc_log_pos" AS p2,  1 AS one FROM main."t_scd") AS stored WHERE (p1, p2) > ($1, $2) LIMIT 1
+
+-- history: find_versions
+INSERT INTO temp."_airbyte_work"
+WITH known AS (
+SELECT _airbyte_unique_key AS unique_key, "_ab_cdc_log_file" AS p1, "_ab_cdc_log_pos" AS p2,  _airbyte_ab_id AS ab_id,
+"_airbyte_t_hash_id" AS hash, _airbyte_start_at AS start_at, _airbyte_end_at AS end_at,
+CASE WHEN CAST("_ab_cdc_deleted_at" AS text) NOT IN ('', '""') THEN 1 ELSE 0 END AS is_deleted, 0 AS is_new,
+CASE WHEN _airbyte_active_row = 0 AND CASE WHEN CAST("_ab_cdc_deleted_at" AS text) NOT IN ('', '""') THEN 1 ELSE 0 END = 0 AND (
+lead(1) OVER stored IS NULL
+OR lead(_airbyte_start_at) OVER stored IS DISTINCT FROM _airbyte_end_at
+) THEN 1 ELSE 0 END AS is_closed
+FROM main."t_scd"
+WHERE _airbyte_unique_key IN (SELECT _airbyte_unique_key FROM temp."staged")
+WINDOW stored AS (PARTITION BY _airbyte_unique_key ORDER BY "_ab_cdc_log_file" NULLS FIRST, "_ab_cdc_log_pos" NULLS FIRST,  _airbyte_ab_id)
+UNION ALL
+SELECT _airbyte_unique_key, "_ab_cdc_log_file" AS p1, "_ab_cdc_log_pos" AS p2,  _airbyte_ab_id, "_airbyte_t_hash_id", "at", NULL, CASE WHEN CAST("_ab_cdc_deleted_at" AS text) NOT IN ('', '""') THEN 1 ELSE 0 END, 1, 0
+FROM temp."staged"
+), candidates AS (
+SELECT * FROM (
+SELECT *,
+row_number() OVER (PARTITION BY unique_key , p1, p2, hash ORDER BY ab_id)
+AS occurrence,
+lead(is_new) OVER (PARTITION BY unique_key , p1, p2 ORDER BY ab_id)
+AS follower
+FROM known) AS numbered
+WHERE is_new = 0 OR occurrence = 1 OR follower IS NULL
+), compared AS (
+SELECT *,
+lag(CASE WHEN is_closed = 0 THEN hash END)
+OVER (PARTITION BY unique_key , p1, p2 ORDER BY ab_id) AS previous_hash
+FROM candidates
+), timeline AS (
+SELECT *, lead(start_at) OVER versions AS next_start, lead(is_new) OVER versions AS next_is_new
+FROM compared
+WHERE is_new = 0 OR hash <> coalesce(previous_hash, '')
+WINDOW versions AS (PARTITION BY unique_key ORDER BY p1 NULLS FIRST, p2 NULLS FIRST,  ab_id)
+)
+SELECT unique_key, ab_id, is_new, CASE WHEN next_is_new IS NULL THEN 1 ELSE 0 END, is_deleted,
+CASE WHEN is_closed = 1 THEN end_at ELSE next_start END
+FROM timeline WHERE is_new = 1 OR next_is_new = 1
+
+-- history: find_unlisted
+INSERT INTO temp."_airbyte_work"
+SELECT unique_key, ab_id, 1, 1, 0, NULL FROM (
+SELECT s._airbyte_unique_key AS unique_key, s._airbyte_ab_id AS ab_id,
+row_number() OVER (PARTITION BY s._airbyte_unique_key ORDER BY s._airbyte_ab_id)
+AS occurrence
+FROM temp."staged" AS s CROSS JOIN main."t_scd" AS h
+WHERE h._airbyte_unique_key = s._airbyte_unique_key AND h."_airbyte_t_hash_id" = s."_airbyte_t_hash_id"
+AND h._airbyte_active_row = 1
+AND NOT EXISTS (SELECT 1 FROM main."t" AS f
+WHERE f._airbyte_unique_key = s._airbyte_unique_key)) AS repeats
+WHERE occurrence = 1
+
+-- history: find_absent
+INSERT INTO temp."_airbyte_work" (unique_key, is_new, is_last, is_deleted)
+SELECT _airbyte_unique_key, 1, 1, 1
+FROM (SELECT _airbyte_unique_key FROM main."t_scd" WHERE _airbyte_active_row = 1 EXCEPT SELECT _airbyte_unique_key FROM temp."staged") AS absent
+
+-- history: end_preceding_versions
+UPDATE main."t_scd" AS h SET _airbyte_end_at = w.end_at, _airbyte_active_row = 0
+FROM temp."_airbyte_work" AS w
+WHERE w.is_new = 0 AND h._airbyte_ab_id = w.ab_id
+AND h._airbyte_unique_key IN (SELECT unique_key FROM temp."_airbyte_work" WHERE is_new = 0)
+
+-- history: insert_versions
+INSERT INTO main."t_scd" ("id", "it's ""`$1`""", "order", "flag", "day", "clock", "zoned", "local", "at", "tags", "_ab_cdc_log_file", "_ab_cdc_log_pos", "_ab_cdc_deleted_at", "_airbyte_ab_id", "_airbyte_emitted_at", "_airbyte_normalized_at", "_airbyte_t_hash_id", "_airbyte_meta", "_airbyte_unique_key", _airbyte_unique_key_scd, _airbyte_start_at, _airbyte_end_at,
+_airbyte_active_row)
+SELECT s."id", s."it's ""`$1`""", s."order", s."flag", s."day", s."clock", s."zoned", s."local", s."at", s."tags", s."_ab_cdc_log_file", s."_ab_cdc_log_pos", s."_ab_cdc_deleted_at", s."_airbyte_ab_id", s."_airbyte_emitted_at", s."_airbyte_normalized_at", s."_airbyte_t_hash_id", s."_airbyte_meta", s."_airbyte_unique_key", replace(CAST(w.ab_id AS text), '-', ''), s."at", w.end_at,
+w.is_last * (1 - w.is_deleted)
+FROM temp."staged" AS s JOIN temp."_airbyte_work" AS w ON w.ab_id = s._airbyte_ab_id
+
+-- history: close_versions
+UPDATE main."t_scd" SET _airbyte_end_at = $1, _airbyte_active_row = 0
+WHERE _airbyte_active_row = 1 AND _airbyte_unique_key IN (SELECT unique_key FROM temp."_airbyte_work")
+
