@@ -7,6 +7,7 @@ set(CPACK_PACKAGE_CONTACT "Unspecified" CACHE STRING "The packages' maintainer, 
 set(CPACK_STRIP_FILES ON)
 
 set(CPACK_DEB_COMPONENT_INSTALL ON)
+set(CPACK_COMPONENTS_ALL programs sdk)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 
 set(CPACK_DEBIAN_PROGRAMS_PACKAGE_NAME culvert)
@@ -18,7 +19,7 @@ set(CPACK_DEBIAN_PROGRAMS_PACKAGE_DEPENDS "libsqlite3-0 (>= 3.39)")
 set(CPACK_DEBIAN_PROGRAMS_PACKAGE_RECOMMENDS "ca-certificates, python3-venv")
 set(CPACK_DEBIAN_PROGRAMS_DESCRIPTION
     "Moves data from a source to a destination. It has connectors for PostgreSQL,
-SQLite and files, and runs Airbyte and Singer connectors.")
+MySQL, SQLite and files, and runs Airbyte and Singer connectors.")
 
 set(CPACK_DEBIAN_SDK_PACKAGE_NAME libculvert-dev)
 set(CPACK_DEBIAN_SDK_PACKAGE_SECTION libdevel)

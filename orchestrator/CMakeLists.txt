@@ -4,7 +4,7 @@ find_package(spdlog REQUIRED)
 find_package(yaml-cpp REQUIRED)
 find_package(ZLIB REQUIRED)
 
-file(GLOB sources CONFIGURE_DEPENDS */*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS */*.cpp cli/commands/*.cpp)
 culvert_library(orchestrator
   SOURCES ${sources}
   PUBLIC culvert::support culvert::sqlite_client

@@ -5,10 +5,10 @@
 #include <cstdio>
 #include <span>
 
+#include "orchestrator/cli/log_printer.hpp"
 #include "orchestrator/cli/parser.hpp"
 #include "orchestrator/process/event_loop.hpp"
 #include "orchestrator/run/run_report.hpp"
-#include "orchestrator/terminal/log.hpp"
 
 namespace culvert::orchestrator {
 namespace {
@@ -48,6 +48,7 @@ int report_failure(const std::exception& exception, std::span<char*> words) {
 int main(int argc, char** argv) {
   using namespace culvert::orchestrator;
   open_standard_streams();
+  configure_log({});
   try {
     return run(argc, argv);
   } catch (const std::exception& exception) {

@@ -33,6 +33,11 @@ std::optional<LoadMode> parse_load_mode(std::string_view name);
 constexpr bool is_keyed(LoadMode mode) { return mode >= LoadMode::upsert; }
 constexpr bool keeps_history(LoadMode mode) { return mode >= LoadMode::history; }
 
+/// Why only keyed modes can have `lookback`.
+inline constexpr std::string_view lookback_needs_key =
+    "`lookback:` would append the rows that it reads again. Use it with `write: overwrite` or "
+    "`write: dedup_history`";
+
 /// The fields by which sources that read a log mark deletes and order changes.
 inline constexpr std::string_view cdc_prefix = "_ab_cdc_";
 inline constexpr std::string_view cdc_position = "_ab_cdc_cursor";

@@ -46,8 +46,9 @@ Json unless_empty(const std::string& text) { return text.empty() ? Json() : Json
 Capabilities Capabilities::from_spec(const Json& spec) {
   const std::vector<std::string> names = spec[extension_key]["capabilities"].texts();
   const auto has = [&](const char* name) { return std::ranges::count(names, name) > 0; };
-  return {has("history"), has("state"), has("reset"), has("inspect") || has("state"),
-          has("rediscover")};
+  return {
+      has("history"),    has("state"),          has("reset"),     has("inspect") || has("state"),
+      has("rediscover"), has("standard_input"), has("exclusive"), has("dbt")};
 }
 
 void Capabilities::add_to(Json& spec) const {
@@ -57,6 +58,9 @@ void Capabilities::add_to(Json& spec) const {
   if (reset) names.push_back("reset");
   if (inspect) names.push_back("inspect");
   if (rediscover) names.push_back("rediscover");
+  if (standard_input) names.push_back("standard_input");
+  if (exclusive) names.push_back("exclusive");
+  if (dbt) names.push_back("dbt");
 }
 
 StreamHints StreamHints::from_json(const Json& json) {
@@ -67,6 +71,8 @@ StreamHints StreamHints::from_json(const Json& json) {
   }
   hints.takes_cursor = json["takes_cursor"].boolean();
   hints.cursor_problem = json["cursor_problem"].text();
+  hints.blocks_file = json["blocks_file"].text();
+  hints.unblock_advice = json["unblock_advice"].text();
   return hints;
 }
 
@@ -78,7 +84,14 @@ Json StreamHints::to_json() const {
                                      {"incremental_problem", unless_empty(incremental_problem)},
                                      {"more_rows_in", others},
                                      {"takes_cursor", only_if(takes_cursor)},
-                                     {"cursor_problem", unless_empty(cursor_problem)}}));
+                                     {"cursor_problem", unless_empty(cursor_problem)},
+                                     {"blocks_file", unless_empty(blocks_file)},
+                                     {"unblock_advice", unless_empty(unblock_advice)}}));
+}
+
+void set_logical_type(Json& schema, const LogicalType& type) {
+  Json json = type.to_json();
+  if (!json.is_null()) schema.at(extension_key).set("type", std::move(json));
 }
 
 const Json& native_type(const Json& schema) { return schema[extension_key]["native"]; }
@@ -169,6 +182,12 @@ void ask_for_commit(Json& state) { state.at(extension_key).set("commit", true); 
 Json ready_message() { return extension_message("ready", true); }
 
 bool is_ready_message(const Json& message) { return payload_of(message, "ready").boolean(); }
+
+std::vector<TableLayout> Inspection::Stream::layouts() const {
+  std::vector<TableLayout> result;
+  for (const Json& table : tables.items()) result.push_back(TableLayout::from_description(table));
+  return result;
+}
 
 std::optional<Inspection> Inspection::from_message(const Json& message) {
   const Json& json = payload_of(message, "inspection");

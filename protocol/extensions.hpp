@@ -14,6 +14,7 @@
 #include "protocol/schema.hpp"
 #include "protocol/state.hpp"
 #include "protocol/stream_id.hpp"
+#include "protocol/table_layout.hpp"
 #include "protocol/warning.hpp"
 
 namespace culvert {
@@ -29,6 +30,10 @@ struct Capabilities {
   bool inspect = false;  ///< Has `inspect`, and says when `write` is ready. `state` implies it.
   /// Of a source: its `discover` takes --stored, with an Inspection of what earlier runs have left.
   bool rediscover = false;
+  /// Of a source: its setting `path` may name the file to which culvert has saved standard input.
+  bool standard_input = false;
+  bool exclusive = false;  ///< Of a destination: `inspect` cannot run while a `write` does.
+  bool dbt = false;        ///< Of a destination: the models of `culvert dbt` run on it.
 
   static Capabilities from_spec(const Json& spec);
   void add_to(Json& spec) const;
@@ -44,10 +49,17 @@ struct StreamHints {
   /// The source keeps its own position, so a cursor that the user names can order a key's versions.
   bool takes_cursor = false;
   std::string cursor_problem = {};  ///< Why it cannot for now, with the remedy.
+  /// A file to which no one can commit while the stream is read, and how the user can allow that.
+  std::string blocks_file = {};
+  std::string unblock_advice = {};
 
   static StreamHints from_json(const Json& json);
   Json to_json() const;
 };
+
+/// In a field's schema: {"culvert": {"type": {"kind": "decimal", "precision": 10, "scale": 2}}}.
+/// It narrows the JSON type for every destination. Field::logical_type() reads it.
+void set_logical_type(Json& schema, const LogicalType& type);
 
 /// In a field's schema: {"culvert": {"native": {"postgres": "numeric(10,2)"}}}. A destination of
 /// the same system may use that type. Returns the inner object, or null.
@@ -136,12 +148,14 @@ struct Inspection {
     StreamId id;
     std::int64_t state_version = 0;
     std::string run_id;  ///< Of the last commit.
-    Json tables;         ///< [{"schema", "name", "role", "exists", "columns": [...]}]
+    Json tables;         ///< A list of what TableLayout::to_description() writes.
     Json fields = {};    ///< The FieldChoice of its stored rows, if that is known.
     bool has_rows = false;
     FieldPath cursor = {};  ///< That of its stored rows, if they have one.
     /// For `rediscover`: `table:` names its table, so a stream of another name carries on there.
     bool takes_any_name = false;
+
+    std::vector<TableLayout> layouts() const;
   };
 
   SavedState state;

@@ -45,6 +45,7 @@ void unite(Field& field, Field other) {
   const ValueType wider = widen(field.type, other.type);
   const bool mixed = wider == ValueType::text && !(is_string(field.type) && is_string(other.type));
   field.type = mixed ? ValueType::json : wider;
+  if (field.logical != other.logical) field.logical = {};
   field.container = field.container && other.container;
   field.repeated = field.repeated || other.repeated;
   for (Field& child : other.children) {
@@ -66,6 +67,7 @@ class SchemaReader {
     field.native = native_type(schema);
     field.unobserved = is_unobserved(schema);
     field.firm = is_firm(schema);
+    field.logical = schema[extension_key]["type"];
     return field;
   }
 

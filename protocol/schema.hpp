@@ -7,22 +7,9 @@
 #include <vector>
 
 #include "protocol/json.hpp"
+#include "protocol/logical_type.hpp"
 
 namespace culvert {
-
-/// The types that JSON Schemas are read as.
-enum class ValueType : std::uint8_t {
-  boolean,
-  integer,
-  number,
-  text,
-  date,
-  time,
-  time_tz,
-  timestamp,
-  timestamp_tz,
-  json,  ///< Objects, arrays, mixed unions, and fields of no stated type.
-};
 
 std::string_view to_string(ValueType type);
 std::optional<ValueType> parse_value_type(std::string_view name);
@@ -46,6 +33,9 @@ struct Field {
   std::vector<Field> children;
   Json native;        ///< The source's own type, if it names one: see native_type().
   bool firm = false;  ///< See is_firm().
+  Json logical = {};  ///< See set_logical_type().
+
+  LogicalType logical_type() const { return LogicalType::from_json(type, logical); }
 
   const Field* child(std::string_view child_name) const;
   const Field* find(const FieldPath& path) const;

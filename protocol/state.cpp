@@ -97,6 +97,20 @@ void SavedState::apply(const Checkpoint& checkpoint) {
   }
 }
 
+void SavedState::restart(const std::vector<StreamId>& restarted, bool others_resume,
+                         std::string_view remedy) {
+  for (const StreamId& stream : restarted) streams.erase(stream);
+  if (restarted.empty() || !is_shared()) return;
+  if (!others_resume) {
+    *this = {};
+  } else if (kind == StateKind::legacy) {
+    throw Error(ErrorKind::configuration,
+                "stream '{}' must be read from the beginning, but the source keeps one state for "
+                "all its streams. {}",
+                restarted.back().label(), remedy);
+  }
+}
+
 std::vector<Checkpoint> SavedState::checkpoints() const {
   if (is_shared()) return {{kind, shared, streams}};
   std::vector<Checkpoint> result;

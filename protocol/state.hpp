@@ -47,6 +47,11 @@ struct SavedState {
   void apply(const Checkpoint& checkpoint);
   std::vector<Checkpoint> checkpoints() const;
 
+  /// Makes incremental streams start from the beginning. What the streams share goes too, unless
+  /// `others_resume`. Throws a configuration Error that ends in `remedy` if the source keeps one
+  /// state for all its streams, so that they cannot part.
+  void restart(const std::vector<StreamId>& restarted, bool others_resume, std::string_view remedy);
+
   /// From and to the content of a `--state` file: an array of `state` objects, or LEGACY's bare
   /// value.
   static SavedState from_json(const Json& json);

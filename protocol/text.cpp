@@ -6,6 +6,8 @@
 #include <numeric>
 #include <set>
 
+#include "protocol/error.hpp"
+
 namespace culvert {
 namespace {
 
@@ -117,14 +119,19 @@ std::string ascii_lower(std::string_view text) {
   return result;
 }
 
-std::string fold_case(std::string_view text) {
-  // Not the user's locale: names must compare alike on every machine.
+locale_t unicode_locale() {
   static auto* const unicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
+  if (unicode != nullptr) return unicode;
+  throw Error(ErrorKind::configuration,
+              "names beyond ASCII need the locale C.UTF-8, which this system lacks. Install it");
+}
+
+std::string fold_case(std::string_view text) {
   std::string folded;
   while (!text.empty()) {
     const std::size_t size = std::max<std::size_t>(utf8_character_size(text), 1);
-    if (size > 1 && unicode != nullptr) {
-      append_utf8(folded, towlower_l(decode_utf8(text.substr(0, size)), unicode));
+    if (size > 1) {
+      append_utf8(folded, towlower_l(decode_utf8(text.substr(0, size)), unicode_locale()));
     } else {
       folded += text.substr(0, size);
     }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <clocale>
 #include <cstddef>
 #include <string>
 #include <string_view>
@@ -29,6 +30,9 @@ std::string abbreviated(std::string_view text, std::size_t max_bytes = 80);
 
 std::string_view trim(std::string_view text);
 std::string ascii_lower(std::string_view text);
+/// Classifies characters alike on every machine, whatever the user's locale. Stored table names
+/// depend on it, so if the system lacks it this throws a configuration Error.
+locale_t unicode_locale();
 /// Lower case in any script, for comparing names. Bytes that are not UTF-8 stay.
 std::string fold_case(std::string_view text);
 std::vector<std::string> split(std::string_view text, char separator);

@@ -74,6 +74,15 @@ Json read_json_file(const std::string& path) {
   }
 }
 
+void require_writable_with_folder(const std::string& path) {
+  const std::filesystem::path file = std::filesystem::absolute(path);
+  for (const auto& needed : {file.parent_path(), file}) {
+    if (::access(needed.c_str(), W_OK) == 0 || (needed == file && errno == ENOENT)) continue;
+    throw errno_error(fmt::format("cannot write to '{}'", needed.string()),
+                      ErrorKind::configuration);
+  }
+}
+
 void sync_parent_directory(const std::string& path) {
   const std::string folder = std::filesystem::absolute(path).parent_path();
   // Some file systems cannot sync a directory, and say so with EINVAL.

@@ -42,6 +42,10 @@ std::string read_file(const std::string& path);
 /// Throws a configuration Error that names the file.
 Json read_json_file(const std::string& path);
 
+/// Throws a configuration Error unless the file could be written or created, and a journal beside
+/// it.
+void require_writable_with_folder(const std::string& path);
+
 /// Makes a rename or a new file in the folder of `path` survive a crash.
 void sync_parent_directory(const std::string& path);
 

@@ -32,9 +32,11 @@ std::pair<ErrorKind, std::string_view> classify(int result) {
 }
 
 void call_text_function(sqlite3_context* context, int /*count*/, sqlite3_value** values) noexcept {
-  if (sqlite3_value_type(values[0]) != SQLITE_TEXT) return;
+  const int type = sqlite3_value_type(values[0]);
+  if (type != SQLITE_TEXT && type != SQLITE_BLOB) return;
   const auto function = reinterpret_cast<SqliteDatabase::TextFunction>(sqlite3_user_data(context));
-  const auto* text = reinterpret_cast<const char*>(sqlite3_value_text(values[0]));
+  const auto* text = static_cast<const char*>(type == SQLITE_TEXT ? sqlite3_value_text(values[0])
+                                                                  : sqlite3_value_blob(values[0]));
   const auto size = static_cast<std::size_t>(sqlite3_value_bytes(values[0]));
   if (const SqlValue result = function({text, size})) {
     sqlite3_result_text64(context, result->data(), result->size(), SQLITE_TRANSIENT, SQLITE_UTF8);
@@ -71,6 +73,11 @@ void SqliteStatement::bind_text(int index, std::string_view text) {
   // A null pointer would bind NULL.
   database_->check(sqlite3_bind_text(statement_.get(), index, text.empty() ? "" : text.data(),
                                      static_cast<int>(text.size()), SQLITE_STATIC));
+}
+
+void SqliteStatement::bind_blob(int index, std::string_view bytes) {
+  database_->check(sqlite3_bind_blob(statement_.get(), index, bytes.empty() ? "" : bytes.data(),
+                                     static_cast<int>(bytes.size()), SQLITE_STATIC));
 }
 
 void SqliteStatement::bind_all(const SqlRow& parameters) {

@@ -32,6 +32,7 @@ class SqliteStatement {
   void bind_real(int index, double value);
   /// Not copied: the bytes must outlive the next step().
   void bind_text(int index, std::string_view text);
+  void bind_blob(int index, std::string_view bytes);
   /// Binds $1, $2, ... as text, which must outlive the last step().
   void bind_all(const SqlRow& parameters);
 
@@ -71,7 +72,7 @@ class SqliteDatabase {
   std::vector<SqlRow> query(std::string_view sql, const SqlRow& parameters = {});
   bool in_transaction() const;
 
-  /// Lets SQL call a pure function of one text. An argument that is not text gives NULL.
+  /// Lets SQL call a pure function of one text or blob. Any other argument gives NULL.
   using TextFunction = SqlValue (*)(std::string_view);
   void define_function(const char* name, TextFunction function);
 

@@ -2,7 +2,8 @@ import pytest
 
 pytest.register_assert_rewrite("harness")
 
-from harness.databases import Postgres, Sqlite  # noqa: E402
+from harness.databases import DESTINATIONS, Duckdb, Mysql, Postgres, Sqlite  # noqa: E402
+from harness.mysql import MysqlServer  # noqa: E402
 from harness.postgres import Server  # noqa: E402
 from harness.programs import Workspace  # noqa: E402
 from harness.sources import drop_slots  # noqa: E402
@@ -14,6 +15,17 @@ def pytest_collection_modifyitems(items):
         parameters = item.callspec.params.values() if hasattr(item, "callspec") else ()
         if "server" in item.fixturenames or "postgres" in parameters:
             item.add_marker("postgres")
+        if "mysql_server" in item.fixturenames or "mysql" in parameters:
+            item.add_marker("mysql")
+
+
+def pytest_generate_tests(metafunc):
+    """A test with a `warehouse` runs on every destination that has what the test `requires`."""
+    if "warehouse" not in metafunc.fixturenames or hasattr(metafunc.module, "warehouse"):
+        return
+    needs = [need for mark in metafunc.definition.iter_markers("requires") for need in mark.args]
+    kinds = [kind for kind, database in DESTINATIONS.items() if all(map(database.has, needs))]
+    metafunc.parametrize("warehouse", kinds, indirect=True)
 
 
 @pytest.fixture(scope="session")
@@ -49,7 +61,25 @@ def sqlite(tmp_path):
     return Sqlite(tmp_path / "warehouse.db")
 
 
-@pytest.fixture(params=["sqlite", "postgres"])
+@pytest.fixture(scope="session")
+def mysql_server():
+    with MysqlServer() as running:
+        yield running
+
+
+@pytest.fixture
+def mysql(mysql_server):
+    database = Mysql(mysql_server)
+    yield database
+    database.drop()
+
+
+@pytest.fixture
+def duckdb(tmp_path):
+    return Duckdb(tmp_path / "warehouse.duckdb")
+
+
+@pytest.fixture
 def warehouse(request):
     """Each database destination in turn."""
     return request.getfixturevalue(request.param)

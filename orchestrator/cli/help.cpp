@@ -5,7 +5,8 @@
 
 #include <fmt/core.h>
 
-#include "orchestrator/terminal/format.hpp"
+#include "orchestrator/cli/terminal.hpp"
+#include "orchestrator/connection/bundled.hpp"
 #include "protocol/text.hpp"
 
 namespace culvert::orchestrator {
@@ -16,14 +17,17 @@ using Entries = std::vector<std::pair<std::string, std::string>>;
 constexpr const char* purpose = "move data from a source to a destination";
 constexpr std::size_t page_width = 80;
 
-const Entries& short_forms() {
-  static const Entries entries{{"postgresql://...", "a PostgreSQL database"},
-                               {"FILE.db, sqlite:PATH", "a SQLite database"},
-                               {"PATH", "a file, folder or glob; - is standard input"},
-                               {"command:PATH", "a connector program"},
-                               {"pypi:REQUIREMENT", "a connector from PyPI"},
-                               {"manifest:PATH", "an Airbyte low-code connector"},
-                               {"image:NAME", "a connector in a container"}};
+Entries short_forms() {
+  Entries entries;
+  for (const BundledConnector& database : bundled_databases()) {
+    entries.emplace_back(database.short_forms(),
+                         database.description + (database.is_source ? "" : ", as a destination"));
+  }
+  entries.insert(entries.end(), {{"PATH", "a file, folder or glob; - is standard input"},
+                                 {"command:PATH", "a connector program"},
+                                 {"pypi:REQUIREMENT", "a connector from PyPI"},
+                                 {"manifest:PATH", "an Airbyte low-code connector"},
+                                 {"image:NAME", "a connector in a container"}});
   return entries;
 }
 

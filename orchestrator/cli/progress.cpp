@@ -6,7 +6,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "orchestrator/terminal/log.hpp"
+#include "orchestrator/cli/log_printer.hpp"
 
 namespace culvert::orchestrator {
 namespace {

@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
+#include "orchestrator/cli/terminal.hpp"
 #include "orchestrator/process/event_loop.hpp"
 #include "orchestrator/run/run_report.hpp"
-#include "orchestrator/terminal/format.hpp"
 
 namespace culvert::orchestrator {
 

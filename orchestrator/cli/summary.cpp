@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "orchestrator/terminal/format.hpp"
-#include "orchestrator/terminal/log.hpp"
+#include "orchestrator/cli/terminal.hpp"
+#include "orchestrator/events/log.hpp"
 #include "protocol/text.hpp"
 
 namespace culvert::orchestrator {

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <array>
 #include <filesystem>
-#include <fstream>
 
+#include "orchestrator/connection/bundled.hpp"
 #include "protocol/error.hpp"
 #include "protocol/text.hpp"
 
@@ -41,7 +41,7 @@ bool covers(const fs::path& source, const fs::path& output) {
 
 void refuse_file_loop(const Connection& connection) {
   const Endpoint& destination = connection.destination;
-  if (!both_ends_are(connection, "file")) return;
+  if (!both_ends_are(connection, connector_of_files)) return;
   fs::path output = path_of(destination, connection.folder);
   if (std::error_code absent; !output.has_extension() || fs::is_directory(output, absent)) {
     output /= "stream." + destination.config["format"].optional_text().value_or("jsonl");
@@ -52,16 +52,11 @@ void refuse_file_loop(const Connection& connection) {
               destination.config["path"].text());
 }
 
-bool read_blocks_commit(const Connection& connection) {
-  if (!both_ends_are(connection, "sqlite")) return false;
-  const fs::path path = path_of(connection.source, connection.folder);
+bool read_blocks_commit(const Connection& connection, const Stream& stream) {
   std::error_code absent;
-  if (!fs::equivalent(path, path_of(connection.destination, connection.folder), absent)) {
-    return false;
-  }
-  constexpr int write_version_offset = 18;
-  constexpr int wal_version = 2;
-  return std::ifstream(path, std::ios::binary).seekg(write_version_offset).get() != wal_version;
+  return !stream.hints.blocks_file.empty() && connection.destination.config.contains("path") &&
+         fs::equivalent(fs::absolute(connection.folder) / stream.hints.blocks_file,
+                        path_of(connection.destination, connection.folder), absent);
 }
 
 }  // namespace culvert::orchestrator

@@ -2,18 +2,45 @@
 
 #include <algorithm>
 
+#include "orchestrator/connection/bundled.hpp"
 #include "protocol/text.hpp"
 
 namespace culvert::orchestrator {
 namespace {
 
-Endpoint bundled(Role role, const char* name, const char* setting, const std::string& value) {
-  return {.role = role, .reference = name, .config = Json::object({{setting, value}})};
+Endpoint bundled(Role role, std::string_view name, const char* setting, const std::string& value) {
+  return {.role = role, .reference = std::string(name), .config = Json::object({{setting, value}})};
 }
 
-bool is_sqlite_path(std::string_view path) {
+Error names_nothing(const std::string& text, Role role) {
+  return {ErrorKind::configuration, "the {} '{}' names nothing", role_names[role], text};
+}
+
+/// For a URL, or NAME:PATH. `prefix` is what comes before the first colon.
+std::optional<Endpoint> by_prefix(const BundledConnector& database, const std::string& text,
+                                  const std::string& prefix, Role role) {
+  const auto is_scheme = [&](const std::string& word) {
+    return std::ranges::count(database.schemes, word) > 0;
+  };
+  if (text == database.name || is_scheme(text) || text == database.name + "::memory:") {
+    throw Error(ErrorKind::configuration, "'{}' does not say which database. Give {}", text,
+                database.short_forms());
+  }
+  if (is_scheme(prefix) && text.starts_with(prefix + "://"))
+    return bundled(role, database.name, "url", text);
+  if (prefix != database.name || database.extensions.empty()) return std::nullopt;
+  if (text == prefix + ":") throw names_nothing(text, role);
+  return bundled(role, database.name, "path", text.substr(prefix.size() + 1));
+}
+
+Endpoint by_extension(const std::string& path, Role role) {
   const std::string lower = ascii_lower(path);
-  return lower.ends_with(".db") || lower.ends_with(".sqlite") || lower.ends_with(".sqlite3");
+  for (const BundledConnector& database : bundled_databases()) {
+    for (const std::string& extension : database.extensions) {
+      if (lower.ends_with(extension)) return bundled(role, database.name, "path", path);
+    }
+  }
+  return bundled(role, connector_of_files, "path", path);
 }
 
 std::string last_step(const std::string& path) { return path.substr(path.rfind('/') + 1); }
@@ -21,21 +48,14 @@ std::string last_step(const std::string& path) { return path.substr(path.rfind('
 }  // namespace
 
 Endpoint parse_short_form(const std::string& text, Role role) {
-  if (text.starts_with("postgresql://") || text.starts_with("postgres://")) {
-    return bundled(role, "postgres", "url", text);
-  }
   const std::size_t colon = text.find(':');
   const std::string prefix = colon == std::string::npos ? "" : text.substr(0, colon);
   const std::string rest = text.substr(colon + 1);
   const auto kind = connector_keys.find(prefix);
-  if (text.empty() || (rest.empty() && (kind || prefix == "sqlite"))) {
-    throw Error(ErrorKind::configuration, "the {} '{}' names nothing", role_names[role], text);
+  if (text.empty() || (rest.empty() && kind)) throw names_nothing(text, role);
+  for (const BundledConnector& database : bundled_databases()) {
+    if (auto endpoint = by_prefix(database, text, prefix, role)) return std::move(*endpoint);
   }
-  if (text == "postgres" || text == "postgresql" || text == "sqlite" || text == "sqlite::memory:") {
-    throw Error(ErrorKind::configuration,
-                "'{}' does not say which database. Give a postgresql:// URL or sqlite:PATH", text);
-  }
-  if (prefix == "sqlite") return bundled(role, "sqlite", "path", rest);
   if (kind) {
     Endpoint endpoint{.role = role, .kind = *kind, .reference = rest};
     endpoint.protocol = usual_protocol(endpoint);
@@ -49,7 +69,7 @@ Endpoint parse_short_form(const std::string& text, Role role) {
   if (text == "-" && role == Role::destination) {
     throw Error(ErrorKind::configuration, "standard output cannot be a destination; name a file");
   }
-  return bundled(role, is_sqlite_path(text) ? "sqlite" : "file", "path", text);
+  return by_extension(text, role);
 }
 
 Endpoint parse_connector_name(const std::string& text, Role role) {

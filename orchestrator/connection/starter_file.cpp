@@ -5,7 +5,8 @@
 
 #include "orchestrator/connection/short_form.hpp"
 #include "orchestrator/connection/yaml.hpp"
-#include "orchestrator/terminal/log.hpp"
+#include "orchestrator/events/secrets.hpp"
+#include "orchestrator/events/wording.hpp"
 #include "protocol/text.hpp"
 
 namespace culvert::orchestrator {

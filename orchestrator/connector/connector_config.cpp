@@ -4,7 +4,7 @@
 #include <filesystem>
 
 #include "orchestrator/connection/short_form.hpp"
-#include "orchestrator/terminal/log.hpp"
+#include "orchestrator/events/log.hpp"
 #include "protocol/config_check.hpp"
 #include "protocol/text.hpp"
 #include "support/digest.hpp"

@@ -1,7 +1,7 @@
 #include "orchestrator/connector/connector_process.hpp"
 
-#include "orchestrator/terminal/format.hpp"
-#include "orchestrator/terminal/log.hpp"
+#include "orchestrator/events/log.hpp"
+#include "orchestrator/events/wording.hpp"
 #include "protocol/text.hpp"
 
 namespace culvert::orchestrator {

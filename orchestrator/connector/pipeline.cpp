@@ -1,6 +1,6 @@
 #include "orchestrator/connector/pipeline.hpp"
 
-#include "orchestrator/terminal/log.hpp"
+#include "orchestrator/events/log.hpp"
 
 namespace culvert::orchestrator {
 
@@ -15,8 +15,9 @@ Connector& Pipeline::source() {
   if (source_) return *source_;
   Endpoint endpoint = connection_.source;
   Json& config = endpoint.config;
-  if (endpoint.kind == ConnectorKind::bundled && endpoint.reference == "file" &&
-      config["path"] == "-") {
+  if (endpoint.kind == ConnectorKind::bundled && std::as_const(config)["path"] == "-" &&
+      Capabilities::from_spec(Connector(connection_, endpoint, home_, warnings_).spec())
+          .standard_input) {
     if (!input_) input_.emplace();
     endpoint.spooled_input = input_->path();
     config.set("path", endpoint.spooled_input);

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "orchestrator/events/log.hpp"
 #include "orchestrator/plan/stream_selection.hpp"
-#include "orchestrator/terminal/log.hpp"
 #include "protocol/text.hpp"
 
 namespace culvert::orchestrator {
@@ -38,8 +38,7 @@ void WarningLog::add(const Warning& warning, std::string_view origin) {
   const std::string_view code = to_string(warning.code);
   Json json = Json::object(
       {{"code", code}, {"stream", warning.stream ? Json(warning.stream->label()) : Json()}});
-  log(LogLevel::warning,
-      logs_json() ? warning.message : fmt::format("{} [{}]", warning.message, code), origin, json);
+  log(LogLevel::warning, warning.message, origin, json);
   if (earlier.size() == max_kept_per_code) return;
   earlier.insert(message);
   kept_.push_back(json.set("message", message));

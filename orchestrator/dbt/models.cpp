@@ -4,6 +4,7 @@
 
 #include "orchestrator/dbt/quoting.hpp"
 #include "orchestrator/dbt/templates.hpp"
+#include "protocol/load_settings.hpp"
 #include "protocol/text.hpp"
 
 namespace culvert::orchestrator::dbt {
@@ -25,7 +26,7 @@ std::string named(std::string_view expression, const Column& column) {
 
 class TableModels {
  public:
-  TableModels(const LoadedStream& stream, const Table& table, const ModelLinks& links)
+  TableModels(const LoadedStream& stream, const TableLayout& table, const ModelLinks& links)
       : settings_(stream.settings),
         schema_(parse_schema(settings_.stream.json_schema)),
         table_(table),
@@ -69,35 +70,39 @@ class TableModels {
   std::string parse() const {
     Lines columns;
     for (const Column& column : table_.columns) {
-      if (column.part == "field") {
+      if (column.part == Part::field) {
         std::string value = is_child() ? "item.value" : "_airbyte_data";
-        for (const std::string& step : column.path) value += " -> " + sql_text(step);
+        for (const std::string& step : column.field) value += " -> " + sql_text(step);
         columns.push_back(named(value, column));
-      } else if (column.part == "parent_hash") {
-        columns.push_back(named("parent." + sql_name(links_.parent->own("hash")->name), column));
-      } else if (column.part == "index") {
+      } else if (column.part == Part::parent_hash) {
+        columns.push_back(
+            named("parent." + sql_name(links_.parent->column(Part::hash)->name), column));
+      } else if (column.part == Part::index) {
         columns.push_back(named("item.place - 1", column));
-      } else if (column.part == "ab_id" || column.part == "emitted_at") {
+      } else if (column.part == Part::ab_id || column.part == Part::emitted_at) {
         columns.push_back(sql_name(column.name));
       }
     }
     if (!is_child()) return model("parse", {{"columns", select_list(columns)}});
     const std::string nested =
-        "parent." + sql_name(links_.parent->field({table_.path.back()})->name);
+        "parent." + sql_name(links_.parent->column_for({table_.path.back()})->name);
     return model("parse_child", {{"columns", select_list(columns)},
-                                 {"items", table_.own("index") != nullptr
+                                 {"items", table_.column(Part::index) != nullptr
                                                ? call("items", {nested})
                                                : fmt::format("unnest(array[{}])", nested)}});
   }
 
   /// See macros/cast.sql.
   std::string kind(const Column& column) const {
-    if (column.native == "json" || column.native == "jsonb") return "native_json";
+    if (column.native == "json" || column.native == "jsonb" ||
+        column.type.form == LogicalType::Form::document)
+      return "native_json";
     FieldPath path = table_.path;
-    path.insert(path.end(), column.path.begin(), column.path.end());
+    path.insert(path.end(), column.field.begin(), column.field.end());
     const Field* field = schema_.find(path);
-    return column.type == "json" && field != nullptr && field->container ? "container"
-                                                                         : column.type;
+    return column.type.kind == ValueType::json && field != nullptr && field->container
+               ? "container"
+               : std::string(to_string(column.type.kind));
   }
 
   std::string cast_value(const Column& column) const {
@@ -114,20 +119,20 @@ class TableModels {
     Lines columns;
     Lines notes;
     Lines texts;
-    for (const char* part : {"parent_hash", "index"}) {
-      if (const Column* own = table_.own(part)) texts.push_back(sql_name(own->name) + "::text");
+    for (const Part part : {Part::parent_hash, Part::index}) {
+      if (const Column* own = table_.column(part)) texts.push_back(sql_name(own->name) + "::text");
     }
     for (const Column& column : table_.columns) {
       const std::string name = sql_name(column.name);
-      if (column.part == "field") {
+      if (column.part == Part::field) {
         const std::string its_kind = sql_text(kind(column));
         columns.push_back(named(cast_value(column), column));
         texts.push_back(call("hashable", {name, its_kind}));
-        if (column.type != "text" && column.type != "json") {
-          notes.push_back(call("change", {sql_text(join(column.path, ".")), name, its_kind}));
+        if (column.type.kind != ValueType::text && column.type.kind != ValueType::json) {
+          notes.push_back(call("change", {sql_text(join(column.field, ".")), name, its_kind}));
         }
-      } else if (column.part == "parent_hash" || column.part == "index" || column.part == "ab_id" ||
-                 column.part == "emitted_at") {
+      } else if (column.part == Part::parent_hash || column.part == Part::index ||
+                 column.part == Part::ab_id || column.part == Part::emitted_at) {
         columns.push_back(name);
       }
     }
@@ -141,13 +146,14 @@ class TableModels {
     const auto hash_of = [](const std::string& texts, const Column& column) {
       return named(call("hash", {texts}) + R"( collate "C")", column);
     };
-    Lines hashes{hash_of(hashable_, *table_.own("hash"))};
-    if (const Column* unique_key = table_.own("unique_key")) {
+    Lines hashes{hash_of(hashable_, *table_.column(Part::hash))};
+    if (const Column* unique_key = table_.column(Part::unique_key)) {
       Lines key;
       // The fields of a final table come first, so each has the same place among the texts.
       for (std::size_t i = 0; i < table_.columns.size(); ++i) {
         const Column& column = table_.columns[i];
-        if (column.part == "field" && std::ranges::count(settings_.primary_key, column.path) > 0) {
+        if (column.part == Part::field &&
+            std::ranges::count(settings_.primary_key, column.field) > 0) {
           key.push_back(fmt::format("{}[{}]", hashable_, i + 1));
         }
       }
@@ -157,21 +163,17 @@ class TableModels {
   }
 
   const Column* cursor() const {
-    return settings_.incremental() ? table_.field(settings_.cursor) : nullptr;
+    return settings_.incremental() ? table_.column_for(settings_.cursor) : nullptr;
   }
 
   /// What orders a key's versions, before arrival does.
   std::vector<const Column*> position() const {
-    const auto field = [&](const char* name) { return table_.field({name}); };
-    const std::vector<std::vector<const Column*>> choices{
-        {field("_ab_cdc_cursor")},
-        {field("_ab_cdc_lsn")},
-        {field("_ab_cdc_log_file"), field("_ab_cdc_log_pos")},
-        {cursor()}};
-    for (const auto& columns : choices) {
-      if (std::ranges::count(columns, nullptr) == 0) return columns;
+    std::vector<const Column*> columns;
+    for (const FieldPath& field :
+         version_order(schema_, cursor() != nullptr ? cursor()->field : FieldPath())) {
+      columns.push_back(table_.column_for(field));
     }
-    return {};
+    return columns;
   }
 
   std::string history() const {
@@ -182,14 +184,15 @@ class TableModels {
       place.push_back(sql_name(column->name) + (collated ? R"( collate "C")" : ""));
       order += place.back() + " nulls first, ";
     }
-    const Column* deleted_at = table_.field({std::string(cdc_deleted_at)});
+    const Column* deleted_at = table_.column_for({std::string(cdc_deleted_at)});
     return model(
         settings_.load_mode() == LoadMode::history ? "history" : "snapshots",
-        {{"hash", sql_name(table_.own("hash")->name)},
+        {{"hash", sql_name(table_.column(Part::hash)->name)},
          {"position", place.empty() ? "0" : join(place, ", ")},
          {"positioned", place.empty() ? "false" : "true"},
          {"order", order + "_airbyte_ab_id"},
-         {"start", sql_name((cursor() != nullptr ? cursor() : table_.own("emitted_at"))->name)},
+         {"start",
+          sql_name((cursor() != nullptr ? cursor() : table_.column(Part::emitted_at))->name)},
          {"and_not_deleted", deleted_at == nullptr
                                  ? ""
                                  : fmt::format(R"( and coalesce({}::text, '') in ('', '""'))",
@@ -198,15 +201,15 @@ class TableModels {
 
   const ConfiguredStream& settings_;
   const Field schema_;
-  const Table& table_;
+  const TableLayout& table_;
   const ModelLinks& links_;
   std::string hashable_ = "_airbyte_hashable";
 };
 
 }  // namespace
 
-std::map<std::string, std::string> table_models(const LoadedStream& stream, const Table& table,
-                                                const ModelLinks& links) {
+std::map<std::string, std::string> table_models(const LoadedStream& stream,
+                                                const TableLayout& table, const ModelLinks& links) {
   return TableModels(stream, table, links).all();
 }
 

@@ -11,12 +11,12 @@ namespace culvert::orchestrator::dbt {
 struct ModelLinks {
   std::string model;
   std::string raw;  ///< The Jinja call that gives the stream's raw table.
-  const Table* parent = nullptr;
+  const TableLayout* parent = nullptr;
   std::string parent_model;
 };
 
 /// The SQL of the models that rebuild `table`, one of the stream's `modelled`, by their names.
-std::map<std::string, std::string> table_models(const LoadedStream& stream, const Table& table,
-                                                const ModelLinks& links);
+std::map<std::string, std::string> table_models(const LoadedStream& stream,
+                                                const TableLayout& table, const ModelLinks& links);
 
 }  // namespace culvert::orchestrator::dbt

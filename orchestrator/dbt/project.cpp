@@ -11,28 +11,28 @@ namespace culvert::orchestrator::dbt {
 namespace {
 
 /// An SQL expression that tells the table's rows apart.
-std::string key_of(const LoadedStream& stream, const Table& table) {
-  if (table.role == "child") {
-    return fmt::format("(_airbyte_ab_id, {})", sql_name(table.own("hash")->name));
+std::string key_of(const LoadedStream& stream, const TableLayout& table) {
+  if (table.role == TableRole::child) {
+    return fmt::format("(_airbyte_ab_id, {})", sql_name(table.column(Part::hash)->name));
   }
-  for (const char* part : {"unique_key_scd", "unique_key"}) {
-    if (const Column* column = table.own(part)) return column->name;
+  for (const Part part : {Part::unique_key_scd, Part::unique_key}) {
+    if (const Column* column = table.column(part)) return column->name;
   }
   // Culvert does not enforce the source's own key in a full overwrite, so it is worth a test.
   std::vector<std::string> names;
   const bool replaces = stream.settings.load_mode() == LoadMode::replace;
   for (const FieldPath& path : stream.settings.primary_key) {
-    if (!replaces || table.field(path) == nullptr) return "_airbyte_ab_id";
-    names.push_back(sql_name(table.field(path)->name));
+    if (!replaces || table.column_for(path) == nullptr) return "_airbyte_ab_id";
+    names.push_back(sql_name(table.column_for(path)->name));
   }
   if (names.empty()) return "_airbyte_ab_id";
   return names.size() == 1 ? names[0] : fmt::format("({})", join(names, ", "));
 }
 
-std::string source_table(const LoadedStream& stream, const Table& table) {
-  std::string text = fmt::format("      - name: {}\n", yaml_text(table.name));
+std::string source_table(const LoadedStream& stream, const TableLayout& table) {
+  std::string text = fmt::format("      - name: {}\n", yaml_text(table.name.name));
   // The stream's other tables are written with this one.
-  if (&table == stream.table("final") || stream.table("final") == nullptr) {
+  if (&table == stream.table(TableRole::final) || stream.table(TableRole::final) == nullptr) {
     text += render("sources/freshness.yml");
   }
   return text + render("sources/key_tests.yml", {{"key", yaml_text(key_of(stream, table))}});
@@ -44,7 +44,7 @@ class ProjectBuilder {
       : streams_(streams) {
     ModelNames names;
     for (const LoadedStream& stream : streams) {
-      const std::string& schema = stream.tables.at(0).schema;
+      const std::string& schema = stream.tables.at(0).name.schema;
       if (!sources_.contains(schema)) sources_[schema] = names.take(schema);
     }
     // dbt takes only ASCII in a project's name.
@@ -74,21 +74,22 @@ class ProjectBuilder {
       text += render("sources/source.yml",
                      {{"name", yaml_text(source)}, {"schema", yaml_text(schema)}});
       for (const LoadedStream& stream : streams_) {
-        for (const Table& table : stream.tables) {
-          if (table.schema == schema) text += source_table(stream, table);
+        for (const TableLayout& table : stream.tables) {
+          if (table.name.schema == schema) text += source_table(stream, table);
         }
       }
     }
   }
 
   void add_models(const LoadedStream& stream) {
-    std::map<FieldPath, std::pair<const Table*, std::string>> done;
-    for (const Table& table : stream.modelled) {
-      const std::string& source = sources_.at(table.schema);
+    std::map<FieldPath, std::pair<const TableLayout*, std::string>> done;
+    for (const TableLayout& table : stream.modelled) {
+      const std::string& source = sources_.at(table.name.schema);
       // All models share one schema.
-      ModelLinks links{
-          .model = model_names_.take(sources_.size() > 1 ? source + "_" + table.name : table.name),
-          .raw = fmt::format("source('{}', '{}')", source, stream.table("raw")->name)};
+      ModelLinks links{.model = model_names_.take(
+                           sources_.size() > 1 ? source + "_" + table.name.name : table.name.name),
+                       .raw = fmt::format("source('{}', '{}')", source,
+                                          stream.table(TableRole::raw)->name.name)};
       if (!table.path.empty()) {
         std::tie(links.parent, links.parent_model) =
             done.at({table.path.begin(), table.path.end() - 1});

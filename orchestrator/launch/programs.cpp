@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <filesystem>
 
+#include "orchestrator/connection/bundled.hpp"
 #include "protocol/text.hpp"
 
 namespace culvert::orchestrator {
@@ -38,6 +39,19 @@ std::string find_bundled(const Endpoint& endpoint) {
   std::vector<std::string> folders = path_folders();
   folders.insert(folders.begin(), fs::read_symlink("/proc/self/exe").parent_path());
   if (const auto program = find_program(prefix + endpoint.reference, folders)) return *program;
+
+  for (const BundledConnector& database : bundled_databases()) {
+    if (database.name != endpoint.reference) continue;
+    if (endpoint.role == Role::source && !database.is_source) {
+      throw Error(ErrorKind::configuration,
+                  "{} can only be a destination. To read one, name a connector with pypi:, image: "
+                  "or command:",
+                  database.description);
+    }
+    if (database.how_to_get.empty()) continue;
+    throw Error(ErrorKind::configuration, "{}{} is not installed. {}", prefix, database.name,
+                database.how_to_get);
+  }
 
   std::vector<std::string> installed;
   for (const std::string& folder : folders) {

@@ -9,10 +9,10 @@
 #include <deque>
 #include <filesystem>
 
+#include "orchestrator/events/log.hpp"
+#include "orchestrator/events/wording.hpp"
 #include "orchestrator/launch/programs.hpp"
 #include "orchestrator/process/child_process.hpp"
-#include "orchestrator/terminal/format.hpp"
-#include "orchestrator/terminal/log.hpp"
 #include "protocol/text.hpp"
 #include "support/digest.hpp"
 

@@ -143,11 +143,7 @@ class StreamPlanner {
       warn_of_ignored("`lookback:` has no effect on a full refresh");
     }
     if (!settings_.lookback || !result_.incremental()) return;
-    if (!keyed()) {
-      refuse(
-          "`lookback:` would append the rows that it reads again. Use it with `write: overwrite` "
-          "or `write: dedup_history`");
-    }
+    if (!keyed()) refuse("{}", lookback_needs_key);
     options.lookback = *settings_.lookback;
   }
 

@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "orchestrator/terminal/log.hpp"
+#include "orchestrator/events/log.hpp"
+#include "protocol/decision.hpp"
 #include "protocol/field_choice.hpp"
 #include "protocol/temporal.hpp"
 
@@ -19,34 +20,40 @@ bool has_moved(const ConfiguredStream& stream, const WrittenStreams& written) {
   return last != written.end() && last->second.table != stream.options.table;
 }
 
-bool was_overwritten(const ConfiguredStream& stream, const WrittenStreams& written) {
-  const auto last = written.find(stream.id());
-  return last != written.end() && last->second.overwritten && !has_moved(stream, written);
+FieldChoice choice_of(const ConfiguredStream& stream) {
+  return FieldChoice::of(stream, parse_schema(stream.stream.json_schema));
+}
+
+/// The home does not know a stream's key, cursor or mode, so nothing is refused.
+Decision decide_for(const ConfiguredStream& stream, const WrittenStreams& written) {
+  StoredStream stored{.table_lost = has_moved(stream, written)};
+  if (const auto last = written.find(stream.id()); last != written.end() && !stored.table_lost) {
+    if (last->second.has_rows) stored.rows = StoredStream::Rows::accumulated;
+    if (last->second.overwritten) stored.rows = StoredStream::Rows::overwritten;
+    if (last->second.has_rows) stored.choice = FieldChoice::from_json(last->second.fields);
+  }
+  return decide(stored, {{.mode = stream.load_mode(),
+                          .incremental = stream.incremental(),
+                          .choice = choice_of(stream)}});
 }
 
 /// Drops the positions that do not say what the destination holds, or will after this run.
 void forget_void_positions(SavedState& state, const ConfiguredCatalog& catalog,
                            const WrittenStreams& written) {
-  const ConfiguredStream* restarted = nullptr;
-  bool any_continues = false;
+  std::vector<StreamId> restarted;
+  bool others_resume = false;
   for (const ConfiguredStream& stream : catalog.streams) {
-    if (stream.incremental() && !has_moved(stream, written) && !was_overwritten(stream, written)) {
-      any_continues = true;
-      continue;
+    if (!stream.incremental()) {
+      state.streams.erase(stream.id());
+    } else if (decide_for(stream, written).forgets_state()) {
+      restarted.push_back(stream.id());
+    } else {
+      others_resume = true;
     }
-    state.streams.erase(stream.id());
-    if (stream.incremental()) restarted = &stream;
   }
-  if (restarted == nullptr || !state.is_shared()) return;
-  if (!any_continues) {
-    state = {};
-  } else if (state.kind == StateKind::legacy) {
-    throw Error(ErrorKind::configuration,
-                "stream '{}' must be read from the beginning, but the source keeps one state for "
-                "all its streams. Give it a connection of its own, or empty the destination and "
-                "run `culvert state clear`",
-                restarted->id().label());
-  }
+  state.restart(
+      restarted, others_resume,
+      "Give it a connection of its own, or empty the destination and run `culvert state clear`");
 }
 
 /// Destinations overwrite by discarding the generations below the minimum. Taking a new one from
@@ -54,10 +61,6 @@ void forget_void_positions(SavedState& state, const ConfiguredCatalog& catalog,
 void assign_generation(ConfiguredStream& stream, std::int64_t last, bool replaces) {
   stream.generation_id = replaces ? std::max(last + 1, epoch_millis_now() / 1000) : last;
   if (replaces) stream.minimum_generation_id = stream.generation_id;
-}
-
-FieldChoice choice_of(const ConfiguredStream& stream) {
-  return FieldChoice::of(stream, parse_schema(stream.stream.json_schema));
 }
 
 }  // namespace
@@ -98,25 +101,25 @@ SavedState HomeStateKeeper::begin_sync(ConfiguredCatalog& catalog) {
   });
   for (std::size_t i = 0; i < real.streams.size(); ++i) {
     const ConfiguredStream& stream = real.streams[i];
-    const bool overwritten = was_overwritten(stream, before);
-    if (stream.incremental() && (overwritten || has_moved(stream, before))) {
+    const Decision decision = decide_for(stream, before);
+    const bool replaces = decision.replaces_rows();
+    if (stream.incremental() && decision.forgets_state()) {
       warnings_.add(Warning::about(
           stream.id(), WarningCode::read_restarted,
-          overwritten ? "it is read from the beginning, and replaces the rows of its last overwrite"
-                      : "it is read from the beginning, and added to whatever its new `table:` "
-                        "holds"));
+          replaces ? "it is read from the beginning, and replaces the rows of its last overwrite"
+                   : "it is read from the beginning, and added to whatever its new `table:` "
+                     "holds"));
     }
-    const bool replaces = is_overwrite(stream) || (stream.incremental() && overwritten);
     const auto last = before.find(stream.id());
     ConfiguredStream& sent = catalog.streams[i];
     assign_generation(sent, last == before.end() ? 0 : last->second.generation, replaces);
-    const bool stays =
-        last != before.end() && !has_moved(stream, before) && !vanished_.contains(stream.id());
+    const bool same_table = last != before.end() && !has_moved(stream, before);
+    const bool stays = same_table && !vanished_.contains(stream.id());
     WrittenStream& written = writing_[stream.id()] = stays ? last->second : WrittenStream();
     written.generation = sent.generation_id;
     written.table = stream.options.table;
-    written.overwritten = overwritten;
-    if (!replaces) warn_of_earlier_rows(stream, written);
+    written.overwritten = same_table && last->second.overwritten;
+    if (!replaces) warn_of_earlier_rows(stream, stays ? decision.conflict : "", written);
   }
   warnings_.require_none();
   store.save_written_streams(key_, writing_);
@@ -124,7 +127,8 @@ SavedState HomeStateKeeper::begin_sync(ConfiguredCatalog& catalog) {
   return state;
 }
 
-void HomeStateKeeper::warn_of_earlier_rows(const ConfiguredStream& stream, WrittenStream& written) {
+void HomeStateKeeper::warn_of_earlier_rows(const ConfiguredStream& stream,
+                                           const std::string& conflict, WrittenStream& written) {
   if (written.unsettled && stream.load_mode() == LoadMode::append) {
     warnings_.add(Warning::about(stream.id(), WarningCode::rows_may_repeat,
                                  "an earlier attempt ended after it had sent rows, so some may now "
@@ -133,7 +137,6 @@ void HomeStateKeeper::warn_of_earlier_rows(const ConfiguredStream& stream, Writt
   const FieldChoice stored =
       written.has_rows ? FieldChoice::from_json(written.fields) : FieldChoice();
   FieldChoice choice = choice_of(stream);
-  const std::string conflict = stored.conflict_with(choice);
   const Warning warning =
       Warning::about(stream.id(), WarningCode::old_values_kept,
                      conflict +
@@ -167,8 +170,9 @@ ConfiguredCatalog HomeStateKeeper::with_real_tables(ConfiguredCatalog catalog) {
     std::string& table = stream.options.table;
     const auto found = std::ranges::find(inspection.streams, stream.id(), &Inspection::Stream::id);
     if (found != inspection.streams.end() && !found->tables.items().empty()) {
-      if (!found->tables.items()[0]["exists"].boolean(true)) vanished_.insert(stream.id());
-      table = std::filesystem::path(found->tables.items()[0]["name"].text()).filename();
+      const TableLayout first = found->layouts().front();
+      if (!first.exists) vanished_.insert(stream.id());
+      table = std::filesystem::path(first.name.name).filename();
     } else {
       table = StreamId{table.empty() ? stream.id().name : table, stream.id().space}.label();
     }

@@ -23,7 +23,8 @@ class HomeStateKeeper : public StateKeeper {
 
  private:
   ConfiguredCatalog with_real_tables(ConfiguredCatalog catalog);
-  void warn_of_earlier_rows(const ConfiguredStream& stream, WrittenStream& written);
+  void warn_of_earlier_rows(const ConfiguredStream& stream, const std::string& conflict,
+                            WrittenStream& written);
   void share_tables(const WrittenStreams& before);
   void lock(const ConfiguredCatalog& catalog);
 

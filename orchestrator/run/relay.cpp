@@ -5,7 +5,7 @@
 #include <iterator>
 #include <utility>
 
-#include "orchestrator/terminal/log.hpp"
+#include "orchestrator/events/log.hpp"
 
 namespace culvert::orchestrator {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "orchestrator/events/log.hpp"
 #include "orchestrator/process/event_loop.hpp"
-#include "orchestrator/terminal/log.hpp"
 
 namespace culvert::orchestrator {
 namespace {

@@ -34,6 +34,8 @@ class DestinationStateKeeper : public StateKeeper {
 
   SavedState begin_sync(ConfiguredCatalog& catalog) override {
     const Inspection inspection = inspect(catalog);
+    if (Capabilities::from_spec(destination_.spec()).exclusive)
+      rows_ = look_for_rows(catalog.streams);
     pin_versions(catalog, inspection);
     return inspection.state;
   }
@@ -44,8 +46,7 @@ class DestinationStateKeeper : public StateKeeper {
   void note_success(const ConfiguredCatalog& /*catalog*/, const RunReport& /*report*/) override {}
 
   bool holds_rows(const ConfiguredStream& stream) override {
-    const RunOptions options{.connection = destination_.connection().name, .look_for_rows = true};
-    return std::ranges::any_of(inspect({{stream}, options}).streams, &Inspection::Stream::has_rows);
+    return (rows_ ? *rows_ : look_for_rows({stream})).contains(stream.id());
   }
 
   void rewrite(const ConfiguredCatalog& catalog, const SavedState& state, bool /*whole*/) override {
@@ -53,7 +54,19 @@ class DestinationStateKeeper : public StateKeeper {
   }
 
  private:
+  /// Those of the streams that have any.
+  std::set<StreamId> look_for_rows(const std::vector<ConfiguredStream>& streams) {
+    const RunOptions options{.connection = destination_.connection().name, .look_for_rows = true};
+    std::set<StreamId> found;
+    for (const Inspection::Stream& stream : inspect({streams, options}).streams) {
+      if (stream.has_rows) found.insert(stream.id);
+    }
+    return found;
+  }
+
   Connector& destination_;
+  /// Asked for in advance of a destination that cannot answer while it writes.
+  std::optional<std::set<StreamId>> rows_;
 };
 
 }  // namespace

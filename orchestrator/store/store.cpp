@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "orchestrator/terminal/log.hpp"
+#include "orchestrator/events/log.hpp"
 #include "protocol/decimal.hpp"
 #include "protocol/error.hpp"
 #include "protocol/temporal.hpp"

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "orchestrator/terminal/format.hpp"
-#include "orchestrator/terminal/secrets.hpp"
+#include "orchestrator/events/secrets.hpp"
+#include "orchestrator/events/wording.hpp"
 #include "protocol/config_check.hpp"
 #include "protocol/text.hpp"
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "orchestrator/terminal/format.hpp"
+#include "orchestrator/events/wording.hpp"
 #include "protocol/decimal.hpp"
 #include "protocol/messages.hpp"
 #include "protocol/temporal.hpp"

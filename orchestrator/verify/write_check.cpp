@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "orchestrator/terminal/format.hpp"
+#include "orchestrator/events/wording.hpp"
 #include "protocol/messages.hpp"
 #include "protocol/temporal.hpp"
 

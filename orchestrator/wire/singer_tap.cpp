@@ -2,7 +2,7 @@
 #include <functional>
 #include <utility>
 
-#include "orchestrator/terminal/log.hpp"
+#include "orchestrator/events/log.hpp"
 #include "orchestrator/wire/batch_file.hpp"
 #include "orchestrator/wire/singer.hpp"
 #include "orchestrator/wire/singer_plugin.hpp"

@@ -15,7 +15,8 @@ from bench.report import Scorecard, print_heading, print_timings
 CASES = {
     case.__name__.replace("_", "-"): case
     for case in (
-        *(loads.csv_postgres, loads.postgres_postgres, loads.csv_sqlite, loads.overwrite),
+        *(loads.csv_postgres, loads.postgres_postgres, loads.csv_sqlite),
+        *(loads.csv_mysql, loads.csv_duckdb, loads.overwrite),
         *(loads.raw_and_typed, loads.nested, loads.history, loads.small, relay.relay, loads.scale),
         *(changes.incremental, changes.cdc, changes.cdc_tables, changes.hot_key),
         *(drops.excel, drops.drops),
@@ -77,7 +78,8 @@ def main():
     # So that the server is stopped and gigabytes of data are removed.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     for name in [name for name in os.environ if name.startswith(("PG", "CULVERT_"))]:
-        del os.environ[name]
+        if name != "CULVERT_DUCKDB":
+            del os.environ[name]
     with tempfile.TemporaryDirectory(prefix="culvert-bench-") as folder:
         try:
             if arguments.peers:

@@ -33,7 +33,7 @@ def excel(lab):
 
 
 def drops(lab):
-    """A folder to SQLite, incremental: one new CSV file, among a fiftieth of the rows as old ones"""
+    """A folder to SQLite, incremental: one new CSV file, and an old one for each 50 rows"""
     count, folder = lab.rows // 50, lab.folder / "drops"
     command = culvert("copy", folder, "drops.db", "--read=incremental", "--write=append")
     target = Sqlite(lab.folder / "drops.db")

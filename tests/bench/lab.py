@@ -8,7 +8,8 @@ import subprocess
 
 from bench import workload
 from bench.measure import Contender, Failure
-from harness.databases import Postgres, Sqlite
+from harness.databases import Duckdb, Mysql, Postgres, Sqlite
+from harness.mysql import MysqlServer
 from harness.postgres import Server
 from harness.programs import BIN
 
@@ -34,20 +35,29 @@ def culvert(*arguments):
 
 @contextlib.contextmanager
 def open_lab(folder, rows, **settings):
-    with Server(**{**SERVER_SETTINGS, **settings}) as server:
-        yield Lab(folder, rows, server)
+    with Server(**{**SERVER_SETTINGS, **settings}) as server, contextlib.ExitStack() as others:
+        yield Lab(folder, rows, server, others)
 
 
 class Lab:
-    def __init__(self, folder, rows, server):
+    def __init__(self, folder, rows, server, others):
+        self.others = others
         self.folder = folder
         self.rows = rows
         self.server = server
-        self.server_pid = int((server.data / "postmaster.pid").read_text().split()[0])
+        self.server_pids = [int((server.data / "postmaster.pid").read_text().split()[0])]
         self.admin = Postgres(server)
         self.postgres = Postgres(server)
         self.sqlite = Sqlite(folder / "warehouse.db")
+        self.duckdb = Duckdb(folder / "warehouse.duckdb")
         self.orders = functools.cache(functools.partial(Orders, self))
+
+    @functools.cached_property
+    def mysql(self):
+        sizes = {"innodb_buffer_pool_size": "1G", "innodb_log_file_size": "1G"}
+        server = self.others.enter_context(MysqlServer(quick=False, **sizes))
+        self.server_pids.append(server.process.pid)
+        return Mysql(server)
 
     def run(self, command):
         result = subprocess.run(command, shell=True, cwd=self.folder, capture_output=True)
@@ -61,9 +71,12 @@ class Lab:
         os.sync()
 
     def empty(self, database):
-        if database.kind == "sqlite":
+        if database.server is None:
             for file in self.folder.glob(f"{database.path.name}*"):
                 file.unlink()
+        elif database.kind == "mysql":
+            database.drop()
+            database.server.execute(f"CREATE DATABASE {database.name}")
         else:
             self.admin.execute(f"DROP DATABASE {database.name} WITH (FORCE)")
             self.admin.execute(f"CREATE DATABASE {database.name}")

@@ -1,7 +1,9 @@
 """Full loads, beside the fastest way to do without Culvert."""
 
+import os
 import shlex
 import shutil
+import sys
 from dataclasses import replace
 
 from bench.lab import culvert, psql
@@ -57,6 +59,40 @@ def csv_sqlite(lab):
     command = shlex.join(["sqlite3", "-bail", str(lab.sqlite.path), *steps])
     shell = lab.first_load("sqlite3 .import", command, orders, lab.sqlite)
     return Comparison([shell, typed_copy(lab, orders, orders.csv, lab.sqlite)], max_time_ratio=1.5)
+
+
+def csv_mysql(lab):
+    """CSV to MariaDB: typed, first load"""
+    orders = lab.orders(lab.rows)
+    types = {"numeric": "decimal(12, 2)", "timestamptz": "datetime(6)"}
+    columns = ", ".join(f"{name} {types.get(kind, kind)}" for name, kind in COLUMNS.items())
+    converted = {
+        "is_gift": "@is_gift = 'true'",
+        "updated_at": "left(@updated_at, 19)",
+        "note": "nullif(@note, '')",
+    }
+    script = f"""
+        CREATE TABLE orders ({columns}) CHARACTER SET utf8mb4;
+        LOAD DATA LOCAL INFILE '{orders.csv}' INTO TABLE orders CHARACTER SET utf8mb4
+        FIELDS TERMINATED BY ',' OPTIONALLY ENCLOSED BY '"' IGNORE 1 LINES
+        ({", ".join("@" * (name in converted) + name for name in COLUMNS)})
+        SET {", ".join(f"{name} = {value}" for name, value in converted.items())}"""
+    login = ["--no-defaults", "--user=root", f"--socket={lab.mysql.server.folder / 'socket'}"]
+    command = shlex.join(["mariadb", *login, "--local-infile", lab.mysql.name, "-e", script])
+    client = lab.first_load("LOAD DATA LOCAL", command, orders, lab.mysql)
+    return Comparison([client, typed_copy(lab, orders, orders.csv, lab.mysql)], max_time_ratio=1.3)
+
+
+def csv_duckdb(lab):
+    """CSV to DuckDB: typed, first load, inference included"""
+    orders = lab.orders(lab.rows)
+    script = f"""import sys; sys.path.append({os.environ["CULVERT_DUCKDB"] + "/python"!r})
+import duckdb
+with duckdb.connect({str(lab.duckdb.path)!r}) as database:
+    database.execute("CREATE TABLE orders AS FROM read_csv(?)", [{str(orders.csv)!r}])"""
+    own = lab.first_load("read_csv", shlex.join([sys.executable, "-c", script]), orders, lab.duckdb)
+    ours = typed_copy(lab, orders, orders.csv, lab.duckdb)
+    return Comparison([own, ours], max_time_ratio=2.5, max_megabytes=250)
 
 
 def overwrite(lab):

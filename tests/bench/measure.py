@@ -80,9 +80,9 @@ def cpu_seconds(pid):
     return ticks / os.sysconf("SC_CLK_TCK")
 
 
-def measure(command, folder, server_pid):
+def measure(command, folder, server_pids):
     with tempfile.TemporaryFile() as output:
-        server_before = cpu_seconds(server_pid)
+        server_before = sum(map(cpu_seconds, server_pids))
         start = time.perf_counter()
         process = subprocess.Popen(
             ["bash", "-o", "pipefail", "-c", command],
@@ -104,7 +104,7 @@ def measure(command, folder, server_pid):
             output.seek(0)
             last_words = output.read().decode(errors="replace")[-3000:]
             raise Failure(f"`{command}` exited with code {process.returncode}:\n{last_words}")
-    server_cpu = cpu_seconds(server_pid) - server_before
+    server_cpu = sum(map(cpu_seconds, server_pids)) - server_before
     return Cost(seconds, usage.ru_utime + usage.ru_stime, server_cpu, megabytes)
 
 
@@ -117,7 +117,7 @@ def race(lab, contenders, rounds):
             try:
                 contender.prepare()
                 lab.settle()
-                timing.runs.append(measure(contender.command, lab.folder, lab.server_pid))
+                timing.runs.append(measure(contender.command, lab.folder, lab.server_pids))
                 contender.check()
             except Failure as failure:
                 raise Failure(f"{contender.name}: {failure}") from None

@@ -4,8 +4,6 @@ from dataclasses import dataclass
 
 from bench.measure import Contender
 
-MAX_MEGABYTES = 100
-
 
 @dataclass
 class Comparison:
@@ -14,6 +12,7 @@ class Comparison:
     contenders: list[Contender]
     max_time_ratio: float | None = None
     max_memory_ratio: float | None = None
+    max_megabytes: int = 100
     rounds: int = 3
 
 
@@ -42,22 +41,21 @@ def print_timings(timings):
 
 class Scorecard:
     def __init__(self):
-        self.ratios = []
-        self.megabytes = 0
+        self.figures = []
 
     def add(self, name, comparison, timings):
         first, last = timings[0].median, timings[-1].median
         if comparison.max_time_ratio:
             ratio = last.seconds / first.seconds
-            self.ratios.append((f"{name}, time", ratio, comparison.max_time_ratio))
+            self.figures.append((f"{name}, time", ratio, comparison.max_time_ratio))
         if comparison.max_memory_ratio:
             ratio = last.megabytes / first.megabytes
-            self.ratios.append((f"{name}, memory", ratio, comparison.max_memory_ratio))
-        for timing in timings:
-            if timing.contender.name.startswith("culvert"):
-                self.megabytes = max(self.megabytes, *(run.megabytes for run in timing.runs))
+            self.figures.append((f"{name}, memory", ratio, comparison.max_memory_ratio))
+        ours = [timing for timing in timings if timing.contender.name.startswith("culvert")]
+        peak = max(run.megabytes for timing in ours for run in timing.runs)
+        self.figures.append((f"{name}, peak MB", peak, comparison.max_megabytes))
 
     def print(self):
         print(f"\n{'target':<32}{'measured':>11}{'at most':>9}")
-        for name, value, limit in [*self.ratios, ("peak MB", self.megabytes, MAX_MEGABYTES)]:
+        for name, value, limit in self.figures:
             print(f"  {name:<30}{value:>11.2f}{limit:>9}  {'met' if value <= limit else 'MISSED'}")

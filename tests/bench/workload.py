@@ -49,14 +49,14 @@ NESTED = """
 
 
 def column_sum(name):
-    """For either database, and whichever types a tool has chosen."""
+    """For any database, and whichever types a tool has chosen."""
     text = f"CAST({name} AS text)"
     number = {
         "bigint": f"CAST({name} AS bigint)",
-        "numeric": f"CAST(round(CAST({name} AS numeric) * 100) AS bigint)",
+        "numeric": f"CAST(round(CAST({name} AS decimal(12, 2)) * 100) AS bigint)",
         "boolean": f"CASE WHEN {text} IN ('true', 'True', '1') THEN 1 ELSE 0 END",
-        "date": f"CAST(substr({text}, 9, 2) AS integer)",
-        "timestamptz": f"CAST(substr({text}, 18, 2) AS integer)",
+        "date": f"CAST(substr({text}, 9, 2) AS bigint)",
+        "timestamptz": f"CAST(substr({text}, 18, 2) AS bigint)",
         "text": f"length({name})",
     }
     return f"sum({number[COLUMNS[name]]})"

@@ -47,11 +47,11 @@ WHERE is_last = 1 AND is_deleted = 0)
 -- upsert: find_older
 INSERT INTO temp."_airbyte_work" (unique_key, is_new, is_last, is_deleted)
 SELECT _airbyte_unique_key, 1, 1, 1
-FROM (SELECT "_ab_cdc_log_file" AS p1, "_ab_cdc_log_pos" AS p2,  _airbyte_unique_key FROM main."t" WHERE true) AS keys
-WHERE p1 IS NULL OR (p1, p2) < ($1, $2)
+FROM (SELECT "_ab_cdc_log_file" AS p1, "_ab_cdc_log_pos" AS p2,  _airbyte_unique_key FROM main."t" WHERE true) AS known
+WHERE p1 IS NULL OR p1 < $1 OR (p1 = $1 AND p2 < $2)
 
 -- upsert: select_later
-SELECT 1 FROM (SELECT "_ab_cdc_log_file" AS p1, "_ab_cdc_log_pos" AS p2,  1 AS one FROM main."t") AS stored WHERE (p1, p2) > ($1, $2) LIMIT 1
+SELECT 1 FROM (SELECT "_ab_cdc_log_file" AS p1, "_ab_cdc_log_pos" AS p2,  1 AS one FROM main."t") AS known WHERE p1 > $1 OR (p1 = $1 AND p2 > $2) LIMIT 1
 
 -- upsert: prepare_work
 CREATE TABLE IF NOT EXISTS temp."_airbyte_work" (unique_key TEXT, ab_id TEXT, is_new integer, is_last integer, is_deleted integer, end_at BLOB);
@@ -89,25 +89,28 @@ WHERE is_last = 1 AND is_deleted = 0)
 -- history: find_older
 INSERT INTO temp."_airbyte_work" (unique_key, is_new, is_last, is_deleted)
 SELECT _airbyte_unique_key, 1, 1, 1
-FROM (SELECT "_ab_cdc_log_file" AS p1, "_ab_cdc_log_pos" AS p2,  _airbyte_unique_key FROM main."t_scd" WHERE _airbyte_active_row = 1) AS keys
-WHERE p1 IS NULL OR (p1, p2) < ($1, $2)
+FROM (SELECT "_ab_cdc_log_file" AS p1, "_ab_cdc_log_pos" AS p2,  _airbyte_unique_key FROM main."t_scd" WHERE _airbyte_active_row = 1) AS known
+WHERE p1 IS NULL OR p1 < $1 OR (p1 = $1 AND p2 < $2)
 
 -- history: select_later
-SELECT 1 FROM (SELECT "_ab_cdc_log_file" AS p1, "_ab_cdc_log_pos" AS p2,  1 AS one FROM main."t_scd") AS stored WHERE (p1, p2) > ($1, $2) LIMIT 1
+SELECT 1 FROM (SELECT "_ab_cdc_log_file" AS p1, "_ab_cdc_log_pos" AS p2,  1 AS one FROM main."t_scd") AS known WHERE p1 > $1 OR (p1 = $1 AND p2 > $2) LIMIT 1
 
 -- history: find_versions
 INSERT INTO temp."_airbyte_work"
-WITH known AS (
+WITH kept AS (
 SELECT _airbyte_unique_key AS unique_key, "_ab_cdc_log_file" AS p1, "_ab_cdc_log_pos" AS p2,  _airbyte_ab_id AS ab_id,
 "_airbyte_t_hash_id" AS hash, _airbyte_start_at AS start_at, _airbyte_end_at AS end_at,
-CASE WHEN CAST("_ab_cdc_deleted_at" AS text) NOT IN ('', '""') THEN 1 ELSE 0 END AS is_deleted, 0 AS is_new,
-CASE WHEN _airbyte_active_row = 0 AND CASE WHEN CAST("_ab_cdc_deleted_at" AS text) NOT IN ('', '""') THEN 1 ELSE 0 END = 0 AND (
-lead(1) OVER stored IS NULL
-OR lead(_airbyte_start_at) OVER stored IS DISTINCT FROM _airbyte_end_at
-) THEN 1 ELSE 0 END AS is_closed
+CASE WHEN CAST("_ab_cdc_deleted_at" AS text) NOT IN ('', '""') THEN 1 ELSE 0 END AS is_deleted, _airbyte_active_row AS is_active,
+lead(_airbyte_active_row) OVER earlier AS successor,
+lead(_airbyte_start_at) OVER earlier AS successor_start
 FROM main."t_scd"
 WHERE _airbyte_unique_key IN (SELECT _airbyte_unique_key FROM temp."staged")
-WINDOW stored AS (PARTITION BY _airbyte_unique_key ORDER BY "_ab_cdc_log_file" NULLS FIRST, "_ab_cdc_log_pos" NULLS FIRST,  _airbyte_ab_id)
+WINDOW earlier AS (PARTITION BY _airbyte_unique_key ORDER BY "_ab_cdc_log_file" NULLS FIRST, "_ab_cdc_log_pos" NULLS FIRST,  _airbyte_ab_id)
+), known AS (
+SELECT unique_key , p1, p2, ab_id, hash, start_at, end_at, is_deleted, 0 AS is_new,
+CASE WHEN is_active = 0 AND is_deleted = 0 AND (successor IS NULL OR successor_start IS DISTINCT FROM end_at)
+THEN 1 ELSE 0 END AS is_closed
+FROM kept
 UNION ALL
 SELECT _airbyte_unique_key, "_ab_cdc_log_file" AS p1, "_ab_cdc_log_pos" AS p2,  _airbyte_ab_id, "_airbyte_t_hash_id", "at", NULL, CASE WHEN CAST("_ab_cdc_deleted_at" AS text) NOT IN ('', '""') THEN 1 ELSE 0 END, 1, 0
 FROM temp."staged"
@@ -151,11 +154,11 @@ WHERE occurrence = 1
 -- history: find_absent
 INSERT INTO temp."_airbyte_work" (unique_key, is_new, is_last, is_deleted)
 SELECT _airbyte_unique_key, 1, 1, 1
-FROM (SELECT _airbyte_unique_key FROM main."t_scd" WHERE _airbyte_active_row = 1 EXCEPT SELECT _airbyte_unique_key FROM temp."staged") AS absent
+FROM (SELECT _airbyte_unique_key, 0 AS is_staged FROM main."t_scd" WHERE _airbyte_active_row = 1 UNION ALL SELECT _airbyte_unique_key, 1 FROM temp."staged") AS known
+GROUP BY _airbyte_unique_key HAVING max(is_staged) = 0
 
 -- history: end_preceding_versions
-UPDATE main."t_scd" AS h SET _airbyte_end_at = w.end_at, _airbyte_active_row = 0
-FROM temp."_airbyte_work" AS w
+UPDATE main."t_scd" AS h SET _airbyte_end_at = w.end_at, _airbyte_active_row = 0 FROM temp."_airbyte_work" AS w
 WHERE w.is_new = 0 AND h._airbyte_ab_id = w.ab_id
 AND h._airbyte_unique_key IN (SELECT unique_key FROM temp."_airbyte_work" WHERE is_new = 0)
 
@@ -167,6 +170,6 @@ w.is_last * (1 - w.is_deleted)
 FROM temp."staged" AS s JOIN temp."_airbyte_work" AS w ON w.ab_id = s._airbyte_ab_id
 
 -- history: close_versions
-UPDATE main."t_scd" SET _airbyte_end_at = $1, _airbyte_active_row = 0
+UPDATE main."t_scd" AS h SET _airbyte_end_at = $1, _airbyte_active_row = 0
 WHERE _airbyte_active_row = 1 AND _airbyte_unique_key IN (SELECT unique_key FROM temp."_airbyte_work")
 

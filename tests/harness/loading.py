@@ -6,8 +6,6 @@ import decimal
 import json
 import re
 
-import psycopg2.extras
-
 TYPES = {
     "date": {"type": "string", "format": "date"},
     "time": {"type": "string", "format": "time", "airbyte_type": "time_without_timezone"},
@@ -19,6 +17,12 @@ TYPES = {
     },
     "timestamp_tz": {"type": "string", "format": "date-time"},
     "unobserved": {"type": "string", "culvert": {"unobserved": True}},
+    "bytes": {"type": "string", "culvert": {"type": {"kind": "bytes"}}},
+    "uuid": {"type": "string", "culvert": {"type": {"kind": "uuid"}}},
+    "varchar3": {"type": "string", "culvert": {"type": {"kind": "text", "length": 3}}},
+    "varchar5": {"type": "string", "culvert": {"type": {"kind": "text", "length": 5}}},
+    "smallint": {"type": "integer", "culvert": {"type": {"kind": "integer", "bits": 16}}},
+    "float": {"type": "number", "culvert": {"type": {"kind": "float"}}},
     "any": {"type": ["string", "number", "object"]},
 }
 MODES = {
@@ -37,6 +41,9 @@ def schema_of(shape):
         return {"type": "object", "properties": {k: schema_of(v) for k, v in shape.items()}}
     if isinstance(shape, list):
         return {"type": "array", "items": schema_of(shape[0])}
+    if sizes := re.fullmatch(r"decimal(\d+)\.(\d+)", shape):
+        logical = {"kind": "decimal", "precision": int(sizes[1]), "scale": int(sizes[2])}
+        return {"type": "number", "culvert": {"type": logical}}
     name, _, native = shape.partition(" as ")
     schema = TYPES.get(name, {"type": ["null", name]})
     return {**schema, "culvert": {"native": {"postgres": native}}} if native else schema
@@ -88,7 +95,7 @@ def extensions(result, name):
 class Loader:
     def __init__(self, work, database):
         self.work = work
-        self.database = database
+        self.config = database.config
         self.name = f"destination-{database.kind}"
 
     def write(self, streams, lines, error=None, on_eof=True, **run):
@@ -107,7 +114,7 @@ class Loader:
 
     def start(self, streams, label="held", **run):
         """A `write` that holds its locks and waits for input."""
-        config = self.work.write(f"{label}/config.json", self.database.config)
+        config = self.work.write(f"{label}/config.json", self.config)
         catalog = self.work.write(f"{label}/catalog.json", {"streams": streams, "culvert": run})
         process = self.work.start(
             *("write", "--config", config, "--catalog", catalog), program=f"culvert-{self.name}"
@@ -119,7 +126,7 @@ class Loader:
     def _run(self, command, streams, run, *flags, error, **options):
         result = self.work.connector(
             *(self.name, command, *flags),
-            config=self.database.config,
+            config=self.config,
             catalog={"streams": streams, "culvert": run},
             code=1 if error else 0,
             **options,
@@ -130,14 +137,18 @@ class Loader:
 
 
 def show(value):
-    """A value as text that is the same for both databases."""
+    """A value as text that is the same for all databases."""
     if value is None:
         return "NULL"
+    if isinstance(value, bytes | memoryview):
+        return value.hex()
     if isinstance(value, bool):
         return str(int(value))
     if isinstance(value, float | decimal.Decimal):
         text = format(decimal.Decimal(str(value)), "f")
         return text.rstrip("0").rstrip(".") if "." in text else text
+    if isinstance(value, datetime.timedelta):
+        value = (datetime.datetime.min + value).time()
     if isinstance(value, datetime.date | datetime.time):
         return re.sub(r"(\.\d*?)0+(?!\d)", r"\1", value.isoformat())
     if isinstance(value, str) and value.startswith(("{", "[")):
@@ -149,9 +160,4 @@ def show(value):
 
 def shown(database, sql):
     """Each row as one line, with "|" between its values."""
-    with contextlib.closing(database.connect()) as connection:
-        if database.kind == "postgres":
-            psycopg2.extras.register_default_jsonb(connection, loads=str)
-        cursor = connection.cursor()
-        cursor.execute(sql)
-        return ["|".join(map(show, row)) for row in cursor.fetchall()]
+    return ["|".join(map(show, row)) for row in database.texts(sql)]

@@ -1,5 +1,6 @@
 """A throwaway PostgreSQL server on loopback, for root or any other user."""
 
+import contextlib
 import glob
 import os
 import shutil
@@ -8,6 +9,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+import psycopg2
 import pytest
 
 PASSWORD = "s3cr3t-pw"
@@ -94,6 +96,13 @@ class Server:
         shutil.rmtree(target, ignore_errors=True)
         subprocess.run(["cp", "--archive", source, target], check=True)
         self.start()
+
+    def is_idle(self):
+        running = "SELECT 1 FROM pg_stat_activity WHERE application_name LIKE 'culvert%'"
+        with contextlib.closing(psycopg2.connect(self.url())) as connection:
+            cursor = connection.cursor()
+            cursor.execute(running)
+            return not cursor.fetchall()
 
     def require_version(self, version):
         if self.version < version:

@@ -1,4 +1,4 @@
-"""A network between Culvert and PostgreSQL, on loopback, that a test can disturb."""
+"""A network between Culvert and a database server, on loopback, that a test can disturb."""
 
 import contextlib
 import select

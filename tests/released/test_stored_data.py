@@ -5,15 +5,16 @@ days. Whenever both have synced, their destinations must hold the same.
 """
 
 import json
-import sys
 
 import pytest
 
 from harness.databases import Postgres, Sqlite, quote
 from harness.loading import shown
-from harness.programs import BIN, ROOT, Workspace
+from harness.programs import BIN, Workspace
 from harness.singer import entry, tap
 from harness.sources import numbers
+
+pytestmark = pytest.mark.requires("released")
 
 MODES = {
     "replaced": {"read": "full_refresh", "write": "overwrite"},

@@ -4,8 +4,8 @@ tables follow the schema, and keep their rows and indexes:
         mode: append
         fields: {a: integer, b: integer, c: date, d: boolean, e: string, f: number, gone: string}
     load: '{"a":1,"b":2,"c":"2024-01-02","d":true,"e":"s","f":0.30000000000000004,"gone":"g"}'
-  - sql: CREATE INDEX mine ON t (a)
-    change:
+  - {requires: widens_indexed, sql: CREATE INDEX mine ON t (a)}
+  - change:
       fields: {a: string, b: number, c: timestamp_tz, d: string, e: any, f: string, added: integer}
     load: '{"a":"007","b":2.5,"c":"2024-01-02T03:00:00Z","d":"maybe","e":{"k":1},"f":"x","added":9}'
   - change: {fields: {a: integer, b: integer}}
@@ -16,7 +16,46 @@ tables follow the schema, and keep their rows and indexes:
         007|2.5|2024-01-02T03:00:00+00:00|maybe|{"k":1}|NULL|9
         8|3|NULL|NULL|NULL|NULL|NULL
       SELECT b FROM t WHERE a = '1' AND CAST(nullif(f, 'x') AS double precision) > 0.3: 2
-  - sql: DROP INDEX mine
+  - {requires: widens_indexed, sql: DROP INDEX mine}
+
+an index that blocks a widening is named:
+  - {streams: {t: {fields: {id: integer}, mode: append}}, load: '{"id":1}'}
+  - {sql: CREATE INDEX mine ON t (id), change: {fields: {id: string}}}
+  - {lacks: widens_indexed, refused: but it is used by index mine}
+
+stored values become text, and then JSON, as a load would spell them:
+  - streams:
+      t:
+        mode: append
+        fields: {b: boolean, n: decimal10.2, d: date, tm: time, tt: time_tz, ts: timestamp, tz: timestamp_tz, x: bytes, u: uuid}
+      j: {mode: append, fields: {b: boolean, n: decimal10.2, f: float, tz: timestamp_tz, x: bytes}}
+    load: |
+      t {"b":false,"n":10.25,"d":"2024-01-02","tm":"01:02:00","tt":"01:02:03.5+05:30","ts":"2024-01-02T03:04:10","tz":"2024-01-02T03:04:05.25Z","x":"AP8=","u":"123e4567-e89b-12d3-a456-426614174000"}
+      j {"b":true,"n":10.25,"f":0.5,"tz":"2024-01-02T03:04:05Z","x":"AP8="}
+      j {}
+  - streams:
+      t:
+        mode: append
+        fields: {b: string, n: string, d: string, tm: string, tt: string, ts: string, tz: string, x: string, u: string}
+      j: {mode: append, fields: {b: any, n: any, f: any, tz: any, x: any}}
+    load: ""
+    expect:
+      SELECT b, n, d, tm, tt, ts, tz, x, u FROM t:
+        false|10.25|2024-01-02|01:02:00|01:02:03.5+05:30|2024-01-02T03:04:10|2024-01-02T03:04:05.25+00:00|AP8=|123e4567-e89b-12d3-a456-426614174000
+      SELECT b, n, f, tz, x FROM j ORDER BY _airbyte_ab_id: |
+        true|10.25|0.5|"2024-01-02T03:04:05+00:00"|"AP8="
+        NULL|NULL|NULL|NULL|NULL
+
+sizes only grow, and stored text does not become a blob:
+  - streams: {t: {mode: append, fields: {n: decimal4.2, i: smallint, s: varchar3, x: string}}}
+    load: '{"n":99.99,"i":1,"s":"abc","x":"AP8="}'
+  - change: {fields: {n: decimal6.0, i: decimal3.2, s: varchar5, x: bytes}}
+    load: '{"n":123456,"i":1.25,"s":"abcde","x":"AAA="}'
+    result: {changed_values: 0}
+    expect:
+      SELECT n, i, s, x FROM t ORDER BY _airbyte_ab_id: |
+        99.99|1|abc|AP8=
+        123456|1.25|abcde|AAA=
 
 a field that was only NULL widens nothing:
   - {streams: {t: {fields: {n: integer}, mode: append}}, load: '{"n":1}'}
@@ -33,8 +72,8 @@ a new column changes no old hash:
 a view that blocks a widening is named:
   - {streams: {t: {fields: {id: integer}, mode: append}}, load: '{"id":1}'}
   - {sql: CREATE VIEW report AS SELECT id FROM t, change: {fields: {id: string}}}
-  - {only: postgres, refused: "must change from bigint to text, but it is used by view report"}
-  - {only: sqlite, load: '{"id":"01"}', expect: {SELECT id FROM report ORDER BY 1: "01\n1"}}
+  - {requires: strict_views, refused: "must change from bigint to text, but it is used by view report"}
+  - {lacks: strict_views, load: '{"id":"01"}', expect: {SELECT id FROM report ORDER BY 1: "01\n1"}}
 
 changed settings are refused until a reset:
   - streams:
@@ -129,14 +168,14 @@ a cursor is never ordered as text when it has become a number:
 
 a new column does not go with an excluded one of the same name:
   - {streams: {t: {fields: {id: integer, ssn: string}}}, load: '{"id":1,"ssn":"secret"}'}
-  - {only: sqlite, sql: CREATE TABLE gone (a); CREATE VIEW broken AS SELECT a FROM gone; DROP TABLE gone}
+  - {requires: broken_views, sql: CREATE TABLE gone (a); CREATE VIEW broken AS SELECT a FROM gone; DROP TABLE gone}
   - change: {fields: {id: integer, SSN: string}, withheld: [[ssn]]}
     load: '{"id":1,"SSN":"kept"}'
     expect: {SELECT ssn_8fe596 FROM t: kept}
 
 a generated column blocks a widening like a view:
   - {streams: {t: {fields: {id: integer}}}, load: '{"id":1}'}
-  - only: postgres
+  - requires: strict_views
     sql: ALTER TABLE t ADD twice bigint GENERATED ALWAYS AS (id * 2) STORED
     change: {fields: {id: string}}
     refused: column twice of table t

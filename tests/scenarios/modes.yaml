@@ -1,11 +1,11 @@
 overwrite keeps views and grants:
   - {streams: {t: {fields: {id: integer}}}, load: '{"id":1}'}
   - sql: CREATE VIEW v AS SELECT id FROM t
-  - {only: postgres, sql: GRANT SELECT ON t TO pg_monitor}
+  - {requires: native_types, sql: GRANT SELECT ON t TO pg_monitor}
   - load: '{"id":2}'
     result: {inserted: 1, deleted: 1}
     expect: {SELECT id FROM v: 2, SELECT count(*) FROM _airbyte_raw_t: 1}
-  - only: postgres
+  - requires: native_types
     expect:
       SELECT has_table_privilege('pg_monitor', 't', 'SELECT'): 1
       SELECT relpersistence, obj_description(oid) FROM pg_class WHERE relname = 't': p|NULL
@@ -85,7 +85,7 @@ the order of a composite key's fields does not matter, and a part may be NULL:
       {"a":1,"b":2,"v":"new"}
       {"a":1,"b":null,"v":"new"}
     expect:
-      SELECT a, b, v FROM t ORDER BY a NULLS LAST, b NULLS LAST: "1|2|new\n1|NULL|new\nNULL|1|other"
+      SELECT a, b, v FROM t ORDER BY a IS NULL, a, b IS NULL, b: "1|2|new\n1|NULL|new\nNULL|1|other"
 
 a key or cursor that does not fit fails the stream:
   - streams: {t: {fields: {id: integer, at: date}, mode: history, key: [id], cursor: at}}

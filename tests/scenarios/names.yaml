@@ -18,12 +18,20 @@ reserved words and quotes are ordinary names:
     expect:
       SELECT "order", "it's", "a""b", "$1 {x} %s", "é" FROM order_items_: 1|2|3|4|5
 
+names that a database forbids or confuses get others:
+  - streams: {t: {fields: {"a ": integer, "😀": integer, é: integer, É: integer, "b`c": integer}}}
+    load: '{"a ":1,"😀":2,"é":3,"É":4,"b`c":5}'
+    columns:
+      t:
+        postgres sqlite duckdb: ["a ", "😀", é, É, "b`c"]
+        mysql: [a_, _, é, É_66983b, "b`c"]
+
 a field cannot take one of our columns or the database's:
   - streams:
       t: {fields: {_airbyte_ab_id: string, _airbyte_t_hash_id: string, xmin: integer, "": integer}}
     load: '{"_airbyte_ab_id":"theirs","_airbyte_t_hash_id":"too","xmin":1,"":2}'
     columns:
-      t: {postgres: [xmin_451a03, _d41d8c], sqlite: [xmin, _d41d8c]}
+      t: {postgres: [xmin_451a03, _d41d8c], sqlite mysql duckdb: [xmin, _d41d8c]}
     expect:
       SELECT _airbyte_ab_id_6d243c, length(_airbyte_t_hash_id) FROM t: theirs|32
 
@@ -37,10 +45,10 @@ long columns stay apart:
     load: &long '{"ccccccccccccccccccccccccccccccccccccccccccccccccccccccccccccccccccccc1":1,"ccccccccccccccccccccccccccccccccccccccccccccccccccccccccccccccccccccc2":2}'
     columns: &columns
       t:
-        postgres:
+        postgres mysql:
           - cccccccccccccccccccccccccccccccccccccccccccccccccccccccc_4aff2b
           - cccccccccccccccccccccccccccccccccccccccccccccccccccccccc_b6f8ac
-        sqlite:
+        sqlite duckdb:
           - ccccccccccccccccccccccccccccccccccccccccccccccccccccccccccccccccccccc1
           - ccccccccccccccccccccccccccccccccccccccccccccccccccccccccccccccccccccc2
   - {load: *long, columns: *columns}
@@ -66,7 +74,7 @@ a stream keeps its name, and a child gives way:
       cars {"specs":{"hp":1}}
       cars_specs {"id":2}
     tables:
-      postgres: [cars, cars_specs, &child cars_specs_7b4cd9, sqlite_stat]
+      postgres mysql duckdb: [cars, cars_specs, &child cars_specs_7b4cd9, sqlite_stat]
       sqlite: [cars, cars_specs, *child, _sqlite_stat]
     expect: {SELECT id FROM cars_specs: 2}
 
@@ -78,12 +86,12 @@ two streams cannot share a table:
     expect: {SELECT id FROM people: 1}
 
 a namespace is a schema:
-  - only: postgres
+  - requires: schemas
     streams: {t: {fields: {id: integer}, namespace: Sales}}
     load: '{"id":1}'
     expect:
       SELECT id FROM sales.t: 1
-      SELECT target FROM public._airbyte_state: sales.t
+      SELECT target FROM _airbyte_state: sales.t
 
 other people's tables are refused:
   - sql: CREATE TABLE mine (id integer); INSERT INTO mine VALUES (7)
@@ -110,5 +118,5 @@ another tool's state table is left alone:
 
 a later format is not guessed at:
   - {streams: {t: {fields: {id: integer}}}, load: '{"id":1}'}
-  - sql: UPDATE _airbyte_layout SET format_version = 2
-    refused: this release reads up to format 1. Upgrade Culvert
+  - sql: UPDATE _airbyte_layout SET format_version = 3
+    refused: this release reads up to format 2. Upgrade Culvert

@@ -86,12 +86,18 @@ numbers keep every digit, or say that they did not:
       {"n":1E+22}
     expect:
       SELECT i, n, _airbyte_meta -> 'changes' -> 0 ->> 'value' FROM t ORDER BY _airbyte_ab_id:
-        postgres: |
+        postgres mysql: |
           9007199254740993|1234567890.0123456789|NULL
           -9223372036854775808|9007199254740993|NULL
           NULL|0.30000000000000004|NULL
           NULL|-0.0012345678|NULL
           NULL|10000000000000000000000|NULL
+        duckdb: |
+          9007199254740993|1234567890.0123456789|NULL
+          -9223372036854775808|9007199254740993|NULL
+          NULL|0.30000000000000004|NULL
+          NULL|-0.0012345678|NULL
+          NULL|NULL|1E+22
         sqlite: |
           9007199254740993|1234567890.0123458|1234567890.0123456789
           -9223372036854775808|9007199254740993|NULL
@@ -100,7 +106,7 @@ numbers keep every digit, or say that they did not:
           NULL|10000000000000000000000|NULL
 
 NaN and infinities do not harm their neighbours:
-  - streams: {t: {fields: {id: integer, n: number}}}
+  - streams: {t: {fields: {id: integer, n: float}}}
     load: |
       {"id":1,"n":NaN}
       {"id":2,"n":Infinity}
@@ -108,16 +114,28 @@ NaN and infinities do not harm their neighbours:
       {"id":4,"n":2}
     expect:
       SELECT n, _airbyte_meta -> 'changes' -> 0 ->> 'change' FROM t WHERE id IN (1, 4) ORDER BY id:
-        postgres: "NaN|NULL\n2|NULL"
-        sqlite: "NULL|NULLED\n2|NULL"
-      SELECT id FROM t WHERE id > 1 AND (n > 1e300 OR n < -1e300) ORDER BY n: "3\n2"
+        postgres duckdb: "NaN|NULL\n2|NULL"
+        sqlite mysql: "NULL|NULLED\n2|NULL"
+      SELECT id FROM t WHERE id > 1 AND (n > 1e300 OR n < -1e300) ORDER BY n:
+        postgres sqlite duckdb: "3\n2"
+        mysql: ""
+  - streams: {exact: {fields: {id: integer, n: number}}}
+    load: |
+      {"id":1,"n":NaN}
+      {"id":2,"n":Infinity}
+    expect:
+      SELECT n, _airbyte_meta -> 'changes' -> 0 ->> 'value' FROM exact WHERE id = 1:
+        postgres: NaN|NULL
+        sqlite mysql duckdb: NULL|NaN
+      # PostgreSQL's numeric has infinity only from version 14.
+      SELECT count(n) + count(_airbyte_meta) FROM exact WHERE id = 2: 1
 
 nanoseconds are kept, or cut with a note:
   - streams: {t: {fields: {at: timestamp_tz}}}
     load: '{"at":"2024-01-01T00:00:00.123456789Z"}'
     expect:
       SELECT at, _airbyte_meta -> 'changes' -> 0 ->> 'change' FROM t:
-        postgres: 2024-01-01T00:00:00.123456+00:00|TRUNCATED
+        postgres mysql duckdb: 2024-01-01T00:00:00.123456+00:00|TRUNCATED
         sqlite: 2024-01-01T00:00:00.123456789+00:00|NULL
 
 undeclared fields stay in the raw table, or else in a note:
@@ -137,13 +155,64 @@ undeclared fields stay in the raw table, or else in a note:
       SELECT _airbyte_data FROM _airbyte_raw_bare: '{"extra":"x","id":1}'
 
 a native type is only ever a type:
-  - only: postgres
+  - requires: native_types
     streams: {bits: {fields: {a: 'string as "bit"'}}}
     load: '{"a":"101"}'
     expect: {SELECT a FROM bits: 101}
-  - only: postgres
+  - requires: native_types
     streams: {t: {fields: {a: "integer as integer); DROP TABLE x; --"}}}
     refused: is not the name of a built-in type
-  - only: postgres
+  - requires: native_types
     streams: {t: {fields: {a: "integer as integer primary key"}}}
     refused: is not the name of a built-in type
+
+logical types get columns of their own kind, and change no hash:
+  - streams:
+      t: {fields: {price: decimal10.2, data: bytes, id: uuid, code: varchar3, n: smallint, f: float}}
+      plain: {fields: {price: number, data: string, id: string, code: string, n: integer, f: number}}
+    load: |
+      t {"price":-1.5,"data":"AP9cCgkn","id":"123e4567-e89b-12d3-a456-426614174000","code":"é😀 ","n":7,"f":0.1}
+      plain {"price":-1.5,"data":"AP9cCgkn","id":"123e4567-e89b-12d3-a456-426614174000","code":"é😀 ","n":7,"f":0.1}
+    types:
+      t:
+        postgres: ["numeric(10,2)", bytea, uuid, character varying(3), smallint, double precision]
+        mysql: ["decimal(10,2)", longblob, char(36), varchar(3), smallint, double]
+        duckdb: ["DECIMAL(10,2)", BLOB, UUID, VARCHAR, SMALLINT, DOUBLE]
+        sqlite: [NUMERIC, BLOB, TEXT, TEXT, INTEGER, NUMERIC]
+    expect:
+      SELECT price, data, id, code, n, f FROM t: -1.5|00ff5c0a0927|123e4567-e89b-12d3-a456-426614174000|é😀 |7|0.1
+      SELECT count(*) FROM t JOIN plain ON _airbyte_t_hash_id = _airbyte_plain_hash_id: 1
+
+keys compare by their bytes:
+  - streams: {t: {fields: {k: string, at: string}, mode: history, key: [k], cursor: at}}
+    load: |
+      {"k":"a","at":"b"}
+      {"k":"a","at":"B"}
+      {"k":"A","at":"b "}
+      {"k":"A","at":"b"}
+      {"k":"a ","at":"é"}
+      {"k":"á","at":"😀"}
+    expect:
+      SELECT count(DISTINCT k), count(*) FROM t: 4|4
+      SELECT at || '.' FROM t WHERE k = 'a' OR k = 'A' ORDER BY _airbyte_ab_id: "b.\nb ."
+
+the ends of the calendar are kept, or noted:
+  - streams: {t: {fields: {d: date, ts: timestamp, tm: time}}}
+    load: |
+      {"d":"0001-01-01","ts":"9999-12-31T23:59:59.999999","tm":"24:00:00"}
+      {"d":"infinity"}
+      {"ts":"0044-03-15T12:00:00 BC"}
+    expect:
+      SELECT d, ts, substr(CAST(tm AS text), 1, 8) FROM t WHERE tm IS NOT NULL:
+        0001-01-01|9999-12-31T23:59:59.999999|24:00:00
+      SELECT count(d) + count(ts), count(_airbyte_meta) FROM t WHERE tm IS NULL:
+        postgres sqlite duckdb: 2|0
+        mysql: 0|2
+
+a value beyond its logical type is noted:
+  - streams: {t: {fields: {price: decimal4.2, n: smallint, data: bytes, tm: time}}}
+    load: '{"price":1.239,"n":70000,"data":"AP8=","tm":"01:02:03"}'
+    expect:
+      SELECT price, n, data, _airbyte_meta -> 'changes' -> 1 ->> 'value' FROM t:
+        postgres mysql duckdb: 1.23|NULL|00ff|70000
+        sqlite: 1.239|70000|00ff|NULL

@@ -158,6 +158,8 @@ def test_check_warns_before_a_table_holds_large_values(postgres, reader):
     ],
 )
 def test_a_publication_that_withholds_changes_is_refused(postgres, reader, definition, problem):
+    if "WITH" not in definition:
+        postgres.server.require_version(15)
     postgres.execute(f"CREATE PUBLICATION culvert FOR TABLE {definition}")
     assert reader.read("t", error=problem) == []
 

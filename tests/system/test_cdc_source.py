@@ -128,7 +128,8 @@ def test_the_log_and_the_snapshot_spell_values_alike(postgres, reader):
     snapshot = events(reader, "v")
     postgres.execute("UPDATE v SET id = 1")
     assert events(reader, "v") == snapshot
-    assert "twice" not in reader.discover()["v"]["json_schema"]["properties"]
+    fields = reader.discover()["v"]["json_schema"]["properties"]
+    assert ("twice" in fields) == (postgres.server.version >= 18)
 
 
 def test_an_added_column_arrives_without_a_new_snapshot(postgres, reader):

@@ -97,7 +97,7 @@ def test_a_fault_is_reported_once_with_its_line(work, lines, message):
         ({"command": "culvert.yaml"}, "Make it executable with chmod +x"),
         ({"connector": "file", "pypi": "x"}, "'pypi' cannot stand beside 'connector'"),
         ({"connector": "file", "config_file": "absent.json"}, "absent.json: No such file"),
-        ("mysql://ann:secret@db/shop", "no bundled connector takes mysql:// URLs"),
+        ("redis://ann:secret@db/shop", "no bundled connector takes redis:// URLs"),
         ("absent.csv", "absent.csv"),
     ],
 )

@@ -1,6 +1,6 @@
 """Kills a process at a random moment, runs again, and compares with undisturbed runs.
 
-CULVERT_KILLS sets the number of kills in all.
+CULVERT_KILLS sets the number of kills on each database.
 """
 
 import contextlib
@@ -12,15 +12,10 @@ import time
 from collections import Counter
 from pathlib import Path
 
-import pytest
-
 from harness.crash_source import ROUNDS, STREAMS, crash_source
-from harness.databases import Postgres, Sqlite
 from harness.programs import wait_until
 
-KILLS = int(os.environ.get("CULVERT_KILLS", 32))
-# A round on PostgreSQL takes much longer.
-SHARE = {"sqlite": 0.7, "postgres": 0.3}
+KILLS = int(os.environ.get("CULVERT_KILLS", 10))
 KILLS_PER_ROUND = 3
 VARYING = ("_airbyte_ab_id", "_airbyte_normalized_at", "_airbyte_unique_key_scd")
 
@@ -43,11 +38,11 @@ def contents(database):
 
 def rows_of(cursor, table):
     cursor.execute(f"SELECT * FROM {table} LIMIT 0")
-    names = [column[0] for column in cursor.description if column[0] not in VARYING]
-    if table.startswith("full_refresh") and "_airbyte_end_at" in names:
-        names[names.index("_airbyte_end_at")] = "(_airbyte_end_at IS NULL)"
-    cursor.execute(f"SELECT {', '.join(f'CAST({name} AS text)' for name in names)} FROM {table}")
-    return Counter(cursor.fetchall())
+    names = [f'"{column[0]}"' for column in cursor.description if column[0] not in VARYING]
+    if table.startswith("full_refresh") and '"_airbyte_end_at"' in names:
+        names[names.index('"_airbyte_end_at"')] = "(_airbyte_end_at IS NULL)"
+    cursor.execute(f"SELECT {', '.join(names)} FROM {table}")
+    return Counter(map(repr, cursor.fetchall()))
 
 
 def command_lines(folder):
@@ -68,7 +63,7 @@ class Trial:
         self.source = crash_source(work)
         self.chance = random.Random(6)
         self.victims = itertools.cycle(
-            ["source", "destination", "orchestrator"] + ["PostgreSQL"] * bool(server)
+            ["source", "destination", "orchestrator"] + ["server"] * bool(server)
         )
         self.kills = Counter()
         self.reference = [{}]
@@ -136,7 +131,7 @@ class Trial:
         return process.returncode
 
     def kill(self, victim, process):
-        if victim == "PostgreSQL":
+        if victim == "server":
             self.server.crash()
             self.server.start()
             return True
@@ -150,8 +145,7 @@ class Trial:
     def check(self, number, code):
         """All of the round or none of it is there, as the exit code says. Returns which."""
         if self.server:
-            running = "SELECT count(*) FROM pg_stat_activity WHERE application_name LIKE 'culvert%'"
-            wait_until(lambda: self.database.value(running) == 0)
+            wait_until(self.server.is_idle)
         before, after = self.reference[number : number + 2]
         committed = {
             table: self.expected.get(table, Counter()) + (rows - before.get(table, Counter()))
@@ -174,21 +168,18 @@ def differences(left, right):
     return [table for table in left.keys() | right.keys() if left.get(table) != right.get(table)]
 
 
-@pytest.mark.parametrize("kind", ["sqlite", "postgres"])
-def test_no_kill_loses_or_doubles_a_row(work, kind, request):
-    server = request.getfixturevalue("server") if kind == "postgres" else None
+def test_no_kill_loses_or_doubles_a_row(work, warehouse):
+    server = warehouse.server
     databases = []
 
     def new_database():
-        if server and databases:
+        if databases:
             databases[-1].drop()
-        databases.append(
-            Postgres(server) if server else Sqlite(work.folder / f"{len(databases)}.db")
-        )
+        databases.append(type(warehouse)(server or work.folder / f"{len(databases)}.db"))
         return databases[-1]
 
     trial = Trial(work, new_database, server)
     assert len(trial.reference[-1]) == 20
-    while trial.kills.total() < KILLS * SHARE[kind]:
+    while trial.kills.total() < KILLS:
         trial.episode()
-    print(f"\n{kind}: {trial.kills.total()} kills: {dict(sorted(trial.kills.items()))}")
+    print(f"\n{warehouse.kind}: {trial.kills.total()} kills: {dict(sorted(trial.kills.items()))}")

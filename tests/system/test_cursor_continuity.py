@@ -6,6 +6,8 @@ import pytest
 
 from harness.databases import Postgres, Sqlite
 
+pytestmark = pytest.mark.requires("source")
+
 TABLE = "CREATE TABLE t (id int PRIMARY KEY, at int, v text); INSERT INTO t VALUES (1, 1, 'a');"
 SECOND = "INSERT INTO t VALUES (2, 5, 'b');"
 

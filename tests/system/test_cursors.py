@@ -8,6 +8,8 @@ import pytest
 
 from harness.sources import Reader, numbers
 
+pytestmark = pytest.mark.requires("source")
+
 
 @pytest.fixture
 def database(warehouse):
@@ -143,6 +145,8 @@ def test_a_key_may_change_its_type_only_if_its_text_stays(work, postgres):
 
 
 def test_a_keyed_read_refuses_text_that_does_not_rise_in_bytes(work, postgres):
+    if not postgres.rows("SELECT FROM pg_collation WHERE collname = 'en-x-icu'"):
+        pytest.skip("this server was built without ICU")
     postgres.execute("""CREATE TABLE t AS SELECT 1 AS id, 'a1' COLLATE "en-x-icu" AS at""")
     reader = Reader(work, postgres)
     reader.read("t", cursor="at", write="append_dedup")
@@ -244,7 +248,7 @@ def test_a_read_resumes_from_any_of_its_checkpoints(database, reader):
         ({"cursor": "id"}, "the cursor was 'at' and is now 'id'. Run `culvert reset`"),
         ({"cursor": "att"}, "the cursor 'att' is not a column. Did you mean 'at'?"),
         ({"cursor": "flag"}, "'flag' cannot be the cursor, because its type is boolean"),
-        ({"cursor": "at", "lookback": "3"}, "`write: append` would store them twice"),
+        ({"cursor": "at", "lookback": "3"}, "would append the rows that it reads again"),
         ({"cursor": "at", "lookback": "3m", "write": "append_dedup"}, "Give a number"),
         ({"cursor": "note", "lookback": "3", "write": "append_dedup"}, "and 'note' is text"),
     ],

@@ -167,13 +167,15 @@ def test_ids_rise_even_if_this_machines_clock_is_behind(loader, warehouse):
     assert ids[0] > future
 
 
+@pytest.mark.requires("concurrency")
 def test_a_stream_has_one_writer_and_others_run_beside_it(loader, warehouse):
     holder = loader.start(appended("a"))
     holder.stdin.write("".join(line + "\n" for line in rows("a", *range(9000))).encode())
     holder.stdin.flush()
     wait_until(lambda: warehouse.kind == "sqlite" or warehouse.staging_tables())
 
-    loader.write(appended("b", "a"), [], error=f"process {holder.pid}")
+    named = "a run from " if warehouse.kind == "mysql" else f"process {holder.pid}"
+    loader.write(appended("b", "a"), [], error=named)
     loader.write(appended("a"), [], action="reset", error="is held by")
     loader.write(appended("b"), rows("b", 1))
     assert finish(holder, complete("a"))[0] == 0
@@ -212,17 +214,16 @@ def test_staging_that_lost_rows_is_not_finalized(work, postgres, mode):
     assert postgres.count("a") == 1
 
 
-def test_the_next_run_removes_a_dead_runs_staging(work, postgres):
-    loader = Loader(work, postgres)
+def test_the_next_run_removes_a_dead_runs_staging(loader, warehouse):
     dead = loader.start(appended("a"))
-    dead.stdin.write("".join(line + "\n" for line in rows("a", *range(9000))).encode())
-    dead.stdin.flush()
-    wait_until(postgres.staging_tables)
+    # More than the pipe and the queue can hold, so some rows have been staged.
+    dead.stdin.write("".join(line + "\n" for line in rows("a", *range(100_000))).encode())
     dead.kill()
     dead.communicate()
-    postgres.execute("CREATE TABLE _airbyte_tmp_abc_theirs (id integer)")
+    assert warehouse.kind == "sqlite" or warehouse.staging_tables()
+    warehouse.execute("CREATE TABLE _airbyte_tmp_abc_theirs (id integer)")
     loader.write(appended("a"), [])
-    assert postgres.staging_tables() == ["_airbyte_tmp_abc_theirs"]
+    assert warehouse.staging_tables() == ["_airbyte_tmp_abc_theirs"]
 
 
 def test_limits_are_named_before_anything_is_read(loader):
@@ -247,6 +248,7 @@ def test_too_deep_a_record_names_its_stream_and_the_limit(loader):
     assert "512" in loader.write(appended("a"), [deep], error="of stream 'a'").stdout
 
 
+@pytest.mark.requires("indexes")
 @pytest.mark.parametrize("mode", ["upsert", "history"])
 def test_a_small_change_scans_no_whole_table(loader, warehouse, mode):
     fields = {"id": "integer", "at": "integer", "tags": [{"t": "integer"}]}
@@ -264,6 +266,11 @@ def test_a_small_change_scans_no_whole_table(loader, warehouse, mode):
         loader.write(streams, changes[1])
         wait_until(lambda: warehouse.rows(scanned)[0][1] > before[1] and warehouse.value(alone))
         assert warehouse.rows(scanned)[0][0] == before[0]
+    elif warehouse.kind == "mysql":
+        reads = "SHOW GLOBAL STATUS LIKE 'Handler_read%'"
+        before = sum(int(count) for _, count in warehouse.rows(reads))
+        loader.write(streams, changes[1])
+        assert sum(int(count) for _, count in warehouse.rows(reads)) - before < 10_000
     else:
         process = loader.start(streams)
         before = bytes_read(process)

@@ -27,7 +27,9 @@ PACKERS = {
     "gz": gzip.compress,
     "bz2": bz2.compress,
     "xz": lambda data: lzma.compress(data, preset=1),
-    "zst": lambda data: subprocess.run(["zstd"], input=data, capture_output=True, check=True).stdout,
+    "zst": lambda data: subprocess.run(
+        ["zstd"], input=data, capture_output=True, check=True
+    ).stdout,
     "zip": lambda data: zipped({"t.csv": data}),
 }
 

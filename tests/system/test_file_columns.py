@@ -35,7 +35,9 @@ def test_the_next_file_of_another_name_keeps_the_columns(work, sqlite):
     assert sqlite.column("SELECT mail FROM t") == ["jan.csv", "feb.csv"]
 
 
-@pytest.mark.parametrize(("name", "content"), [("t.csv", "a,A\n1,2\n"), ("t.json", {"a": 1, "A": 2})])
+@pytest.mark.parametrize(
+    ("name", "content"), [("t.csv", "a,A\n1,2\n"), ("t.json", {"a": 1, "A": 2})]
+)
 def test_two_spellings_in_one_record_stay_apart(work, sqlite, name, content):
     work.write(name, content)
     for _ in range(2):

@@ -46,7 +46,9 @@ def test_a_run_opens_only_the_new_files(work, destination, extension, row):
     for name in (f"new.{extension}", f"7.{extension}"):
         work.write(f"t/{name}", row.format(5000).replace("13/01", "02/01"))
         accept = ("--accept", "rows_may_repeat", "--strict")
-        opened = opened_during(work.folder / "t", lambda a=accept: copy(work, "t/", destination, *APPEND, *a))
+        opened = opened_during(
+            work.folder / "t", lambda a=accept: copy(work, "t/", destination, *APPEND, *a)
+        )
         assert opened == {name}
 
 
@@ -55,7 +57,10 @@ def test_unopened_files_still_decide_the_types(work, sqlite):
     copy(work, "t/", sqlite.end, *APPEND)
     work.write("t/2.csv", "zip,day\n1.50,01/02/2024\n")
     assert copy(work, "t/", sqlite.end, *APPEND).warnings == []
-    assert sqlite.rows("SELECT zip, day FROM t") == [("00501", "2024-01-13"), ("1.50", "2024-01-02")]
+    assert sqlite.rows("SELECT zip, day FROM t") == [
+        ("00501", "2024-01-13"),
+        ("1.50", "2024-01-02"),
+    ]
 
 
 def test_a_doubt_ends_with_the_file_that_caused_it(work):

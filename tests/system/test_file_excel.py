@@ -124,7 +124,8 @@ def test_a_number_typed_as_text_and_an_error_value(work):
 
 
 @pytest.mark.parametrize(
-    ("text", "kind", "value"), [("1,200.50", "number", 1200.5), ("31.01.2024", "date", "2024-01-31")]
+    ("text", "kind", "value"),
+    [("1,200.50", "number", 1200.5), ("31.01.2024", "date", "2024-01-31")],
 )
 def test_text_cells_that_were_meant_as_values(work, text, kind, value):
     name = book(work, {"t": [["code", "v"], ["1.1", text], ["1.10", None]]})

@@ -39,7 +39,11 @@ def test_rows_as_arrays(work, content, settings):
         ({"a": ["x", "y"], "b": ["p", "q"], "r": ROWS}, {"records_path": "r"}, "it is not clear"),
         ('[["a"],\n[1, 2]]', {}, "line 2: the row has more than the 1 values"),
         ({"tags": ["x", "y"], "r": [["a", "b"]]}, {"records_path": "r"}, "it is not clear"),
-        (lines({"cols": ["a"], "r": [[1]]}, {"cols": ["b"], "r": [[2]]}), {"records_path": "r"}, "it is not clear"),
+        (
+            lines({"cols": ["a"], "r": [[1]]}, {"cols": ["b"], "r": [[2]]}),
+            {"records_path": "r"},
+            "it is not clear",
+        ),
         (["a", "b"], {}, "a record must be a JSON object"),
         ('{"a":1}\n{"a":\n{"a":3}\n', {}, "line 2: invalid JSON: the line ends before its record"),
         ('{"a":1}\n{"a":2}\n{"a":[1,\n\n{"a":3}\n{"a":4}', {}, "line 3: invalid JSON"),
@@ -58,7 +62,9 @@ def test_faults_name_their_line_or_setting(work, content, settings, message):
     ],
 )
 def test_objects_keyed_by_id(work, content, path, records):
-    assert read(work, content, "t.json").warned("keys that look like ids", f"`records_path: {path}`")
+    assert read(work, content, "t.json").warned(
+        "keys that look like ids", f"`records_path: {path}`"
+    )
     reading = read(work, content, "t.json", records_path=json.loads(path))
     assert reading.records == [{"_record_key": f"k{r['n']}", **r} for r in records]
     assert reading.warnings == []

@@ -26,6 +26,7 @@ def numbers_csv(value, rows):
     return "id,value\n" + "".join(f"{i},{value}\n" for i in range(rows))
 
 
+@pytest.mark.requires("concurrency")
 def test_a_reader_sees_the_old_rows_or_the_new(work, warehouse):
     seen = set()
     for value in range(4):
@@ -77,6 +78,7 @@ def test_a_reset_that_races_a_sync_leaves_rows_and_state_in_step(work, warehouse
         assert warehouse.count("users") == 500 * has_state
 
 
+@pytest.mark.requires("concurrency")
 def test_streams_of_one_connection_start_on_separate_machines(work, warehouse):
     names = [f"s{i}" for i in range(4)]
     read = """
@@ -142,8 +144,9 @@ def test_both_ends_work_through_a_transaction_pooler(work, postgres):
         wait_until(lambda: postgres.value(held) == 0)
 
 
-def test_a_thousand_streams_with_interleaved_records(work, warehouse):
-    names = [f"s{i}" for i in range(1000)]
+def test_many_streams_with_interleaved_records(work, warehouse):
+    # Each statement costs these two several times as much, and they have no limit to approach.
+    names = [f"s{i}" for i in range(200 if warehouse.kind in ("mysql", "duckdb") else 1000)]
     read = f"""
         for number in range(3):
             for i in range({len(names)}):
@@ -184,9 +187,10 @@ def test_a_record_of_100_mb_loads(work, warehouse):
 
 
 @measures_memory
-def test_a_million_rows_need_under_100_mb_in_each_process(work, warehouse):
+def test_a_million_rows_need_little_memory_in_each_process(work, warehouse):
     work.write("t.csv", numbers_csv("some text of an ordinary length", 1_000_000))
-    limit = 100 << 20
+    # DuckDB runs inside its connector.
+    limit = (400 if warehouse.kind == "duckdb" else 100) << 20
     work.run(
         *("copy", "t.csv", warehouse.end, "--tables", "typed"),
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, (limit, limit)),

@@ -76,7 +76,8 @@ def test_rows_once_hidden_are_warned_of_until_read(work, source, reader, sqlite,
 def test_only_selected_streams_are_warned_of(work, source, reader, sqlite):
     user, url = reader
     source.execute(f"""
-        CREATE TABLE secret (id int); CREATE VIEW v AS TABLE orders; GRANT SELECT (id) ON v TO {user}
+        CREATE TABLE secret (id int); CREATE VIEW v AS TABLE orders;
+        GRANT SELECT (id) ON v TO {user}
     """)
 
     def warnings(*streams):

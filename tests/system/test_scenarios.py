@@ -28,7 +28,10 @@ def message(line, streams):
 
 
 def for_database(value, database):
-    return value.get(database.kind) if isinstance(value, dict) else value
+    if not isinstance(value, dict):
+        return value
+    [own] = [each for kinds, each in value.items() if database.kind in kinds.split()]
+    return own
 
 
 @pytest.mark.parametrize("steps", SCENARIOS)
@@ -36,7 +39,8 @@ def test_scenario(work, warehouse, steps):
     loader = Loader(work, warehouse)
     streams = {}
     for step in map(dict, steps):
-        if step.pop("only", warehouse.kind) != warehouse.kind:
+        requires, lacks = step.pop("requires", None), step.pop("lacks", None)
+        if (requires and not warehouse.has(requires)) or (lacks and warehouse.has(lacks)):
             continue
         if "streams" in step:
             streams = step.pop("streams")
@@ -65,6 +69,10 @@ def test_scenario(work, warehouse, steps):
         for table, names in step.pop("columns", {}).items():
             fields = [name for name in warehouse.columns(table) if not name.startswith("_airbyte_")]
             assert fields == for_database(names, warehouse)
+        for table, types in step.pop("types", {}).items():
+            columns = warehouse.columns(table).items()
+            fields = [kind for name, kind in columns if not name.startswith("_airbyte_")]
+            assert fields == for_database(types, warehouse)
         if "tables" in step:
             tables = set(warehouse.tables()) - {"_airbyte_state", "_airbyte_layout"}
             assert tables == set(for_database(step.pop("tables"), warehouse))

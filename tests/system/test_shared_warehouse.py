@@ -54,7 +54,7 @@ def test_a_users_column_does_not_take_a_new_field(work, warehouse):
     warehouse.execute("ALTER TABLE t ADD price integer")
     load = (streams("append", price="number"), [record("t", {"id": 3, "price": 19.99})])
     loader.write(*load, error="column 'price', and has one that Culvert did not create")
-    warehouse.execute("ALTER TABLE t RENAME price TO own_price")
+    warehouse.execute("ALTER TABLE t RENAME COLUMN price TO own_price")
     loader.write(*load)
     assert shown(warehouse, "SELECT price FROM t WHERE id = 3") == ["19.99"]
 

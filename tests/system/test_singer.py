@@ -2,15 +2,11 @@
 
 import gzip
 import json
-import sys
-import textwrap
 
 import pytest
 
-from harness.programs import ROOT
 from harness.scripted import scripted_source, stream
 from harness.singer import entry, ids, json_lines, plugin, tap
-from harness.singer_kit import USERS
 
 APPEND = {"read": "incremental", "write": "append", "cursor": "id"}
 

@@ -2,6 +2,7 @@
 
 import pytest
 
+from harness.loading import shown
 from harness.singer import entry, ids, json_lines, plugin, tap
 
 FAMILY = """
@@ -53,7 +54,7 @@ def test_a_time_keeps_its_offset(work, warehouse, value):
     source = tap(work, f"record(opens='{value}')", [entry(schema=schema, key_properties=[])])
     work.connection(source, warehouse.end, strict=True)
     work.run("sync")
-    assert warehouse.column("SELECT CAST(opens AS text) FROM users") == [value]
+    assert shown(warehouse, "SELECT opens FROM users") == [value]
 
 
 def test_one_of_two_streams_with_the_same_name(work, sqlite):

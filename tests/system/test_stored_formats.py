@@ -21,6 +21,7 @@ each_format = pytest.mark.parametrize(
 
 
 @each_format
+@pytest.mark.requires("released")
 def test_a_sync_carries_on(work, warehouse, stored):
     warehouse.execute((stored / f"{warehouse.kind}.sql").read_text())
     loader = Loader(work, warehouse)

@@ -189,7 +189,8 @@ def test_excluded_and_hashed_values_reach_no_table_and_no_log(work, warehouse):
     card = {"type": "object", "properties": {"number": {"type": "string"}, "kind": {}}}
     fields = {"id": "integer", "ssn": "string", "email": "string"}
     fields["cards"] = {"type": "array", "items": card}
-    read = "record(id=1, ssn='sensitive', email='sensitive@x', cards=[{'number': 'sensitive', 'kind': 1}])"
+    cards = [{"number": "sensitive", "kind": 1}]
+    read = f"record(id=1, ssn='sensitive', email='sensitive@x', cards={cards})"
     source = scripted_source(work, read, [stream("users", fields)])
     settings = {"exclude": ["ssn", "cards.number"], "hash": ["email"]}
     work.connection(source.end(), warehouse.end, hash_secret="pepper", defaults=settings)
@@ -235,6 +236,7 @@ def test_commit_every_lets_a_failed_load_resume(work, warehouse):
     assert ids(warehouse) == list(range(1, 11))
 
 
+@pytest.mark.requires("concurrency")
 def test_a_running_sync_keeps_others_out_and_cleans_up_when_stopped(work, warehouse):
     source = scripted_source(work)
     work.connection(source.end(), warehouse.end)

@@ -168,8 +168,10 @@ def test_bundled_database_connectors_pass(work, warehouse):
         "CREATE TABLE t (id integer PRIMARY KEY, at timestamp, amount numeric);"
         "INSERT INTO t VALUES (1, '2024-01-31 09:30:00', 1.5), (2, NULL, NULL)"
     )
-    source = verify(work, f"source-{warehouse.kind}", config=warehouse.config, code=0)
-    assert source["read"]["summary"] == "2 records"
+    source = {}
+    if warehouse.has("source"):
+        source = verify(work, f"source-{warehouse.kind}", config=warehouse.config, code=0)
+        assert source["read"]["summary"] == "2 records"
     for _ in range(2):
         steps = verify(work, f"destination-{warehouse.kind}", config=warehouse.config, code=0)
         assert "write without COMPLETE" in steps

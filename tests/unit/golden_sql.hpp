@@ -7,14 +7,14 @@
 
 #include <gmock/gmock.h>
 
-#include "connectors/load/merge_sql.hpp"
-#include "connectors/normalize/layout_builder.hpp"
+#include "connectors/shared/load/merge_sql.hpp"
+#include "connectors/shared/normalize/layout_builder.hpp"
 #include "support/files.hpp"
 
 namespace culvert {
 
 /// A stream with every type, awkward names, a child table, and a log position of two columns.
-inline StreamPlan awkward_plan(const Dialect& dialect, LoadMode mode) {
+inline LoadPlan awkward_plan(const Dialect& dialect, LoadMode mode) {
   const Field schema = parse_schema(Json::parse(R"({"properties": {
     "id": {"type": "integer"},
     "it's \"`$1`\"": {"type": "string"},
@@ -29,20 +29,20 @@ inline StreamPlan awkward_plan(const Dialect& dialect, LoadMode mode) {
     "_ab_cdc_log_file": {"type": "string"},
     "_ab_cdc_log_pos": {"type": "integer"},
     "_ab_cdc_deleted_at": {"type": "string"}}})"));
-  const StreamSettings settings{.mode = mode,
-                                .incremental = true,
-                                .key = {{"id"}},
-                                .cursor = {"at"},
-                                .position = {{"_ab_cdc_log_file"}, {"_ab_cdc_log_pos"}}};
-  StreamPlan plan{.after = {.target = {"shop", "t"}, .settings = settings}};
-  NamePool names(dialect.traits().max_name_bytes);
+  const LoadSettings settings{.mode = mode,
+                              .incremental = true,
+                              .key = {{"id"}},
+                              .cursor = {"at"},
+                              .position = {{"_ab_cdc_log_file"}, {"_ab_cdc_log_pos"}}};
+  LoadPlan plan{.after = {.target = {"shop", "t"}, .settings = settings}};
+  NamePool names(dialect.traits());
   plan.after.tables =
       build_layout({dialect.traits(), plan.after.target, schema, settings, {}, {}}, names);
   return plan;
 }
 
 inline std::string sql_of(const Dialect& dialect, LoadMode mode) {
-  const StreamPlan plan = awkward_plan(dialect, mode);
+  const LoadPlan plan = awkward_plan(dialect, mode);
   const std::string staging = dialect.staging_table({"shop", "staged"});
   const MergeSql merge(dialect, plan, staging);
   std::string text;

@@ -118,7 +118,7 @@ Stream describe(const StreamInput& input, const Json& config, const StoredFields
 
 Json FileSource::spec() const {
   Json spec = Settings::spec();
-  Capabilities{.rediscover = true}.add_to(spec);
+  Capabilities{.rediscover = true, .standard_input = true}.add_to(spec);
   return spec;
 }
 

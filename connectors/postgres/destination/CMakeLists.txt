@@ -3,7 +3,7 @@ culvert_library(postgres_destination
     copy_binary.cpp
     copy_text.cpp
     postgres_dialect.cpp
-    postgres_session.cpp
+    postgres_warehouse.cpp
     postgres_writer.cpp
     refreeze.cpp
     run_locks.cpp

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <bit>
 #include <limits>
 #include <map>
 
@@ -6,7 +7,6 @@
 #include "connectors/postgres/destination/postgres_dialect.hpp"
 #include "protocol/decimal.hpp"
 #include "protocol/error.hpp"
-#include "protocol/temporal.hpp"
 #include "protocol/text.hpp"
 
 namespace culvert::postgres {
@@ -16,7 +16,7 @@ namespace {
 constexpr std::int64_t epoch_days = 10'957;
 
 /// Appends a value's length and bytes.
-using Encoder = void (*)(ByteBuffer& out, std::string_view text);
+using Encoder = void (*)(ByteBuffer& out, const Cell& cell);
 
 template <typename Integer>
 void put(ByteBuffer& out, Integer value) {
@@ -33,32 +33,39 @@ void put_sized(ByteBuffer& out, Integer value) {
   put(out, value);
 }
 
-void encode_text(ByteBuffer& out, std::string_view text) {
+void encode_text(ByteBuffer& out, const Cell& cell) {
+  const auto text = std::get<std::string_view>(cell);
   put(out, static_cast<std::int32_t>(text.size()));
   out.append(text);
 }
 
-void encode_jsonb(ByteBuffer& out, std::string_view text) {
+void encode_jsonb(ByteBuffer& out, const Cell& cell) {
+  const auto text = std::get<std::string_view>(cell);
   constexpr char version = 1;
   put(out, static_cast<std::int32_t>(text.size() + 1));
   out.append(version);
   out.append(text);
 }
 
-void encode_boolean(ByteBuffer& out, std::string_view text) {
-  put_sized<std::int8_t>(out, text == "true" ? 1 : 0);
+void encode_boolean(ByteBuffer& out, const Cell& cell) {
+  put_sized<std::int8_t>(out, std::get<bool>(cell) ? 1 : 0);
 }
 
 template <typename Integer>
-void encode_integer(ByteBuffer& out, std::string_view text) {
-  const std::optional<std::int64_t> value = parse_integer(text);
-  if (!value || !std::in_range<Integer>(*value)) {
-    throw Error(ErrorKind::data, "{} is beyond the integer type that the source declared", text);
+void encode_integer(ByteBuffer& out, const Cell& cell) {
+  const auto value = std::get<std::int64_t>(cell);
+  if (!std::in_range<Integer>(value)) {
+    throw Error(ErrorKind::data, "{} is beyond the integer type that the source declared", value);
   }
-  put_sized(out, static_cast<Integer>(*value));
+  put_sized(out, static_cast<Integer>(value));
 }
 
-void encode_record_id(ByteBuffer& out, std::string_view text) {
+void encode_double(ByteBuffer& out, const Cell& cell) {
+  put_sized(out, std::bit_cast<std::uint64_t>(std::get<double>(cell)));
+}
+
+void encode_uuid(ByteBuffer& out, const Cell& cell) {
+  const auto text = std::get<std::string_view>(cell);
   const auto nibble = [](char c) { return (c & 0xF) + (c >> 6) * 9; };
   put<std::int32_t>(out, 16);
   char* bytes = out.extend(16);
@@ -70,17 +77,18 @@ void encode_record_id(ByteBuffer& out, std::string_view text) {
 
 /// A date as 32 bits of days, or a timestamp as 64 bits of microseconds.
 template <typename Integer>
-void encode_instant(ByteBuffer& out, std::string_view text) {
+void encode_instant(ByteBuffer& out, const Cell& cell) {
   using Limits = std::numeric_limits<Integer>;
-  const std::optional<Temporal> value = parse_temporal(text);
-  if (!value) return put_sized(out, text == "infinity" ? Limits::max() : Limits::min());
-  std::int64_t count = *value->days - epoch_days;
-  if (sizeof(Integer) == 8) count = count * (nanos_per_day / 1000) + *value->nanos / 1000;
+  const auto value = std::get<Moment>(cell);
+  if (value.is_infinite()) return put_sized(out, value.days > 0 ? Limits::max() : Limits::min());
+  std::int64_t count = value.days - epoch_days;
+  if (sizeof(Integer) == 8) count = count * Moment::micros_per_day + value.micros;
   put_sized(out, static_cast<Integer>(count));
 }
 
 /// Four 16-bit fields (count, weight of the first digit, sign, scale), then digits to base 10,000.
-void encode_numeric(ByteBuffer& out, std::string_view text) {
+void encode_numeric(ByteBuffer& out, const Cell& cell) {
+  const auto text = std::get<std::string_view>(cell);
   const NumberParts number = split_number(text);
   const std::int64_t size = std::ssize(number.whole) + std::ssize(number.fraction);
   const auto digit = [&](std::int64_t i) {
@@ -109,13 +117,15 @@ void encode_numeric(ByteBuffer& out, std::string_view text) {
 
 /// Null unless the column's cells are sure to be spelt as the type's encoder expects.
 Encoder encoder_for(const Column& column) {
-  if (column.part == Part::ab_id) return encode_record_id;
+  if (column.part == Part::ab_id || column.type.form == LogicalType::Form::uuid) return encode_uuid;
+  if (column.type.form == LogicalType::Form::bytes) return encode_text;
   static const std::map<std::pair<ValueType, std::string>, Encoder> encoders{
       {{ValueType::boolean, "boolean"}, encode_boolean},
       {{ValueType::integer, "smallint"}, encode_integer<std::int16_t>},
       {{ValueType::integer, "integer"}, encode_integer<std::int32_t>},
       {{ValueType::integer, "bigint"}, encode_integer<std::int64_t>},
       {{ValueType::number, "numeric"}, encode_numeric},
+      {{ValueType::number, "double precision"}, encode_double},
       {{ValueType::text, "text"}, encode_text},
       {{ValueType::text, "character"}, encode_text},
       {{ValueType::text, "character varying"}, encode_text},
@@ -125,35 +135,13 @@ Encoder encoder_for(const Column& column) {
       {{ValueType::json, "json"}, encode_text},
       {{ValueType::json, "jsonb"}, encode_jsonb},
   };
-  const auto found = encoders.find({column.type, base_type(column)});
+  const auto found = encoders.find({column.type.kind, base_type(column)});
   return found == encoders.end() ? nullptr : found->second;
 }
 
-/// One column of the rows.
-class Field {
- public:
-  Field(Encoder encoder, bool repeats) : encoder_(encoder), repeats_(repeats) {}
-
-  void encode(ByteBuffer& out, std::string_view text) {
-    if (!repeats_) return encoder_(out, text);
-    if (last_bytes_.size() == 0 || text != last_text_) {
-      last_bytes_.truncate(0);
-      encoder_(last_bytes_, text);
-      last_text_ = text;
-    }
-    out.append(last_bytes_.view());
-  }
-
- private:
-  Encoder encoder_;
-  bool repeats_;  ///< Row after row has the same value, which is then encoded once.
-  std::string last_text_;
-  ByteBuffer last_bytes_;
-};
-
 class BinaryFormat final : public CopyFormat {
  public:
-  explicit BinaryFormat(std::vector<Field> fields) : fields_(std::move(fields)) {}
+  explicit BinaryFormat(std::vector<Encoder> encoders) : encoders_(std::move(encoders)) {}
 
   std::string_view name() const override { return "binary"; }
   /// The signature, no flags, and no extension.
@@ -162,29 +150,28 @@ class BinaryFormat final : public CopyFormat {
   void encode(const RowBatch& batch, ByteBuffer& out) override {
     RowBatch::Reader cells(batch);
     for (std::size_t row = 0; row < batch.rows(); ++row) {
-      put(out, static_cast<std::int16_t>(fields_.size()));
-      for (Field& field : fields_) {
+      put(out, static_cast<std::int16_t>(encoders_.size()));
+      for (const Encoder encoder : encoders_) {
         const Cell cell = cells.next();
-        cell ? field.encode(out, *cell) : put<std::int32_t>(out, -1);
+        is_null(cell) ? put<std::int32_t>(out, -1) : encoder(out, cell);
       }
     }
   }
 
  private:
-  std::vector<Field> fields_;
+  std::vector<Encoder> encoders_;
 };
 
 }  // namespace
 
 std::unique_ptr<CopyFormat> binary_format(const std::vector<Column>& columns) {
-  std::vector<Field> fields;
+  std::vector<Encoder> encoders;
   for (const Column& column : columns) {
     const Encoder encoder = encoder_for(column);
     if (encoder == nullptr) return nullptr;
-    fields.emplace_back(encoder,
-                        column.part == Part::emitted_at || column.part == Part::normalized_at);
+    encoders.push_back(encoder);
   }
-  return std::make_unique<BinaryFormat>(std::move(fields));
+  return std::make_unique<BinaryFormat>(std::move(encoders));
 }
 
 }  // namespace culvert::postgres

@@ -4,8 +4,8 @@
 #include <string_view>
 #include <vector>
 
-#include "connectors/normalize/row_batch.hpp"
-#include "connectors/normalize/table_layout.hpp"
+#include "connectors/shared/normalize/row_batch.hpp"
+#include "protocol/table_layout.hpp"
 
 namespace culvert::postgres {
 

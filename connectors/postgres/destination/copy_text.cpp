@@ -7,9 +7,9 @@
 namespace culvert::postgres {
 namespace {
 
-std::string bytea_input(std::string_view base64) {
+std::string bytea_input(std::string_view bytes) {
   std::string text = "\\x";
-  append_hex(text, decode_base64(base64));
+  append_hex(text, bytes);
   return text;
 }
 
@@ -20,8 +20,8 @@ class TextFormat final : public CopyFormat {
       const std::string type = base_type(column);
       const bool is_array = type.ends_with("[]");
       const std::string element = is_array ? type.substr(0, type.size() - 2) : type;
-      kinds_.push_back({is_array, element == "bytea", element == "json" || element == "jsonb",
-                        element == "box" ? ';' : ','});
+      kinds_.push_back({column.type, is_array, element == "bytea",
+                        element == "json" || element == "jsonb", element == "box" ? ';' : ','});
     }
   }
 
@@ -33,7 +33,7 @@ class TextFormat final : public CopyFormat {
     for (std::size_t row = 0; row < batch.rows(); ++row) {
       for (const Kind& kind : kinds_) {
         const Cell cell = cells.next();
-        cell ? append_escaped(out, input_text(*cell, kind)) : out.append("\\N");
+        is_null(cell) ? out.append("\\N") : append_escaped(out, input_text(cell, kind));
         out.append(&kind == &kinds_.back() ? '\n' : '\t');
       }
     }
@@ -41,14 +41,19 @@ class TextFormat final : public CopyFormat {
 
  private:
   struct Kind {
+    LogicalType type;
     bool is_array;
     bool is_bytea;
     bool is_json;
     char delimiter;
   };
 
-  std::string_view input_text(std::string_view cell, const Kind& kind) {
-    if (!kind.is_array) return kind.is_bytea ? input_ = bytea_input(cell) : cell;
+  std::string_view input_text(const Cell& typed, const Kind& kind) {
+    if (!std::holds_alternative<std::string_view>(typed))
+      return input_ = to_text(typed, kind.type.kind);
+    const std::string_view cell = std::get<std::string_view>(typed);
+    if (kind.type.form == LogicalType::Form::bytes) return input_ = bytea_input(cell);
+    if (!kind.is_array) return kind.is_bytea ? input_ = bytea_input(decode_base64(cell)) : cell;
     const JsonSlice value = scan_json(cell);
     // A string is the literal itself, for arrays that JSON cannot describe.
     if (value.kind != JsonKind::array) return value.value(unescaped_);
@@ -71,7 +76,7 @@ class TextFormat final : public CopyFormat {
         append_array(item, kind);
       } else {
         const std::string_view text = item.value(unescaped_);
-        kind.is_bytea ? append_element(bytea_input(text)) : append_element(text);
+        kind.is_bytea ? append_element(bytea_input(decode_base64(text))) : append_element(text);
       }
     }
     input_ += '}';

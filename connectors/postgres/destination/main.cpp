@@ -1,5 +1,5 @@
-#include "connectors/load/database_destination.hpp"
-#include "connectors/postgres/destination/postgres_session.hpp"
+#include "connectors/postgres/destination/postgres_warehouse.hpp"
+#include "connectors/shared/load/database_destination.hpp"
 
 namespace culvert::postgres {
 namespace {
@@ -27,8 +27,10 @@ class PostgresDestination final : public DatabaseDestination {
     })";
   }
 
-  std::unique_ptr<Session> open(const Json& config, Intent /*intent*/) const override {
-    return open_session(Server::from_config(config), config["schema"].text());
+  Capabilities own_capabilities() const override { return {.dbt = true}; }
+
+  std::unique_ptr<Warehouse> open(const Json& config, Intent /*intent*/) const override {
+    return open_warehouse(Server::from_config(config), config["schema"].text());
   }
 };
 

@@ -30,17 +30,58 @@ bool is_type_name(std::string_view type) {
          });
 }
 
-bool is_digest(const Column& column) {
-  return column.part == Part::hash || column.part == Part::parent_hash ||
-         column.part == Part::unique_key || column.part == Part::unique_key_scd;
+/// With its modifiers.
+std::string full_type(const Column& column) {
+  if (!column.native.empty()) return column.native;
+  const LogicalType& type = column.type;
+  using Form = LogicalType::Form;
+  constexpr int max_length = 10 << 20;
+  if (type.form == Form::floating) return "double precision";
+  if (type.form == Form::bytes) return "bytea";
+  if (type.form == Form::uuid) return "uuid";
+  if (type.is_decimal()) return fmt::format("numeric({},{})", type.precision, type.scale);
+  if (type.bits > 0) return type.bits == 16 ? "smallint" : "integer";
+  if (type.length == 0 || type.length > max_length) return std::string(type_names[type.kind]);
+  return fmt::format("character varying({})", type.length);
+}
+
+/// A native type stands in for the logical one: its values come from a column of that type.
+void defer_to_native_type(Column& column) {
+  if (column.native.empty()) return;
+  column.type = {column.type.kind};
+  if (column.native == "json" || column.native == "jsonb") {
+    column.type.form = LogicalType::Form::document;
+  } else if (column.type.kind == ValueType::number &&
+             (column.native == "real" || column.native == "double precision")) {
+    column.type.form = LogicalType::Form::floating;
+  }
+}
+
+DatabaseTraits database_traits(int server_version, int money_digits) {
+  const auto choose_type = [money_digits](Column& column) {
+    defer_to_native_type(column);
+    // We write money in hundredths, and this database would show them as other units.
+    if (money_digits != 2 && (column.native == "money" || column.native == "money[]"))
+      column.native.clear();
+  };
+  return {.name = "PostgreSQL",
+          .system = "postgres",
+          .max_name_bytes = 63,
+          .max_columns = 1600,
+          .default_schema = "public",
+          .reserved_columns = {"tableoid", "xmin", "cmin", "xmax", "cmax", "ctid"},
+          .values = {.exact_infinity = server_version >= 14'00'00},
+          .choose_type = choose_type,
+          .adjust_fields = [](std::vector<Column>& fields) {
+            std::ranges::for_each(fields, defer_to_native_type);
+          }};
 }
 
 }  // namespace
 
 std::string base_type(const Column& column) {
   if (column.part == Part::ab_id) return "uuid";
-  if (column.native.empty()) return std::string(type_names[column.type]);
-  std::string type = column.native;
+  std::string type = full_type(column);
   const std::size_t open = type.find('(');
   const std::size_t close = type.find_first_not_of("0123456789,-", open + 1);
   if (open != std::string::npos && close != std::string::npos && type[close] == ')') {
@@ -49,23 +90,15 @@ std::string base_type(const Column& column) {
   return type;
 }
 
-PostgresDialect::PostgresDialect(int money_digits)
-    : traits_{.name = "PostgreSQL",
-              .system = "postgres",
-              .max_name_bytes = 63,
-              .max_columns = 1600,
-              .default_schema = "public",
-              .reserved_columns = {"tableoid", "xmin", "cmin", "xmax", "cmax", "ctid"},
-              .nanoseconds = false} {
-  // We write money in hundredths, and this database would show them as other units.
-  if (money_digits != 2) traits_.unfit_native_types = {"money", "money[]"};
-}
+PostgresDialect::PostgresDialect(int server_version, int money_digits)
+    : Dialect(database_traits(server_version, money_digits),
+              {.transactional_ddl = true, .adopts_staging = true}) {}
 
 std::string PostgresDialect::column_type(const Column& column) const {
   // Sorting and indexing hex digits by a language's rules is several times slower.
-  if (is_digest(column)) return R"(text COLLATE "C")";
-  std::string base = base_type(column);
-  if (column.native.empty()) return base;
+  if (column.is_digest()) return R"(text COLLATE "C")";
+  if (column.native.empty()) return column.part == Part::ab_id ? "uuid" : full_type(column);
+  const std::string base = base_type(column);
   if (!is_type_name(base.ends_with("[]") ? base.substr(0, base.size() - 2) : base)) {
     throw Error(ErrorKind::configuration,
                 "the source gives '{}' as the PostgreSQL type of '{}', which is not the name of a "
@@ -75,32 +108,14 @@ std::string PostgresDialect::column_type(const Column& column) const {
   return column.native;
 }
 
-std::string PostgresDialect::table(const TableName& name) const {
-  return quote_identifier(name.schema) + "." + quote_identifier(name.name);
-}
-
-std::string PostgresDialect::staging_table(const TableName& name) const { return table(name); }
-
 std::string PostgresDialect::work_table(const std::string& name) const {
   return "pg_temp." + quote_identifier(name);
-}
-
-std::string PostgresDialect::create_index(const std::string& name, const TableName& table,
-                                          const std::string& column, bool unique) const {
-  return fmt::format("CREATE {}INDEX {} ON {} ({})", unique ? "UNIQUE " : "",
-                     quote_identifier(name), this->table(table), quote_identifier(column));
 }
 
 std::vector<std::string> PostgresDialect::prepare_work_table(const std::string& name,
                                                              const std::string& columns) const {
   return {fmt::format("CREATE TEMP TABLE IF NOT EXISTS {} ({}) ON COMMIT DROP; TRUNCATE {}",
                       quote_identifier(name), columns, work_table(name))};
-}
-
-std::string PostgresDialect::any_type() const { return "text"; }
-
-std::string PostgresDialect::from_any(const std::string& expression, const Column& column) const {
-  return fmt::format("CAST({} AS {})", expression, column_type(column));
 }
 
 std::string PostgresDialect::comparable(const Column& column) const {
@@ -111,12 +126,12 @@ std::string PostgresDialect::comparable(const Column& column) const {
 
 std::string PostgresDialect::widened_value(const Column& from, const Column& to) const {
   std::string value = quote_identifier(from.name);
-  if (from.native == "bytea")
+  if (base_type(from) == "bytea")
     value = fmt::format("replace(encode({}, 'base64'), chr(10), '')", value);
   if (from.native == "money") value += "::numeric";
-  if (to.type == ValueType::json) return fmt::format("to_jsonb({})", value);
+  if (to.type.kind == ValueType::json) return fmt::format("to_jsonb({})", value);
   // Through JSON, which spells dates and times in ISO 8601.
-  if (to.type == ValueType::text) return fmt::format("to_jsonb({}) #>> '{{}}'", value);
+  if (to.type.kind == ValueType::text) return fmt::format("to_jsonb({}) #>> '{{}}'", value);
   // Through text: a direct cast of a real to numeric keeps only six digits.
   return from_any(value + "::text", to);
 }

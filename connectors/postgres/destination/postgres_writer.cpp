@@ -19,27 +19,40 @@ void PostgresWriter::create(const StagingTable& table) {
                   connection_->quote_literal(mark_)));
 }
 
-void PostgresWriter::start(const StagingTable& table) {
+void PostgresWriter::load(const StagingTable& table, const NextBatch& next) {
   std::unique_ptr<CopyFormat> format = binary_format(table.columns);
   if (!format) format = text_format(table.columns);
-  connection_->execute(fmt::format("{}{}COPY {} FROM STDIN (FORMAT {})",
-                                   begin_statement(*connection_), asynchronous,
-                                   dialect_.staging_table(table.name), format->name()));
-  format_ = std::move(format);
-  encoded_.truncate(0);
-  encoded_.append(format_->header());
-}
-
-void PostgresWriter::write(const RowBatch& batch) {
-  format_->encode(batch, encoded_);
-  for (std::size_t at = 0; at < encoded_.size(); at += max_message_bytes) {
-    connection_->put_copy_data(encoded_.view().substr(at, max_message_bytes));
+  try {
+    connection_->execute(fmt::format("{}{}COPY {} FROM STDIN (FORMAT {})",
+                                     begin_statement(*connection_), asynchronous,
+                                     dialect_.staging_table(table.name), format->name()));
+    send_rows(*format, next);
+    end_copy();
+    connection_->execute("COMMIT");
+  } catch (const Error&) {
+    roll_back(*connection_);
+    throw;
   }
-  encoded_.truncate(0);
 }
 
-void PostgresWriter::finish() {
-  format_.reset();
+void PostgresWriter::send_rows(CopyFormat& format, const NextBatch& next) {
+  ByteBuffer encoded;
+  encoded.append(format.header());
+  try {
+    while (const RowBatch* batch = next()) {
+      format.encode(*batch, encoded);
+      for (std::size_t at = 0; at < encoded.size(); at += max_message_bytes) {
+        connection_->put_copy_data(encoded.view().substr(at, max_message_bytes));
+      }
+      encoded.truncate(0);
+    }
+  } catch (const Error&) {
+    connection_->abort_copy();
+    throw;
+  }
+}
+
+void PostgresWriter::end_copy() {
   try {
     connection_->end_copy();
   } catch (const ServerError& error) {
@@ -49,12 +62,6 @@ void PostgresWriter::finish() {
                 "{}. Choose fewer fields with `columns:` or `exclude:`, or set `tables: raw`",
                 error.what());
   }
-  connection_->execute("COMMIT");
-}
-
-void PostgresWriter::abort() noexcept {
-  if (std::exchange(format_, nullptr)) connection_->abort_copy();
-  roll_back(*connection_);
 }
 
 std::string begin_statement(const Connection& connection) {

@@ -2,9 +2,9 @@
 
 #include <memory>
 
-#include "connectors/load/session.hpp"
 #include "connectors/postgres/connection.hpp"
 #include "connectors/postgres/destination/copy_format.hpp"
+#include "connectors/shared/load/warehouse.hpp"
 
 namespace culvert::postgres {
 
@@ -16,17 +16,15 @@ class PostgresWriter final : public BulkWriter {
       : connection_(std::move(connection)), dialect_(dialect), mark_(std::move(mark)) {}
 
   void create(const StagingTable& table) override;
-  void start(const StagingTable& table) override;
-  void write(const RowBatch& batch) override;
-  void finish() override;
-  void abort() noexcept override;
+  void load(const StagingTable& table, const NextBatch& next) override;
 
  private:
+  void send_rows(CopyFormat& format, const NextBatch& next);
+  void end_copy();
+
   std::shared_ptr<Connection> connection_;
   const Dialect& dialect_;
   std::string mark_;
-  std::unique_ptr<CopyFormat> format_;  ///< Set while a COPY is open.
-  ByteBuffer encoded_;
 };
 
 /// Starts a transaction under settings that the server's, the role's and a pooler's cannot upset.

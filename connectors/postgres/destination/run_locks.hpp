@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "connectors/normalize/table_layout.hpp"
 #include "connectors/postgres/connection.hpp"
+#include "protocol/table_layout.hpp"
 
 namespace culvert::postgres {
 

@@ -19,7 +19,7 @@ std::string copy_sql(const postgres::Connection& connection, const Relation& rel
     clauses = range->clauses(cursor, connection.quote_literal(range->value.value_or("")) + cast,
                              connection.quote_literal(range->lower) + cast);
   }
-  for (const extract::Column& column : table.columns) {
+  for (const extract::SourceColumn& column : table.columns) {
     columns.push_back("t." + quote_identifier(column.name));
   }
   return fmt::format("COPY (SELECT {} FROM {} t{}) TO STDOUT", join(columns, ", "),
@@ -38,7 +38,7 @@ CopyRows::CopyRows(postgres::Connection& connection, const Relation& relation,
                    const extract::Table& table, const extract::CursorRange* range,
                    std::int64_t next_transaction)
     : connection_(connection), next_transaction_(next_transaction) {
-  for (const extract::Column& column : table.columns) {
+  for (const extract::SourceColumn& column : table.columns) {
     members_.push_back(
         {extract::member_prefix(column.name), relation.attributes.at(column.name).encoding});
   }

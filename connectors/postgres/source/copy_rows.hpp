@@ -4,9 +4,9 @@
 #include <string_view>
 #include <vector>
 
-#include "connectors/extract/database.hpp"
 #include "connectors/postgres/connection.hpp"
 #include "connectors/postgres/source/relation.hpp"
+#include "connectors/shared/extract/database.hpp"
 
 namespace culvert::postgres_source {
 

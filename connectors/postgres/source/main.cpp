@@ -1,11 +1,11 @@
 #include <algorithm>
 
-#include "connectors/extract/read.hpp"
 #include "connectors/postgres/source/cdc/capture.hpp"
 #include "connectors/postgres/source/cdc/setup.hpp"
 #include "connectors/postgres/source/snapshot.hpp"
 #include "connectors/sdk/config.hpp"
 #include "connectors/sdk/connector.hpp"
+#include "connectors/shared/extract/read.hpp"
 
 namespace culvert::postgres_source {
 namespace {

@@ -68,7 +68,7 @@ void note_heirs(Relation& relation, const Json& heirs) {
 }
 
 Relation read_relation(const SqlRow& row) {
-  Relation relation{.table = {.id = {*row[2], *row[1]}},
+  Relation relation{.table = {.id = {*row[2], *row[1]}, .has_plain_text = has_plain_text},
                     .last_attribute = to_integer(row[11]),
                     .oid = to_oid(row[0]),
                     .kind = row[3]->at(0),

@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "connectors/extract/table.hpp"
 #include "connectors/postgres/connection.hpp"
 #include "connectors/postgres/source/types.hpp"
+#include "connectors/shared/extract/table.hpp"
 
 namespace culvert::postgres_source {
 

@@ -126,7 +126,8 @@ std::unique_ptr<extract::Rows> Snapshot::scan(const extract::Table& table,
                                     next_transaction_);
 }
 
-std::int64_t Snapshot::count_nulls(const extract::Table& table, const extract::Column& column) {
+std::int64_t Snapshot::count_nulls(const extract::Table& table,
+                                   const extract::SourceColumn& column) {
   recover();
   return to_integer(connection_.query(fmt::format("SELECT count(*) FROM {} WHERE {} IS NULL",
                                                   relation(table.id).sql_own_rows(),

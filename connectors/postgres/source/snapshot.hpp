@@ -3,9 +3,9 @@
 #include <string>
 #include <vector>
 
-#include "connectors/extract/database.hpp"
 #include "connectors/postgres/connection.hpp"
 #include "connectors/postgres/source/relation.hpp"
+#include "connectors/shared/extract/database.hpp"
 
 namespace culvert::postgres_source {
 
@@ -31,7 +31,8 @@ class Snapshot : public extract::Database {
   extract::Table describe(const ConfiguredStream& stream) override;
   std::unique_ptr<extract::Rows> scan(const extract::Table& table,
                                       const extract::CursorRange* range) override;
-  std::int64_t count_nulls(const extract::Table& table, const extract::Column& column) override;
+  std::int64_t count_nulls(const extract::Table& table,
+                           const extract::SourceColumn& column) override;
   std::optional<extract::Horizon> horizon(const extract::Table& table) override;
   bool has_row_before(const extract::Table& table, const extract::Horizon& horizon) override;
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "connectors/extract/table.hpp"
+#include "connectors/shared/extract/table.hpp"
 #include "protocol/decimal.hpp"
 
 namespace culvert::postgres_source {
@@ -59,6 +59,27 @@ Type scalar_type(const std::string& name, const std::string& spelled) {
   return type;
 }
 
+/// `name` is a built-in type as format_type() spells it, such as "numeric(10,2)".
+LogicalType logical_type(ValueType kind, const std::string& name) {
+  using Form = LogicalType::Form;
+  if (name == "smallint" || name == "integer")
+    return {.kind = kind, .bits = name == "integer" ? 32 : 16};
+  if (name == "real" || name == "double precision") return {kind, Form::floating};
+  if (name == "money") return LogicalType::decimal(19, 2);
+  if (name == "uuid") return {kind, Form::uuid};
+  if (name == "json" || name == "jsonb") return {kind, Form::document};
+
+  const std::size_t open = name.find('(');
+  if (open == std::string::npos || !name.ends_with(')')) return {kind};
+  const std::vector<std::string> sizes = split(name.substr(open + 1, name.size() - open - 2), ',');
+  const int size = static_cast<int>(to_integer(sizes[0]));
+  if (name.starts_with("character")) return {.kind = kind, .length = size};
+  if (kind != ValueType::number) return {kind};
+  // From version 15 the scale can be negative, or greater than the precision.
+  const int scale = static_cast<int>(to_integer(sizes.back()));
+  return LogicalType::decimal(std::max({size, size - scale, scale}), std::max(scale, 0));
+}
+
 Type array_of(const Type& element, char delimiter) {
   Type array{.encoding = element.encoding,
              .value_type = ValueType::json,
@@ -80,12 +101,26 @@ std::int64_t to_integer(const SqlValue& text) {
   return parse_integer(text.value_or("")).value_or(0);
 }
 
+bool has_plain_text(std::string_view sql_type) {
+  constexpr std::array plain{"smallint",  "integer", "bigint", "numeric",  "text",
+                             "character", "uuid",    "time",   "timestamp"};
+  const std::string_view word = sql_type.substr(0, sql_type.find_first_of(" ("));
+  const bool padded = word == "character" && !sql_type.starts_with("character varying");
+  return std::ranges::count(plain, word) > 0 && !padded && sql_type.find("[]") == sql_type.npos;
+}
+
 Json Type::schema(const std::string& declared) const {
   Json schema = encoding.kind == Kind::bytea ? extract::binary_schema() : schema_of(value_type);
   if (encoding.array_delimiter != '\0') {
     schema = Json::object({{"type", Json::array({"null", "array", "string"})}});
   }
-  if (!native.empty()) set_native_type(schema, "postgres", built_in ? declared : native);
+  if (native.empty()) return schema;
+  const std::string& name = built_in ? declared : native;
+  set_native_type(schema, "postgres", name);
+  // A length counts the characters of the database's own encoding.
+  if (encoding.charset == nullptr || value_type != ValueType::text) {
+    set_logical_type(schema, logical_type(value_type, name));
+  }
   return schema;
 }
 

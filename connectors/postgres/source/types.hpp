@@ -35,6 +35,9 @@ struct Type {
   Json schema(const std::string& declared) const;
 };
 
+/// For extract::Table.
+bool has_plain_text(std::string_view sql_type);
+
 /// Looks each type up once.
 class TypeCatalog {
  public:

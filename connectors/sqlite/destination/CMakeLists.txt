@@ -1,4 +1,4 @@
 culvert_library(sqlite_destination
-  SOURCES sqlite_dialect.cpp sqlite_session.cpp sqlite_writer.cpp
+  SOURCES sqlite_dialect.cpp sqlite_warehouse.cpp sqlite_writer.cpp
   PUBLIC culvert::load culvert::sqlite_client)
 culvert_program(culvert-destination-sqlite main.cpp culvert::sqlite_destination)

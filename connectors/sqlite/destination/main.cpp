@@ -1,5 +1,5 @@
-#include "connectors/load/database_destination.hpp"
-#include "connectors/sqlite/destination/sqlite_session.hpp"
+#include "connectors/shared/load/database_destination.hpp"
+#include "connectors/sqlite/destination/sqlite_warehouse.hpp"
 
 namespace culvert::sqlite {
 namespace {
@@ -19,10 +19,10 @@ class SqliteDestination final : public DatabaseDestination {
     })";
   }
 
-  std::unique_ptr<Session> open(const Json& config, Intent intent) const override {
+  std::unique_ptr<Warehouse> open(const Json& config, Intent intent) const override {
     // Long enough for another run to finalize a large load into the same file.
     const LockWait wait = LockWait::from_config(config, std::chrono::minutes(10));
-    return open_session(config["path"].text(), intent == Intent::write, wait);
+    return open_warehouse(config["path"].text(), intent == Intent::write, wait);
   }
 };
 

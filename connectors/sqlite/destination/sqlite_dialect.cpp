@@ -6,18 +6,32 @@
 
 namespace culvert::sqlite {
 
-const DatabaseTraits& SqliteDialect::traits() const {
-  // SQLite has no limit on names; this one keeps them readable.
-  static const DatabaseTraits traits{.name = "SQLite",
-                                     .max_name_bytes = 255,
-                                     .max_columns = 2000,
-                                     .reserved_table_prefix = "sqlite_",
-                                     .exact_numbers = false};
-  return traits;
+namespace {
+
+using Form = LogicalType::Form;
+
+/// SQLite's columns have no sizes.
+void choose_type(Column& column) {
+  const Form form = column.type.form;
+  column.type = {column.type.kind,
+                 form == Form::bytes || form == Form::document ? form : Form::plain};
 }
 
+}  // namespace
+
+SqliteDialect::SqliteDialect()
+    : Dialect({.name = "SQLite",
+               // SQLite has no limit on names; this one keeps them readable.
+               .max_name_bytes = 255,
+               .max_columns = 2000,
+               .reserved_table_prefix = "sqlite_",
+               .values = {.exact_numbers = false, .nan = false, .times_as_text = true},
+               .choose_type = choose_type},
+              {.transactional_ddl = true}) {}
+
 std::string SqliteDialect::column_type(const Column& column) const {
-  switch (column.type) {
+  if (column.type.form == Form::bytes) return "BLOB";
+  switch (column.type.kind) {
     case ValueType::boolean: return "BOOLEAN";
     case ValueType::integer: return "INTEGER";
     case ValueType::number: return "NUMERIC";
@@ -40,10 +54,9 @@ std::string SqliteDialect::work_table(const std::string& name) const {
 }
 
 std::string SqliteDialect::create_index(const std::string& name, const TableName& table,
-                                        const std::string& column, bool unique) const {
+                                        const std::vector<Column>& columns, bool unique) const {
   return fmt::format("CREATE {}INDEX main.{} ON {} ({})", unique ? "UNIQUE " : "",
-                     quote_identifier(name), quote_identifier(table.name),
-                     quote_identifier(column));
+                     quote_identifier(name), quote_identifier(table.name), column_list(columns));
 }
 
 std::vector<std::string> SqliteDialect::prepare_work_table(const std::string& name,
@@ -75,18 +88,19 @@ std::string SqliteDialect::with_column_type(const std::string& create_table, con
 
 std::string SqliteDialect::widened_value(const Column& from, const Column& to) {
   std::string value = quote_identifier(from.name);
-  if (from.type == ValueType::boolean) return fmt::format("iif({}, 'true', 'false')", value);
-  if (from.type == ValueType::integer || from.type == ValueType::number) {
-    if (to.type == ValueType::number) return value;
+  if (from.type.form == Form::bytes) value = fmt::format("base64({})", value);
+  if (from.type.kind == ValueType::boolean) return fmt::format("iif({}, 'true', 'false')", value);
+  if (from.type.kind == ValueType::integer || from.type.kind == ValueType::number) {
+    if (to.type.kind == ValueType::number) return value;
     // A cast to text keeps only fifteen digits.
     return fmt::format(
         "CASE WHEN abs({0} * 1.0) = 9e999 THEN '{1}' || iif({0} < 0, '-', '') || 'Infinity{1}' "
         "WHEN typeof({0}) = 'real' THEN quote({0}) ELSE CAST({0} AS TEXT) END",
-        value, to.type == ValueType::json ? "\"" : "");
+        value, to.type.kind == ValueType::json ? "\"" : "");
   }
-  if (to.type == ValueType::json) return fmt::format("json_quote({})", value);
-  if (to.type == ValueType::text) return value;
-  const char* midnight = to.type == ValueType::timestamp_tz ? "T00:00:00+00:00" : "T00:00:00";
+  if (to.type.kind == ValueType::json) return fmt::format("json_quote({})", value);
+  if (to.type.kind == ValueType::text) return value;
+  const char* midnight = to.type.kind == ValueType::timestamp_tz ? "T00:00:00+00:00" : "T00:00:00";
   return fmt::format(
       "CASE WHEN {0} LIKE '%infinity' THEN {0} WHEN {0} LIKE '% BC' THEN replace({0}, ' ', '{1} ') "
       "ELSE {0} || '{1}' END",

@@ -1,18 +1,19 @@
 #pragma once
 
-#include "connectors/load/dialect.hpp"
+#include "connectors/shared/load/dialect.hpp"
 
 namespace culvert::sqlite {
 
 class SqliteDialect final : public Dialect {
  public:
-  const DatabaseTraits& traits() const override;
+  SqliteDialect();
+
   std::string column_type(const Column& column) const override;
   std::string table(const TableName& name) const override;
   std::string staging_table(const TableName& name) const override;
   std::string work_table(const std::string& name) const override;
   std::string create_index(const std::string& name, const TableName& table,
-                           const std::string& column, bool unique) const override;
+                           const std::vector<Column>& columns, bool unique) const override;
   std::vector<std::string> prepare_work_table(const std::string& name,
                                               const std::string& columns) const override;
   std::string any_type() const override;
@@ -21,7 +22,8 @@ class SqliteDialect final : public Dialect {
   /// A CREATE TABLE statement of ours, with one column's type changed; empty if it lacks `from`.
   std::string with_column_type(const std::string& create_table, const Column& from,
                                const Column& to) const;
-  /// A stored value of `from`, as a load would store it in the wider `to`.
+  /// A stored value of `from`, as a load would store it in the wider `to`. It may call
+  /// base64(), which the caller must define.
   static std::string widened_value(const Column& from, const Column& to);
 };
 

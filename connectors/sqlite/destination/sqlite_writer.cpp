@@ -1,62 +1,52 @@
 #include "connectors/sqlite/destination/sqlite_writer.hpp"
 
-#include <charconv>
-
-#include "protocol/decimal.hpp"
-
 namespace culvert::sqlite {
 namespace {
 
-void bind_cell(SqliteStatement& insert, int index, ValueType type, const Cell& cell) {
-  if (!cell) {
-    insert.bind_null(index);
-  } else if (type == ValueType::boolean) {
-    insert.bind_integer(index, *cell == "true" ? 1 : 0);
-  } else if (type != ValueType::integer && type != ValueType::number) {
-    insert.bind_text(index, *cell);
-  } else if (const auto integer = parse_integer(*cell)) {
+void bind_cell(SqliteStatement& insert, int index, const Column& column, const Cell& cell) {
+  if (const auto* text = std::get_if<std::string_view>(&cell)) {
+    if (column.type.form == LogicalType::Form::bytes) return insert.bind_blob(index, *text);
+    insert.bind_text(index, *text);
+  } else if (const auto* integer = std::get_if<std::int64_t>(&cell)) {
     insert.bind_integer(index, *integer);
+  } else if (const auto* real = std::get_if<double>(&cell)) {
+    insert.bind_real(index, *real);
+  } else if (const auto* flag = std::get_if<bool>(&cell)) {
+    insert.bind_integer(index, *flag ? 1 : 0);
   } else {
-    // SQLite's own conversion can miss the nearest double.
-    double real = 0;
-    std::from_chars(cell->begin(), cell->end(), real);
-    insert.bind_real(index, real);
+    insert.bind_null(index);
+  }
+}
+
+void insert_rows(SqliteStatement& insert, const std::vector<Column>& columns,
+                 const RowBatch& batch) {
+  RowBatch::Reader cells(batch);
+  for (std::size_t row = 0; row < batch.rows(); ++row) {
+    int index = 0;
+    for (const Column& column : columns) bind_cell(insert, ++index, column, cells.next());
+    insert.step();
   }
 }
 
 }  // namespace
 
 void SqliteWriter::create(const StagingTable& table) {
-  database_.execute(fmt::format("CREATE TABLE {} ({})", dialect_.staging_table(table.name),
-                                dialect_.column_definitions(table.columns)));
+  database_.execute(dialect_.create_table(dialect_.staging_table(table.name), table.columns));
 }
 
-void SqliteWriter::start(const StagingTable& table) {
-  table_ = &table;
-  database_.execute("BEGIN");
+void SqliteWriter::load(const StagingTable& table, const NextBatch& next) {
   const std::vector<std::string> marks(table.columns.size(), "?");
-  insert_.emplace(database_, fmt::format("INSERT INTO {} VALUES ({})",
-                                         dialect_.staging_table(table.name), join(marks, ",")));
-}
-
-void SqliteWriter::write(const RowBatch& batch) {
-  RowBatch::Reader cells(batch);
-  for (std::size_t row = 0; row < batch.rows(); ++row) {
-    int index = 0;
-    for (const Column& column : table_->columns)
-      bind_cell(*insert_, ++index, column.type, cells.next());
-    insert_->step();
+  try {
+    database_.execute("BEGIN");
+    SqliteStatement insert(
+        database_, fmt::format("INSERT INTO {} VALUES ({})", dialect_.staging_table(table.name),
+                               join(marks, ",")));
+    while (const RowBatch* batch = next()) insert_rows(insert, table.columns, *batch);
+    database_.execute("COMMIT");
+  } catch (const Error&) {
+    roll_back(database_);
+    throw;
   }
-}
-
-void SqliteWriter::finish() {
-  insert_.reset();
-  database_.execute("COMMIT");
-}
-
-void SqliteWriter::abort() noexcept {
-  insert_.reset();
-  roll_back(database_);
 }
 
 void roll_back(SqliteDatabase& database) noexcept {

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "connectors/load/session.hpp"
+#include "connectors/shared/load/warehouse.hpp"
 #include "support/sqlite.hpp"
 
 namespace culvert::sqlite {
@@ -14,16 +14,11 @@ class SqliteWriter final : public BulkWriter {
       : database_(database), dialect_(dialect) {}
 
   void create(const StagingTable& table) override;
-  void start(const StagingTable& table) override;
-  void write(const RowBatch& batch) override;
-  void finish() override;
-  void abort() noexcept override;
+  void load(const StagingTable& table, const NextBatch& next) override;
 
  private:
   SqliteDatabase& database_;
   const Dialect& dialect_;
-  const StagingTable* table_ = nullptr;
-  std::optional<SqliteStatement> insert_;
 };
 
 /// Does nothing outside a transaction.

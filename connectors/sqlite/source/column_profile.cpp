@@ -1,13 +1,36 @@
 #include "connectors/sqlite/source/column_profile.hpp"
 
 #include <array>
+#include <cmath>
 
+#include "protocol/decimal.hpp"
 #include "protocol/temporal.hpp"
 
 namespace culvert::sqlite_source {
+namespace {
+
+/// A float for REAL and the like, and a decimal for NUMERIC(10,2) or DECIMAL(10,2).
+LogicalType declared_number(const std::string& declared_type) {
+  const std::string name = replace_all(ascii_lower(declared_type), " ", "");
+  if (name.starts_with("real") || name.starts_with("floa") || name.starts_with("doub")) {
+    return {ValueType::number, LogicalType::Form::floating};
+  }
+  const std::size_t open = name.find('(');
+  if (open == std::string::npos || !name.ends_with(')')) return {ValueType::number};
+  const std::vector<std::string> sizes = split(name.substr(open + 1, name.size() - open - 2), ',');
+  const Json declared = Json::object({{"kind", "decimal"},
+                                      {"precision", parse_integer(sizes[0])},
+                                      {"scale", sizes.size() > 1 ? parse_integer(sizes[1]) : 0}});
+  return LogicalType::from_json(ValueType::number, declared);
+}
+
+}  // namespace
 
 ColumnProfile::ColumnProfile(const std::string& declared_type, bool is_cursor)
-    : declared_(declared_kind(declared_type)), is_cursor_(is_cursor) {}
+    : declared_(declared_kind(declared_type)),
+      is_cursor_(is_cursor),
+      number_type_(declared_ == real ? declared_number(declared_type)
+                                     : LogicalType{ValueType::number}) {}
 
 unsigned ColumnProfile::declared_kind(const std::string& declared_type) {
   // The first match wins, as in SQLite's own rules for affinity.
@@ -37,8 +60,12 @@ void ColumnProfile::observe(const SqliteStatement& row, int index) {
   switch (row.storage(index)) {
     case SqliteStatement::Storage::integer:
       seen_ |= declared_ == flag && (row.integer(index) & ~1) == 0 ? flag : integer;
+      observe_digits(static_cast<double>(row.integer(index)));
       break;
-    case SqliteStatement::Storage::real: seen_ |= real; break;
+    case SqliteStatement::Storage::real:
+      seen_ |= real;
+      observe_digits(row.real(index));
+      break;
     case SqliteStatement::Storage::text:
       if (is_cursor_) observe_spelling(row.text(index));
       seen_ |=
@@ -47,6 +74,14 @@ void ColumnProfile::observe(const SqliteStatement& row, int index) {
     case SqliteStatement::Storage::blob: seen_ |= blob; break;
     case SqliteStatement::Storage::null: break;
   }
+}
+
+void ColumnProfile::observe_digits(double value) {
+  if (!number_type_.is_decimal()) return;
+  const double unit = std::pow(10, number_type_.scale);
+  const bool fits = std::abs(value) < std::pow(10, number_type_.precision - number_type_.scale) &&
+                    std::round(value * unit) / unit == value;
+  if (!fits) number_type_ = {ValueType::number};
 }
 
 ColumnProfile::Kind ColumnProfile::kind_of_text(std::string_view value) const {
@@ -65,7 +100,7 @@ void ColumnProfile::observe_spelling(std::string_view value) {
   spelling_ = spelling;
 }
 
-void ColumnProfile::apply_to(extract::Column& column) const {
+void ColumnProfile::apply_to(extract::SourceColumn& column) const {
   constexpr unsigned numbers = flag | integer | real;
   constexpr unsigned times = date | local_time | instant;
   // The declared kind stays as a lower bound, so that a type does not swing with the values.
@@ -90,6 +125,7 @@ void ColumnProfile::apply_to(extract::Column& column) const {
     break;
   }
   column.schema = only(blob) ? extract::binary_schema() : schema_of(column.type);
+  if (column.type == ValueType::number) set_logical_type(column.schema, number_type_);
 
   // SQLite sorts every number before any text, so one text would hide all later numbers.
   const bool mixed = !only(numbers) && !only(times | text) && !only(blob);

@@ -5,7 +5,7 @@
 #include <string>
 #include <utility>
 
-#include "connectors/extract/table.hpp"
+#include "connectors/shared/extract/table.hpp"
 #include "support/sqlite.hpp"
 
 namespace culvert::sqlite_source {
@@ -18,7 +18,7 @@ class ColumnProfile {
 
   void observe(const SqliteStatement& row, int index);
   /// Sets the column's type, schema and fitness as a cursor.
-  void apply_to(extract::Column& column) const;
+  void apply_to(extract::SourceColumn& column) const;
 
  private:
   /// Bits, one for each kind of value.
@@ -37,9 +37,12 @@ class ColumnProfile {
   Kind kind_of_text(std::string_view value) const;
 
   void observe_spelling(std::string_view value);
+  void observe_digits(double value);
 
   unsigned declared_;
   bool is_cursor_;
+  /// What the declaration says of a number, for as long as every value agrees.
+  LogicalType number_type_;
   unsigned seen_ = 0;
   /// Of the first text that is a timestamp: what stands between its date and time, and its offset.
   std::optional<std::pair<bool, int>> spelling_;

@@ -1,6 +1,6 @@
-#include "connectors/extract/read.hpp"
 #include "connectors/sdk/config.hpp"
 #include "connectors/sdk/connector.hpp"
+#include "connectors/shared/extract/read.hpp"
 #include "connectors/sqlite/source/snapshot.hpp"
 
 namespace culvert::sqlite_source {

@@ -33,13 +33,14 @@ Snapshot::Snapshot(const Json& config)
 
 Catalog Snapshot::discover() {
   Catalog catalog;
+  const bool blocks_writers = database_.query("PRAGMA journal_mode").at(0).at(0) != "wal";
   for (const auto& [name, relation] : relations_) {
     extract::Table table{.id = {name}};
     const bool named_only = !relation.ordinary || extract::is_bookkeeping_table(name);
     try {
       table = declared_table(name);
-      std::vector<extract::Column*> columns;
-      for (extract::Column& column : table.columns) columns.push_back(&column);
+      std::vector<extract::SourceColumn*> columns;
+      for (extract::SourceColumn& column : table.columns) columns.push_back(&column);
       profile(name, columns, named_only ? sampled_rows : all_rows);
     } catch (const Error& error) {
       // What needs a dropped table, or its own program's module or function, stops no other.
@@ -47,6 +48,12 @@ Catalog Snapshot::discover() {
                .hints = {.problem = fmt::format("it cannot be read: {}", error.what())}};
     }
     table.hints.named_only = named_only;
+    if (blocks_writers) {
+      table.hints.blocks_file = path_;
+      table.hints.unblock_advice =
+          "SQLite cannot commit to a file that is being read. To allow that, run in it: PRAGMA "
+          "journal_mode = WAL;";
+    }
     catalog.streams.push_back(table.to_stream());
   }
   return catalog;
@@ -65,8 +72,8 @@ extract::Table Snapshot::describe(const ConfiguredStream& stream) {
   table.id = stream.id();
   // Types stay as discovered, which saves a pass. A cursor's must hold for the rows read now.
   const Json& properties = stream.stream.json_schema["properties"];
-  std::vector<extract::Column*> unknown;
-  for (extract::Column& column : table.columns) {
+  std::vector<extract::SourceColumn*> unknown;
+  for (extract::SourceColumn& column : table.columns) {
     column.schema = properties[column.name];
     column.type = parse_schema(column.schema).type;
     if (!properties.is_object() ||
@@ -86,7 +93,8 @@ std::unique_ptr<extract::Rows> Snapshot::scan(const extract::Table& table,
   return std::make_unique<TableRows>(database_, table, range, relations_[table.id.name].has_rowid);
 }
 
-std::int64_t Snapshot::count_nulls(const extract::Table& table, const extract::Column& column) {
+std::int64_t Snapshot::count_nulls(const extract::Table& table,
+                                   const extract::SourceColumn& column) {
   return integer(fmt::format("SELECT count(*) FROM {} WHERE {} IS NULL",
                              quote_identifier(table.id.name), quote_identifier(column.name)));
 }
@@ -113,12 +121,12 @@ extract::Table Snapshot::declared_table(const std::string& name) {
   return table;
 }
 
-void Snapshot::profile(const std::string& table, const std::vector<extract::Column*>& columns,
+void Snapshot::profile(const std::string& table, const std::vector<extract::SourceColumn*>& columns,
                        std::int64_t row_limit, const FieldPath& cursor) {
   if (columns.empty()) return;
   std::vector<std::string> names;
   std::vector<ColumnProfile> profiles;
-  for (const extract::Column* column : columns) {
+  for (const extract::SourceColumn* column : columns) {
     names.push_back(quote_identifier(column->name));
     profiles.emplace_back(column->sql_type, cursor == FieldPath{column->name});
   }

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "connectors/extract/database.hpp"
+#include "connectors/shared/extract/database.hpp"
 #include "support/sqlite.hpp"
 
 namespace culvert::sqlite_source {
@@ -21,7 +21,8 @@ class Snapshot : public extract::Database {
   extract::Table describe(const ConfiguredStream& stream) override;
   std::unique_ptr<extract::Rows> scan(const extract::Table& table,
                                       const extract::CursorRange* range) override;
-  std::int64_t count_nulls(const extract::Table& table, const extract::Column& column) override;
+  std::int64_t count_nulls(const extract::Table& table,
+                           const extract::SourceColumn& column) override;
   std::optional<extract::Horizon> horizon(const extract::Table& table) override;
 
  private:
@@ -32,7 +33,7 @@ class Snapshot : public extract::Database {
 
   /// Without the columns' types.
   extract::Table declared_table(const std::string& name);
-  void profile(const std::string& table, const std::vector<extract::Column*>& columns,
+  void profile(const std::string& table, const std::vector<extract::SourceColumn*>& columns,
                std::int64_t row_limit, const FieldPath& cursor = {});
   std::int64_t integer(const std::string& sql);
 

@@ -40,7 +40,8 @@ SqlValue instant_key(std::string_view text) {
 std::string select_sql(const extract::Table& table, const extract::CursorRange* range,
                        bool has_rowid) {
   std::string sql = "SELECT ";
-  for (const extract::Column& column : table.columns) sql += quote_identifier(column.name) + ", ";
+  for (const extract::SourceColumn& column : table.columns)
+    sql += quote_identifier(column.name) + ", ";
   const std::string from = " FROM " + quote_identifier(table.id.name);
   if (range == nullptr) return sql + "0" + from;
 
@@ -75,7 +76,7 @@ void TableRows::define_functions(SqliteDatabase& database) {
 TableRows::TableRows(SqliteDatabase& database, const extract::Table& table,
                      const extract::CursorRange* range, bool has_rowid)
     : statement_(database, select_sql(table, range, has_rowid)) {
-  for (const extract::Column& column : table.columns) {
+  for (const extract::SourceColumn& column : table.columns) {
     members_.push_back({extract::member_prefix(column.name), column.type,
                         column.schema.contains("contentEncoding")});
   }

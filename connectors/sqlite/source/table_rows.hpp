@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "connectors/extract/database.hpp"
+#include "connectors/shared/extract/database.hpp"
 #include "support/sqlite.hpp"
 
 namespace culvert::sqlite_source {

@@ -17,6 +17,8 @@ ROUTES = {
     "csv-postgres": "CSV to PostgreSQL",
     "postgres-postgres": "PostgreSQL to PostgreSQL",
     "csv-sqlite": "CSV to SQLite",
+    "csv-mysql": "CSV to MariaDB",
+    "csv-duckdb": "CSV to DuckDB",
 }
 
 

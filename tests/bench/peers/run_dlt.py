@@ -21,6 +21,11 @@ else:
 
 if target.startswith("sqlite"):
     destination, dataset = dlt.destinations.sqlalchemy(target), "main"
+elif target.startswith("duckdb"):
+    destination, dataset = dlt.destinations.duckdb(target.removeprefix("duckdb:///")), "main"
+elif target.startswith("mysql"):
+    url = target.replace("mysql:", "mysql+pymysql:")
+    destination, dataset = dlt.destinations.sqlalchemy(url), target.rpartition("/")[2]
 else:
     destination, dataset = dlt.destinations.postgres(target), "public"
 

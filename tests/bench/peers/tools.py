@@ -39,11 +39,14 @@ class Job:
 
     @property
     def target_url(self):
-        return f"sqlite:///{self.target.path}" if self.target.kind == "sqlite" else self.target.end
+        is_file = self.target.server is None
+        return f"{self.target.kind}:///{self.target.path}" if is_file else self.target.end
 
     @property
     def target_table(self):
-        return "orders" if self.target.kind == "sqlite" else "public.orders"
+        if self.target.kind == "mysql":
+            return f"{self.target.name}.orders"
+        return "public.orders" if self.target.kind == "postgres" else "orders"
 
     def write(self, name, text):
         (self.lab.folder / name).write_text(text)
@@ -62,10 +65,14 @@ def sling(job):
         if job.from_csv
         else ["--src-conn", f"{job.source}?sslmode=disable", "--src-stream", "public.orders"]
     )
-    target = f"sqlite://{job.target.path}" if job.target.kind == "sqlite" else None
+    target = {
+        "sqlite": job.target_url.replace("///", "//", 1),
+        "postgres": f"{job.target.end}?sslmode=disable",
+        "mysql": job.target.end.replace("mysql:", "mariadb:") + "?allow_all_files=true",
+    }[job.target.kind]
     return "SLING_DIRECT_INSERT=true " + shlex.join(
         [str(binary), "run", *source, "--mode", "full-refresh", "--tgt-object", job.target_table]
-        + ["--tgt-conn", target or f"{job.target.end}?sslmode=disable"]
+        + ["--tgt-conn", target]
     )
 
 
@@ -144,7 +151,7 @@ class Peer:
 PEERS = {
     "sling": Peer(
         sling,
-        {"csv-postgres": 1, "postgres-postgres": 1, "csv-sqlite": 10},
+        {"csv-postgres": 1, "postgres-postgres": 1, "csv-sqlite": 10, "csv-mysql": 10},
         {"sling": ["sling-linux-amd64==1.4.11"]},
     ),
     "ingestr": Peer(
@@ -154,12 +161,19 @@ PEERS = {
     ),
     "dlt": Peer(
         dlt,
-        {"csv-postgres": 1, "postgres-postgres": 1, "csv-sqlite": 1},
+        {
+            "csv-postgres": 1,
+            "postgres-postgres": 1,
+            "csv-sqlite": 1,
+            "csv-mysql": 10,
+            "csv-duckdb": 1,
+        },
         {
             "dlt": [
-                "dlt[postgres,sql-database,parquet,sqlalchemy]==1.31.0",
+                "dlt[postgres,sql-database,parquet,sqlalchemy,duckdb]==1.31.0",
                 "adbc-driver-postgresql==1.13.0",
                 "adbc-driver-sqlite==1.13.0",
+                "pymysql==1.1.1",
                 "connectorx==0.4.6",
                 "pyarrow==27.0.0",
             ]

@@ -3,7 +3,7 @@
 #include <cstdint>
 
 #include "orchestrator/connection/connection_file.hpp"
-#include "orchestrator/terminal/secrets.hpp"
+#include "orchestrator/events/secrets.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace culvert::orchestrator;

@@ -1,4 +1,4 @@
-#include "connectors/extract/ties.hpp"
+#include "connectors/shared/extract/ties.hpp"
 
 #include <gmock/gmock.h>
 

@@ -1,17 +1,18 @@
 #include <gmock/gmock.h>
 
-#include "connectors/normalize/cast.hpp"
-#include "connectors/normalize/hash_text.hpp"
-#include "connectors/normalize/names.hpp"
-#include "connectors/normalize/record_ids.hpp"
+#include "connectors/shared/normalize/cast.hpp"
+#include "connectors/shared/normalize/column_types.hpp"
+#include "connectors/shared/normalize/hash_text.hpp"
+#include "connectors/shared/normalize/names.hpp"
+#include "connectors/shared/normalize/record_ids.hpp"
 #include "support/digest.hpp"
 
 namespace culvert {
 namespace {
 
-std::string hash_of(std::initializer_list<Cell> values) {
+std::string hash_of(std::initializer_list<std::optional<std::string_view>> values) {
   HashText text;
-  for (const Cell& value : values) value ? text.add(*value) : text.add_null();
+  for (const auto& value : values) value ? text.add(*value) : text.add_null();
   return std::string(text.finish());
 }
 
@@ -34,8 +35,8 @@ TEST(HashText, EscapesLongValuesAsShortOnes) {
 }
 
 TEST(Caster, HashesBeforeItFits) {
-  const DatabaseTraits coarse{.exact_numbers = false, .nanoseconds = false};
-  const DatabaseTraits exact;
+  const ValueLimits coarse{.exact_numbers = false, .nan = false};
+  const ValueLimits exact{.times_as_text = true};
   const std::vector<std::pair<ValueType, const char*>> values{
       {ValueType::number, "0.12345678901234567890"},
       {ValueType::number, "1e400"},
@@ -44,21 +45,81 @@ TEST(Caster, HashesBeforeItFits) {
   for (const auto& [type, json] : values) {
     Caster lossy(coarse);
     Caster lossless(exact);
-    const Cast fitted = lossy.cast(scan_json(json), {.type = type});
-    const Cast whole = lossless.cast(scan_json(json), {.type = type});
+    const Cast fitted = lossy.cast(scan_json(json), {.type = {type}});
+    const Cast whole = lossless.cast(scan_json(json), {.type = {type}});
     EXPECT_TRUE(fitted.change && !whole.change) << json;
     EXPECT_EQ(fitted.hashed, whole.hashed);
   }
 }
 
+/// What is stored for a JSON value, with "!" if it was changed.
+std::string cast_to(const LogicalType& type, const char* json) {
+  Caster caster({});
+  const Cast cast = caster.cast(scan_json(json), {.type = type});
+  return (is_null(cast.stored) ? "NULL" : to_text(cast.stored, type.kind)) +
+         (cast.change ? "!" : "");
+}
+
+TEST(Caster, NotesWhatALogicalTypeHasNoRoomFor) {
+  const LogicalType price = LogicalType::decimal(4, 2);
+  EXPECT_EQ(cast_to(price, "-99.990"), "-99.99");
+  EXPECT_EQ(cast_to(price, "1.239"), "1.23!");
+  EXPECT_EQ(cast_to(price, "1e2"), "NULL!");
+  EXPECT_EQ(cast_to(LogicalType::decimal(2, 2), "0.25"), "0.25");
+  EXPECT_EQ(cast_to(LogicalType::decimal(2, 0), "12.5"), "12!");
+  EXPECT_EQ(cast_to({.kind = ValueType::integer, .bits = 16}, "-32768"), "-32768");
+  EXPECT_EQ(cast_to({.kind = ValueType::integer, .bits = 16}, "32768"), "NULL!");
+  EXPECT_EQ(cast_to({.length = 2}, R"("éé")"), "éé");
+  EXPECT_EQ(cast_to({.length = 2}, R"("abc")"), "NULL!");
+  EXPECT_EQ(cast_to({.form = LogicalType::Form::bytes}, R"("QQ")"), "NULL!");
+  EXPECT_EQ(cast_to({.form = LogicalType::Form::uuid}, R"("123")"), "NULL!");
+  EXPECT_EQ(cast_to({ValueType::number, LogicalType::Form::floating}, "9007199254740993"),
+            "9007199254740992!");
+}
+
+TEST(RowBatch, GivesBackEachKindOfCell) {
+  const std::vector<Cell> cells{{},  true,         std::int64_t{-5},
+                                0.5, Moment{3, 4}, std::string_view("a\0b", 3)};
+  RowBatch batch;
+  for (const Cell& cell : cells) batch.add(cell);
+  RowBatch::Reader reader(batch);
+  for (const Cell& cell : cells) EXPECT_EQ(reader.next(), cell);
+}
+
+/// In a database with decimals of up to 38 digits.
+LogicalType widened(const LogicalType& stored, const LogicalType& declared) {
+  Column column{.type = stored};
+  widen_type(column, {.type = declared.kind, .logical = declared.to_json()},
+             {.max_digits = 38, .default_scale = 18});
+  return column.type;
+}
+
+TEST(ColumnTypes, NeverTakeDigitsFromStoredValues) {
+  const auto decimal = LogicalType::decimal;
+  const LogicalType floating{ValueType::number, LogicalType::Form::floating};
+  EXPECT_EQ(widened(decimal(10, 2), decimal(6, 4)), decimal(12, 4));
+  EXPECT_EQ(widened(decimal(10, 2), {ValueType::number}), decimal(38, 18));
+  EXPECT_EQ(widened(decimal(38, 0), decimal(10, 2)), decimal(38, 0));
+  EXPECT_EQ(widened(decimal(38, 30), decimal(20, 0)), decimal(38, 30));
+  EXPECT_EQ(widened({ValueType::integer}, decimal(3, 2)), decimal(21, 2));
+  EXPECT_EQ(widened({ValueType::integer}, floating), decimal(38, 18));
+  EXPECT_EQ(widened(floating, decimal(3, 2)), floating);
+}
+
+TEST(ColumnTypes, KeepWhatStoredHashesDependOn) {
+  const LogicalType document{ValueType::json, LogicalType::Form::document};
+  EXPECT_EQ(widened({ValueType::json}, document), LogicalType{ValueType::json});
+  EXPECT_EQ(widened(document, {ValueType::json}), document);
+}
+
 TEST(Names, KeepLettersOfAnyScript) {
-  EXPECT_EQ(table_name_for("Übersicht 2024/顧客€"), "übersicht_2024_顧客_");
-  EXPECT_EQ(column_name_for("UserId"), "userid");
-  EXPECT_EQ(column_name_for("User Id"), "User Id");
+  EXPECT_EQ(table_name_for("Übersicht 2024/顧客€", {}), "übersicht_2024_顧客_");
+  EXPECT_EQ(column_name_for("UserId", {}), "userid");
+  EXPECT_EQ(column_name_for("User Id", {}), "User Id");
 }
 
 TEST(Names, StayWithinTheLimitAndApart) {
-  NamePool pool(12);
+  NamePool pool({.max_name_bytes = 12});
   EXPECT_EQ(pool.take("a b", "1"), "a b");
   EXPECT_EQ(pool.take("A B", "2"), "A B_c81e72");
   EXPECT_THAT(pool.take("A B", "2"), testing::MatchesRegex("A B_[0-9a-f]{6}"));

@@ -1,10 +1,10 @@
 #include <gmock/gmock.h>
 
 #include "orchestrator/cli/progress.hpp"
+#include "orchestrator/cli/terminal.hpp"
+#include "orchestrator/events/secrets.hpp"
 #include "orchestrator/run/checkpoint_tracker.hpp"
 #include "orchestrator/run/run_outcome.hpp"
-#include "orchestrator/terminal/format.hpp"
-#include "orchestrator/terminal/secrets.hpp"
 #include "tests/unit/orchestrator/plans.hpp"
 
 namespace culvert::orchestrator {

@@ -4,7 +4,9 @@
 namespace culvert::postgres {
 namespace {
 
-TEST(PostgresDialect, WritesTheGoldenSql) { expect_golden_sql(PostgresDialect(2), "postgres"); }
+TEST(PostgresDialect, WritesTheGoldenSql) {
+  expect_golden_sql(PostgresDialect(15'00'00, 2), "postgres");
+}
 
 }  // namespace
 }  // namespace culvert::postgres

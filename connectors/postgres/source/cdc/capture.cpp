@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <memory>
 
-#include "connectors/extract/read.hpp"
 #include "connectors/postgres/source/cdc/log_reader.hpp"
 #include "connectors/postgres/source/cdc/slot.hpp"
 #include "connectors/postgres/source/snapshot.hpp"
+#include "connectors/shared/extract/read.hpp"
 
 namespace culvert::postgres_source::cdc {
 namespace {

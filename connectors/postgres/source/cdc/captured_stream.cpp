@@ -1,7 +1,7 @@
 #include "connectors/postgres/source/cdc/captured_stream.hpp"
 
-#include "connectors/extract/read.hpp"
 #include "connectors/postgres/source/cdc/rewrites.hpp"
+#include "connectors/shared/extract/read.hpp"
 
 namespace culvert::postgres_source::cdc {
 

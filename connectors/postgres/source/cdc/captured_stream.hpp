@@ -5,11 +5,11 @@
 #include <set>
 #include <string>
 
-#include "connectors/extract/database.hpp"
-#include "connectors/extract/standing_warnings.hpp"
 #include "connectors/postgres/source/cdc/change_writer.hpp"
 #include "connectors/postgres/source/cdc/publication.hpp"
 #include "connectors/postgres/source/cdc/stream_state.hpp"
+#include "connectors/shared/extract/database.hpp"
+#include "connectors/shared/extract/standing_warnings.hpp"
 
 namespace culvert::postgres_source::cdc {
 

@@ -107,7 +107,7 @@ void read_root(CapturedTable& table, const SqlRow& row) {
 
 void leave_out_unlogged_columns(Relation& relation, bool keeps_stored) {
   std::vector<std::string> generated;
-  std::erase_if(relation.table.columns, [&](const extract::Column& column) {
+  std::erase_if(relation.table.columns, [&](const extract::SourceColumn& column) {
     const char kind = relation.attributes.at(column.name).generated;
     if (kind == '\0' || (kind == 's' && keeps_stored)) return column.name.starts_with(cdc_prefix);
     generated.push_back(column.name);

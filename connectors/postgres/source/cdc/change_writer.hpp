@@ -6,10 +6,10 @@
 #include <string>
 #include <vector>
 
-#include "connectors/extract/table.hpp"
 #include "connectors/postgres/source/cdc/pgoutput.hpp"
 #include "connectors/postgres/source/cdc/stream_state.hpp"
 #include "connectors/sdk/emitter.hpp"
+#include "connectors/shared/extract/table.hpp"
 
 namespace culvert::postgres_source::cdc {
 

@@ -2,7 +2,7 @@
 
 #include <charconv>
 
-#include "connectors/extract/table.hpp"
+#include "connectors/shared/extract/table.hpp"
 #include "protocol/temporal.hpp"
 
 namespace culvert::postgres_source::cdc {

@@ -1,8 +1,8 @@
 #include "connectors/postgres/source/cdc/setup.hpp"
 
-#include "connectors/extract/read.hpp"
 #include "connectors/postgres/source/cdc/publication.hpp"
 #include "connectors/postgres/source/cdc/slot.hpp"
+#include "connectors/shared/extract/read.hpp"
 
 namespace culvert::postgres_source::cdc {
 

@@ -1,6 +1,6 @@
 #include "connectors/postgres/source/cdc/shared_state.hpp"
 
-#include "connectors/extract/read.hpp"
+#include "connectors/shared/extract/read.hpp"
 
 namespace culvert::postgres_source::cdc {
 namespace {

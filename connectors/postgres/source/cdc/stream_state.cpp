@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "connectors/extract/column_history.hpp"
+#include "connectors/shared/extract/column_history.hpp"
 
 namespace culvert::postgres_source::cdc {
 namespace {
@@ -71,7 +71,7 @@ std::vector<Lapse> StreamState::lapses(const CapturedTable& now, const Publicati
   for (const auto& [name, value] : facts) {
     if (!present.contains(name) || present.at(name) != value) found.push_back(lapse_of_fact(name));
   }
-  for (const extract::Column& column : now.relation.table.columns) {
+  for (const extract::SourceColumn& column : now.relation.table.columns) {
     const std::string change = column_change(column, now, rewritten);
     if (!change.empty()) found.push_back({fmt::format("the column '{}' {}", column.name, change)});
   }
@@ -85,8 +85,8 @@ std::vector<Lapse> StreamState::lapses(const CapturedTable& now, const Publicati
   return found;
 }
 
-std::string StreamState::column_change(const extract::Column& column, const CapturedTable& now,
-                                       bool rewritten) const {
+std::string StreamState::column_change(const extract::SourceColumn& column,
+                                       const CapturedTable& now, bool rewritten) const {
   if (const Json& before = columns[column.name]; !before.is_null()) {
     const bool retyped = before["number"].integer() == column.mark.number &&
                          before["type"].integer() != column.mark.type;
@@ -128,7 +128,7 @@ bool StreamState::understands(const std::vector<std::string>& logged,
       names.size() <= in_order.size() &&
       std::equal(names.begin(), names.end(), in_order.begin(),
                  [](const std::string& name, const auto& entry) { return name == entry.second; });
-  return std::ranges::all_of(relation.table.columns, [&](const extract::Column& column) {
+  return std::ranges::all_of(relation.table.columns, [&](const extract::SourceColumn& column) {
     const Json& before = columns[column.name];
     if (before.is_null()) return is_earlier_table;
     // A column that no ALTER has touched has had its name all along.

@@ -60,7 +60,7 @@ struct StreamState {
   Json to_json() const;
 
  private:
-  std::string column_change(const extract::Column& column, const CapturedTable& now,
+  std::string column_change(const extract::SourceColumn& column, const CapturedTable& now,
                             bool rewritten) const;
 };
 

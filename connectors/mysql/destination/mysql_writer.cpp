@@ -1,0 +1,174 @@
+#include "connectors/mysql/destination/mysql_writer.hpp"
+
+#include <charconv>
+#include <future>
+#include <mutex>
+
+#include "protocol/temporal.hpp"
+
+namespace culvert::mysql {
+namespace {
+
+/// Longer statements are no faster, and cost both sides memory.
+constexpr std::size_t insert_bytes = std::size_t{1} << 20;
+
+/// Spells cells as the server reads them, with no quotes around.
+class CellEncoder {
+ public:
+  void append(ByteBuffer& out, const Cell& cell, ValueType kind) {
+    if (const auto* text = std::get_if<std::string_view>(&cell)) {
+      end_at(out, escape(out.extend(2 * text->size()), *text));
+    } else if (const auto* integer = std::get_if<std::int64_t>(&cell)) {
+      char* const start = out.extend(max_integer_bytes);
+      end_at(out, std::to_chars(start, start + max_integer_bytes, *integer).ptr);
+    } else if (const auto* moment = std::get_if<Moment>(&cell)) {
+      Temporal value;
+      if (kind != ValueType::time) value.days = moment->days;
+      if (kind != ValueType::date) value.nanos = moment->micros * 1000;
+      append_temporal(scratch_.erase(), value);
+      out.append(scratch_);
+    } else if (const auto* flag = std::get_if<bool>(&cell)) {
+      out.append(*flag ? '1' : '0');
+    } else {
+      out.append(to_text(cell, kind));
+    }
+  }
+
+  void append_line(ByteBuffer& out, RowBatch::Reader& cells, const std::vector<Column>& columns) {
+    for (const Column& column : columns) {
+      const Cell cell = cells.next();
+      is_null(cell) ? out.append("\\N") : append(out, cell, column.type.kind);
+      out.append(&column == &columns.back() ? '\n' : '\t');
+    }
+  }
+
+  void append_tuple(ByteBuffer& out, RowBatch::Reader& cells, const std::vector<Column>& columns) {
+    for (const Column& column : columns) {
+      out.append(&column == &columns.front() ? '(' : ',');
+      const Cell cell = cells.next();
+      if (is_null(cell)) {
+        out.append("NULL");
+        continue;
+      }
+      out.append(column.type.form == LogicalType::Form::bytes ? "_binary'" : "'");
+      append(out, cell, column.type.kind);
+      out.append('\'');
+    }
+    out.append(')');
+  }
+
+ private:
+  static constexpr std::size_t max_integer_bytes = 20;
+
+  static void end_at(ByteBuffer& out, const char* end) {
+    out.truncate(static_cast<std::size_t>(end - out.data()));
+  }
+
+  std::string scratch_;
+};
+
+/// LOAD DATA LOCAL cuts, zeroes and skips with nothing but a warning, even in strict mode.
+void require_exact(Connection& connection, std::int64_t stored_rows, std::size_t sent_rows) {
+  const std::string warning = connection.first_warning(Connection::Warnings::all);
+  if (warning.empty() && std::cmp_equal(stored_rows, sent_rows)) return;
+  throw Error(
+      ErrorKind::data,
+      "{} did not store the rows as they were sent: {}. Correct the record, or exclude the field",
+      connection.product(),
+      warning.empty() ? fmt::format("it took {} of {}", stored_rows, sent_rows) : warning);
+}
+
+/// Deals the batches of one load to the LOAD DATA statements that run side by side.
+class Dealer {
+ public:
+  Dealer(const StagingTable& table, const NextBatch& next) : table_(table), next_(next) {}
+
+  /// Runs one statement until no batch is left. `on_batch` is called before it asks for each.
+  void load(Connection& connection, const std::string& statement,
+            const std::function<void()>& on_batch) {
+    ByteBuffer lines;
+    std::size_t rows = 0;
+    const std::int64_t stored = connection.load_data(statement, [&] {
+      on_batch();
+      lines.truncate(0);
+      rows += encode_next(lines);
+      return lines.view();
+    });
+    require_exact(connection, stored, rows);
+  }
+
+ private:
+  std::size_t encode_next(ByteBuffer& lines) {
+    const std::lock_guard lock(mutex_);
+    const RowBatch* const batch = next_();
+    if (batch == nullptr) return 0;
+    RowBatch::Reader cells(*batch);
+    for (std::size_t row = 0; row < batch->rows(); ++row)
+      encoder_.append_line(lines, cells, table_.columns);
+    return batch->rows();
+  }
+
+  const StagingTable& table_;
+  const NextBatch& next_;
+  CellEncoder encoder_;
+  std::mutex mutex_;
+};
+
+}  // namespace
+
+void MysqlWriter::create(const StagingTable& table) {
+  connection_->execute(
+      dialect_.create_table(dialect_.table(table.name), table.columns) + " COMMENT = $1", {mark_});
+}
+
+void MysqlWriter::load(const StagingTable& table, const NextBatch& next) {
+  if (connection_->allows_load_data()) return load_data(table, next);
+  insert(table, next);
+}
+
+void MysqlWriter::load_data(const StagingTable& table, const NextBatch& next) {
+  // As binary, because text is UTF-8 already and blobs must not be converted.
+  const std::string statement =
+      fmt::format("LOAD DATA LOCAL INFILE 'rows' INTO TABLE {} CHARACTER SET binary ({})",
+                  dialect_.table(table.name), dialect_.column_list(table.columns));
+  Dealer dealer(table, next);
+  // The server parses a statement's input on one core, and is slower at that than we are.
+  constexpr int batches_of_long_load = 8;
+  int batches = 0;
+  std::future<void> second_load;
+  dealer.load(*connection_, statement, [&] {
+    if (!server_ || ++batches != batches_of_long_load) return;
+    if (!second_connection_) second_connection_.emplace(*server_);
+    second_load =
+        std::async(std::launch::async, [&] { dealer.load(*second_connection_, statement, [] {}); });
+  });
+  if (second_load.valid()) second_load.get();
+}
+
+void MysqlWriter::insert(const StagingTable& table, const NextBatch& next) {
+  const std::string head = fmt::format("INSERT INTO {} ({}) VALUES ", dialect_.table(table.name),
+                                       dialect_.column_list(table.columns));
+  const std::size_t max_bytes = std::min(insert_bytes, connection_->max_statement_bytes());
+  CellEncoder encoder;
+  ByteBuffer statement;
+  ByteBuffer tuple;
+  std::size_t rows = 0;
+  const auto send = [&] {
+    require_exact(*connection_, connection_->execute(statement.view()), rows);
+    statement.truncate(rows = 0);
+  };
+
+  while (const RowBatch* batch = next()) {
+    RowBatch::Reader cells(*batch);
+    for (std::size_t row = 0; row < batch->rows(); ++row) {
+      tuple.truncate(0);
+      encoder.append_tuple(tuple, cells, table.columns);
+      if (rows > 0 && statement.size() + tuple.size() >= max_bytes) send();
+      statement.append(rows++ == 0 ? std::string_view(head) : ",");
+      statement.append(tuple.view());
+    }
+  }
+  send();
+}
+
+}  // namespace culvert::mysql

@@ -1,0 +1,149 @@
+#include "connectors/shared/load/finalizer.hpp"
+
+#include <algorithm>
+
+#include "protocol/decimal.hpp"
+
+namespace culvert {
+
+Finalizer::Finalizer(Warehouse& warehouse, const LoadPlan& plan, const StagedStream& staged,
+                     std::string run_time)
+    : warehouse_(warehouse),
+      dialect_(warehouse.dialect()),
+      plan_(plan),
+      tables_(plan.after.tables),
+      staged_(staged),
+      run_time_(std::move(run_time)),
+      result_{plan.id()} {
+  for (std::size_t i = 0; i < tables_.size(); ++i) {
+    if (!tables_[i].in_use) continue;
+    if (tables_[i].role == TableRole::final) root_ = i;
+    result_.tables.push_back(tables_[i].name.label());
+  }
+}
+
+StreamResult Finalizer::finalize(const std::optional<Cutoff>& cutoff) {
+  if (plan_.replaces()) clear_tables();
+  const bool keyed = is_keyed(plan_.settings().mode);
+  for (std::size_t i = 0; i < tables_.size(); ++i) {
+    if (staging_of(i).empty()) continue;
+    if (keyed && plan_.mirrors_final(tables_[i])) {
+      count_staged_rows(i);
+    } else {
+      move_all_rows(i);
+    }
+  }
+  if (keyed) {
+    merge(cutoff);
+  } else {
+    result_.inserted = staged_[root_]->rows;
+  }
+  return result_;
+}
+
+/// By DELETE: after a TRUNCATE or a rename, readers with an older snapshot would see no rows.
+void Finalizer::clear_tables() {
+  for (std::size_t i = 0; i < tables_.size(); ++i) {
+    if (is_adopted(staged_[i])) continue;
+    const auto rows = warehouse_.execute("DELETE FROM " + dialect_.table(tables_[i].name), {});
+    if (i == root_) result_.deleted = rows;
+  }
+}
+
+void Finalizer::move_all_rows(std::size_t table) {
+  const TableLayout& layout = tables_[table];
+  if (is_adopted(staged_[table])) return count_staged_rows(table);
+
+  // Without a column list, a database may copy whole records and decode none.
+  const bool same_columns = std::ranges::equal(warehouse_.describe(layout.name).columns,
+                                               layout.columns, {}, {}, &Column::name);
+  const std::string columns = dialect_.column_list(layout.columns);
+  const std::string sql = fmt::format(
+      "INSERT INTO {} {} SELECT {} FROM {}", dialect_.table(layout.name),
+      same_columns ? "" : "(" + columns + ")", same_columns ? "*" : columns, staging_of(table));
+  // A user's trigger may route or drop rows, so a low count alone proves no loss.
+  if (warehouse_.execute(sql, {}) != staged_[table]->rows) count_staged_rows(table);
+}
+
+/// A server crash empties unlogged tables, and a pooler can hide the crash from us.
+void Finalizer::count_staged_rows(std::size_t table) {
+  if (!dialect_.sql_traits().recounts_staging) return;
+  const std::int64_t found = count("SELECT count(*) FROM " + staging_of(table));
+  if (found == staged_[table]->rows) return;
+  throw Error(ErrorKind::transient,
+              "staging table '{}' holds {} of the {} rows sent; the server may have restarted. Run "
+              "the sync again",
+              staged_[table]->table.name.label(), found, staged_[table]->rows);
+}
+
+void Finalizer::merge(const std::optional<Cutoff>& cutoff) {
+  const std::string staging = staging_of(root_);
+  const MergeSql sql(dialect_, plan_, staging);
+  const LoadMode mode = plan_.settings().mode;
+  if (cutoff && cutoff->follows_all_stored &&
+      !warehouse_.query(sql.select_later(), cutoff->position).empty()) {
+    throw Error(ErrorKind::data,
+                "its stored rows come from a later position than the source's log has reached, so "
+                "they would hide the new ones. If the source was restored or replaced, run "
+                "`culvert reset`");
+  }
+  if (!staging.empty()) {
+    warehouse_.analyze(staging, "_airbyte_unique_key, _airbyte_ab_id");
+    if (find(sql, keeps_history(mode) ? sql.find_versions() : sql.find_latest())) {
+      if (keeps_history(mode)) {
+        warehouse_.execute(sql.end_preceding_versions(), {});
+        warehouse_.execute(sql.insert_versions(), {});
+      }
+      replace_current_rows(sql);
+    }
+    const bool had_history = keeps_history(mode) && plan_.keeps_rows();
+    if (had_history && find(sql, sql.find_unlisted())) replace_current_rows(sql);
+  }
+  if (mode == LoadMode::snapshot_history && find(sql, sql.find_absent())) {
+    close_keys(sql, run_time_);
+  }
+  if (cutoff && find(sql, sql.find_older(), cutoff->position)) {
+    close_keys(sql, plan_.settings().cursor.empty() ? run_time_ : cutoff->cursor);
+  }
+}
+
+bool Finalizer::find(const MergeSql& sql, const std::string& statement, const SqlRow& parameters) {
+  for (const std::string& step : sql.prepare_work()) warehouse_.execute(step, {});
+  if (warehouse_.execute(statement, parameters) == 0) return false;
+  warehouse_.analyze(sql.work_table(), "unique_key, ab_id, is_new, is_last, is_deleted");
+  return true;
+}
+
+void Finalizer::replace_current_rows(const MergeSql& sql) {
+  const std::int64_t updated = count(sql.count_updated());
+  // The other tables find their rows through the final one, so it goes last.
+  for (std::size_t i = 0; i < tables_.size(); ++i) {
+    if (i != root_ && plan_.mirrors_final(tables_[i]))
+      warehouse_.execute(sql.delete_outgoing(tables_[i]), {});
+  }
+  result_.deleted += warehouse_.execute(sql.delete_outgoing(tables_[root_]), {}) - updated;
+  result_.updated += updated;
+
+  for (std::size_t i = 0; i < tables_.size(); ++i) {
+    const std::string staging = staging_of(tables_[i].role == TableRole::deleted ? root_ : i);
+    if (staging.empty() || !tables_[i].in_use || !plan_.mirrors_final(tables_[i])) continue;
+    const std::int64_t rows = warehouse_.execute(sql.insert_incoming(tables_[i], staging), {});
+    if (i == root_) result_.inserted += rows - updated;
+  }
+}
+
+void Finalizer::close_keys(const MergeSql& sql, const SqlValue& end) {
+  if (keeps_history(plan_.settings().mode)) warehouse_.execute(sql.close_versions(), {end});
+  replace_current_rows(sql);
+}
+
+std::string Finalizer::staging_of(std::size_t table) const {
+  const auto& staged = staged_[table];
+  return staged && staged->rows > 0 ? dialect_.staging_table(staged->table.name) : "";
+}
+
+std::int64_t Finalizer::count(const std::string& sql) {
+  return parse_integer(warehouse_.query(sql, {}).at(0).at(0).value_or("")).value_or(0);
+}
+
+}  // namespace culvert

@@ -1,0 +1,291 @@
+#include "connectors/shared/load/load_run.hpp"
+
+#include <algorithm>
+
+#include "connectors/shared/load/migrator.hpp"
+#include "protocol/temporal.hpp"
+
+namespace culvert {
+
+void commit_or_resolve(Transaction& transaction, const CommitResolver& resolve,
+                       const std::string& stored_id) {
+  try {
+    transaction.commit_once();
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::commit_unknown) throw;
+    resolve(error, stored_id);
+  }
+}
+
+LoadRun::LoadRun(Context context, MessageReader& input, Emitter& out)
+    : context_(std::move(context)),
+      input_(input),
+      out_(out),
+      started_millis_(epoch_millis_now()),
+      ids_(context_.state.last_ab_id()),
+      stager_(context_.warehouse, context_.plans, context_.options.continue_on_error),
+      echoes_(context_.plans.size()) {
+  for (const LoadPlan& plan : context_.plans) {
+    streams_.push_back({std::make_unique<Normalizer>(
+        plan.after.tables, plan.settings(), context_.warehouse.dialect().traits(),
+        stager_.batches(streams_.size()), started_millis_)});
+    streams_.back().starts_afresh =
+        plan.stream->options.state_version && context_.state.current().of(plan.id()).is_null();
+  }
+}
+
+void LoadRun::run() {
+  using Event = MessageReader::Event;
+  for (Event event = input_.next(); event != Event::end; event = input_.next()) {
+    if (event == Event::record) on_record(input_.stream_index());
+    if (event == Event::state) on_state();
+    if (event == Event::truncation) on_truncation(input_.stream_index());
+  }
+  input_.require_completion();
+
+  std::vector<std::size_t> completed;
+  for (std::size_t stream = 0; stream < streams_.size(); ++stream) {
+    if (input_.completed(stream)) completed.push_back(stream);
+  }
+  if (context_.state.current().is_shared() && completed.size() < streams_.size()) {
+    throw Error(ErrorKind::system,
+                "not every stream completed, and they share one state, so none was written");
+  }
+  commit(std::move(completed), true);
+}
+
+void LoadRun::on_record(std::size_t stream) {
+  StreamRun& run = streams_[stream];
+  if (run.failure) return;
+  try {
+    run.normalizer->add(input_.record(), ids_.next());
+  } catch (const Error& error) {
+    fail(stream, error);
+    return;
+  }
+  run.has_records = true;
+  echoes_.count_record(stream);
+  stager_.rows_added(stream);
+}
+
+void LoadRun::on_state() {
+  const Json& message = input_.message();
+  Checkpoint checkpoint = Checkpoint::from_json(message["state"]);
+  const std::optional<StreamId> named = checkpoint.stream();
+  const std::optional<std::size_t> stream = named ? input_.index_of(*named) : std::nullopt;
+  if (stream) checkpoint.streams = {{context_.plans[*stream].id(), checkpoint.streams.at(*named)}};
+  context_.state.apply(checkpoint);
+  echoes_.add(message, stream, !named);
+  if (!asks_for_commit(message["state"])) return;
+
+  std::vector<std::size_t> covered;
+  for (std::size_t i = 0; i < streams_.size(); ++i) {
+    const LoadSettings& settings = context_.plans[i].settings();
+    const bool resumable = settings.incremental && settings.mode != LoadMode::replace;
+    if (resumable && (!named || stream == i)) covered.push_back(i);
+  }
+  if (!covered.empty()) commit(std::move(covered), false);
+}
+
+void LoadRun::on_truncation(std::size_t stream) {
+  const LoadPlan& plan = context_.plans[stream];
+  if (plan.settings().position.empty()) return;
+  const std::string data = Truncation::from_message(input_.message())->data.dump();
+  std::vector<JsonMember> members;
+  read_members(scan_json(data), members);
+
+  const TableLayout& table = *find_table(plan.after.tables, TableRole::final);
+  Caster caster(context_.warehouse.dialect().traits().values);
+  const auto value_of = [&](const FieldPath& field) {
+    const std::optional<JsonSlice> value = find_value(members, field);
+    if (!value) return SqlValue();
+    const Column& column = *table.column_for(field);
+    const Cell cell = caster.cast(*value, column).stored;
+    return is_null(cell) ? SqlValue() : to_text(cell, column.type.kind);
+  };
+  Cutoff cutoff{.cursor = value_of(plan.settings().cursor),
+                .follows_all_stored = streams_[stream].starts_afresh};
+  for (const FieldPath& field : plan.settings().position) {
+    if (cutoff.position.emplace_back(value_of(field))) continue;
+    throw Error(ErrorKind::protocol, "a truncation of stream '{}' has no valid '{}'",
+                plan.id().label(), join(field, "."));
+  }
+  streams_[stream].cutoff = std::move(cutoff);
+}
+
+void LoadRun::commit(std::vector<std::size_t> streams, bool is_last) {
+  const auto has_failed = [&](std::size_t stream) { return streams_[stream].failure.has_value(); };
+  // A stream may have failed before the first state showed that all of them share it.
+  for (const StreamRun& run : streams_) {
+    if (run.failure && !continues_on_error()) throw Error(*run.failure);
+  }
+  std::erase_if(streams, has_failed);
+  for (const std::size_t stream : streams) report_deviations(stream);
+  out_.require_no_warning();
+  stager_.flush(streams);
+  limit_adoption(streams);
+  for (const std::size_t stream : streams) isolate(stream, [&] { prepare(stream, is_last); });
+
+  const std::string& run_id = context_.options.run_id;
+  const std::string stored_id = is_last ? run_id : fmt::format("{}/{}", run_id, ++commits_);
+  // Not every database has savepoints, so a stream that fails costs the others another attempt.
+  std::optional<std::vector<StreamResult>> results;
+  while (!results) {
+    std::erase_if(streams, has_failed);
+    if (streams.empty() && !streams_.empty()) return;
+    results = try_commit(streams, stored_id, is_last);
+  }
+
+  for (const std::size_t stream : streams) {
+    tidy(context_.warehouse, context_.plans[stream], stager_.staged(stream));
+  }
+  for (const StreamResult& result : *results) out_.send(result.to_message());
+  for (const std::size_t stream : streams) echoes_.release(stream, out_);
+  // A shared state also covers the records of streams that cannot commit before the end.
+  if ((is_last || context_.state.current().is_shared()) && streams.size() == streams_.size()) {
+    echoes_.release(std::nullopt, out_);
+  }
+  for (const std::size_t stream : streams) {
+    stager_.discard(stream);
+    context_.plans[stream].note_commit();
+    streams_[stream].cutoff.reset();
+  }
+}
+
+/// Without transactional DDL, tables are renamed after the state is committed. A run that dies in
+/// between leaves streams without their final tables, which start again. That is all or nothing
+/// only if the commit changed no other rows, and no state that other streams share.
+void LoadRun::limit_adoption(const std::vector<std::size_t>& streams) {
+  if (context_.warehouse.dialect().sql_traits().transactional_ddl) return;
+  const auto is_all_new = [&](std::size_t stream) {
+    const LoadPlan& plan = context_.plans[stream];
+    return plan.before.tables.empty() && !is_keyed(plan.settings().mode);
+  };
+  if (std::ranges::all_of(streams, is_all_new) && !context_.state.current().is_shared()) return;
+  for (const std::size_t stream : streams) {
+    for (const auto& staged : stager_.staged(stream)) {
+      if (staged) staged->table.adoptable = false;
+    }
+  }
+}
+
+std::optional<std::vector<StreamResult>> LoadRun::try_commit(
+    const std::vector<std::size_t>& streams, const std::string& stored_id, bool is_last) {
+  Warehouse& warehouse = context_.warehouse;
+  RunState& state = context_.state;
+  RunState::Rows stored_rows = state.rows();
+  std::vector<StreamResult> results;
+
+  Transaction transaction(warehouse);
+  warehouse.announce_commit(context_.options.run_id);
+  for (const std::size_t stream : streams) {
+    isolate(stream, [&] { results.push_back(finalize(stream, stored_id)); });
+    if (!streams_[stream].failure) continue;
+    state.restore(std::move(stored_rows));
+    return std::nullopt;
+  }
+  if (state.current().is_shared() || (is_last && streams.size() == streams_.size())) {
+    state.save_shared(context_.ledger, stored_id);
+  }
+  state.save_absences(context_.ledger);
+
+  const std::vector<Adoption> adoptions = adoptions_of(streams);
+  const bool adopts_in_commit = warehouse.dialect().sql_traits().transactional_ddl;
+  if (!adoptions.empty() && adopts_in_commit) warehouse.adopt(adoptions);
+  commit_or_resolve(transaction, context_.resolve_lost_commit, stored_id);
+  if (!adoptions.empty() && !adopts_in_commit) warehouse.adopt(adoptions);
+  return results;
+}
+
+std::vector<Adoption> LoadRun::adoptions_of(const std::vector<std::size_t>& streams) const {
+  std::vector<Adoption> adoptions;
+  for (const std::size_t stream : streams) {
+    const StagedStream& staged = stager_.staged(stream);
+    for (std::size_t i = 0; i < staged.size(); ++i) {
+      if (!is_adopted(staged[i])) continue;
+      adoptions.push_back({staged[i]->table.name, context_.plans[stream].after.tables[i].name});
+    }
+  }
+  return adoptions;
+}
+
+void LoadRun::report_deviations(std::size_t stream) {
+  const LoadPlan& plan = context_.plans[stream];
+  const Deviations found = streams_[stream].normalizer->take_deviations();
+  streams_[stream].changed_values = found.changed_values;
+  const TableLayout* raw = find_table(plan.after.tables, TableRole::raw);
+  if (!found.undeclared_fields.empty()) {
+    out_.warn(Warning::about(
+        plan.id(), WarningCode::undeclared_fields,
+        fmt::format("records have fields that the source's schema does not declare, and that have "
+                    "no column: {}. Their values are only in {}. Add them to the schema",
+                    some_of(found.undeclared_fields.names()),
+                    raw != nullptr && raw->in_use ? raw->name.label() : "_airbyte_meta")));
+  }
+  // Under `tables: typed` the undeclared fields count as changes too, and have been named.
+  if (found.changed_fields.empty() &&
+      (found.changed_values == 0 || !found.undeclared_fields.empty()))
+    return;
+  const std::string fields =
+      found.changed_fields.empty() ? "" : " of " + some_of(found.changed_fields.names());
+  out_.warn(Warning::about(
+      plan.id(), WarningCode::changed_values,
+      fmt::format("some values{} could not be stored as they were. {}", fields,
+                  plan.settings().tables == TableSet::raw
+                      ? "With typed tables, the column _airbyte_meta would say how"
+                      : "The column _airbyte_meta says how, and keeps the originals")));
+}
+
+void LoadRun::prepare(std::size_t stream, bool is_last) {
+  const LoadPlan& plan = context_.plans[stream];
+  for (const auto& staged : stager_.staged(stream)) {
+    if (staged && staged->rejection) throw Error(*staged->rejection);
+  }
+  if (is_last && !plan.stream->incremental() && !plan.stream->options.allow_empty &&
+      !streams_[stream].has_records) {
+    throw Error(ErrorKind::data,
+                "the source sent no records, and `allow_empty` is false, so the table was left as "
+                "it was. If the stream really is empty, set `allow_empty: true`");
+  }
+  migrate(context_.warehouse, context_.ledger, plan, stager_.staged(stream));
+}
+
+StreamResult LoadRun::finalize(std::size_t stream, const std::string& stored_id) {
+  Warehouse& warehouse = context_.warehouse;
+  const LoadPlan& plan = context_.plans[stream];
+  // State first: it is the fence, and a stale run must touch nothing.
+  context_.state.save(context_.ledger, plan, stored_id, ids_.last());
+  if (plan.replaces()) context_.ledger.forget_state(plan.after.target, plan.id());
+  StreamResult result = Finalizer(warehouse, plan, stager_.staged(stream),
+                                  to_string(from_epoch_millis(started_millis_)))
+                            .finalize(streams_[stream].cutoff);
+  context_.ledger.write_layout(plan.after);
+  result.changed_values = streams_[stream].changed_values;
+  return result;
+}
+
+void LoadRun::isolate(std::size_t stream, const std::function<void()>& step) {
+  try {
+    step();
+  } catch (const Error& error) {
+    fail(stream, error);
+  }
+}
+
+void LoadRun::fail(std::size_t stream, const Error& error) {
+  const StreamId& id = context_.plans[stream].id();
+  // By now records have been read, which a configuration error would deny.
+  const ErrorKind kind = error.kind() == ErrorKind::configuration ? ErrorKind::data : error.kind();
+  const Error failure(kind, "stream '{}': {}", id.label(), error.what());
+  // Any other kind may have cost us the connection or the transaction.
+  if (!continues_on_error() || kind != ErrorKind::data) throw Error(failure);
+  streams_[stream].failure = failure;
+  stager_.abandon(stream);
+  out_.send(StreamResult{.id = id, .error = failure}.to_message());
+}
+
+bool LoadRun::continues_on_error() const {
+  return context_.options.continue_on_error && !context_.state.current().is_shared();
+}
+
+}  // namespace culvert

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "connectors/shared/load/load_plan.hpp"
+
+namespace culvert {
+
+/// The statements that merge staged records into a keyed stream's tables. Pure.
+///
+/// A `find_` statement fills one work table with a row per version that changes; the others apply
+/// it. Stored rows are only ever reached through their key, so the cost follows the change.
+class MergeSql {
+ public:
+  /// `staging` is the qualified staging table of the final table; empty if no records came.
+  MergeSql(const Dialect& dialect, const LoadPlan& plan, const std::string& staging);
+
+  /// Gives an empty work table. One shape serves all streams, so it takes the server's locks once.
+  std::vector<std::string> prepare_work() const;
+  const std::string& work_table() const { return terms_.at("work"); }
+
+  /// Each key's staged record that is later than, and differs from, the stored row or deletion.
+  std::string find_latest() const;
+  /// The staged records that are new versions, and the stored versions just before them.
+  std::string find_versions() const;
+  /// Staged records that repeat an active version which the final table lacks.
+  std::string find_unlisted() const;
+  /// The current keys that are not staged.
+  std::string find_absent() const;
+  /// The current keys before the position $1, $2, ...
+  std::string find_older() const;
+  /// Selects a row if any stored version is after the position $1, $2, ...
+  std::string select_later() const;
+
+  std::string end_preceding_versions() const;
+  std::string insert_versions() const;
+  /// Ends the active versions of the work table's keys at $1.
+  std::string close_versions() const;
+
+  /// Counts the final rows that get a successor.
+  std::string count_updated() const;
+  /// Deletes from any table but the history the rows of keys that change.
+  std::string delete_outgoing(const TableLayout& table) const;
+  /// Inserts the rows of the records that become current, or for the `deleted` table, that delete.
+  std::string insert_incoming(const TableLayout& table, const std::string& staging) const;
+
+ private:
+  using Terms = std::map<std::string, std::string>;
+
+  /// Replaces each {term}.
+  std::string fill(std::string_view sql, const Terms& more = {}) const;
+  /// The condition that a row's position is "<" or ">" that of the parameters.
+  std::string compare_position(std::string_view relation) const;
+  /// An UPDATE of the history `h`, up to its WHERE.
+  std::string end_versions(const std::string& end, const std::string& joined) const;
+
+  const Dialect& dialect_;
+  const LoadPlan& plan_;
+  Terms terms_;
+};
+
+}  // namespace culvert

@@ -1,0 +1,176 @@
+#include "connectors/shared/load/migrator.hpp"
+
+#include <algorithm>
+
+#include "connectors/shared/normalize/names.hpp"
+#include "support/digest.hpp"
+
+namespace culvert {
+namespace {
+
+/// What one migration does.
+struct Migration {
+  StreamLayout layout;  ///< As it is recorded until the commit.
+  std::vector<const TableLayout*> new_tables;
+  std::vector<TableChange> changes;
+  std::map<std::string, PendingChange> pending;
+};
+
+TableChange change_between(Warehouse& warehouse, const TableLayout& before,
+                           const TableLayout& after, const TableFacts& facts) {
+  TableChange change{after.name};
+  for (const Column& column : after.columns) {
+    const Column* old = before.column_named(column.name);
+    if (!facts.has(column.name)) {
+      change.added.push_back(column);
+    } else if (old != nullptr && !old->same_type(column)) {
+      change.retyped.push_back({*old, column, !has_values(warehouse, after.name, column.name)});
+    }
+  }
+  change.has_rows = !change.retyped.empty() && has_rows(warehouse, after.name);
+  return change;
+}
+
+Json old_types(const Dialect& dialect, const TableChange& change, TableFacts facts) {
+  Json types = Json::object();
+  for (const auto& [from, to, blank] : change.retyped) {
+    if (dialect.column_type(from) != dialect.column_type(to))
+      types.set(from.name, facts.types[from.name]);
+  }
+  return types;
+}
+
+Migration plan_migration(Warehouse& warehouse, const LoadPlan& plan, const StagedStream& staged) {
+  // The stored rows keep their settings, and their excluded columns, until the commit.
+  Migration migration{plan.after};
+  migration.layout.settings = plan.before.settings;
+  migration.layout.tables.clear();
+
+  for (std::size_t i = 0; i < staged.size(); ++i) {
+    if (is_adopted(staged[i])) continue;
+    const TableLayout& table = plan.after.tables[i];
+    TableLayout& recorded = migration.layout.tables.emplace_back(table);
+    const auto [first, last] = plan.doomed_columns.equal_range(table.name.name);
+    for (auto doomed = first; doomed != last; ++doomed) recorded.columns.push_back(doomed->second);
+    if (!table.in_use) continue;
+
+    const TableLayout* before = find_table(plan.before.tables, table.role, table.path);
+    if (before == nullptr) {
+      migration.new_tables.push_back(&table);
+      migration.pending[table.name.name] = {};
+      continue;
+    }
+    const TableFacts facts = warehouse.describe(table.name);
+    TableChange change = change_between(warehouse, *before, table, facts);
+    if (change.added.empty() && change.retyped.empty()) continue;
+    migration.pending[table.name.name] = {*before, old_types(warehouse.dialect(), change, facts)};
+    migration.changes.push_back(std::move(change));
+  }
+  return migration;
+}
+
+/// Once the final table exists again, nothing shows that it was dropped. So what depended on its
+/// rows must be gone by then.
+void clear_for_restart(Warehouse& warehouse, Ledger& ledger, const LoadPlan& plan) {
+  ledger.forget_state(plan.after.target, {});
+  if (plan.restarts_all) ledger.forget_shared_state();
+  for (const TableLayout& table : plan.before.tables) {
+    const bool is_record =
+        table.role == TableRole::history || (table.role == TableRole::raw && plan.before.settings);
+    if (!is_record) warehouse.execute("DELETE FROM " + warehouse.dialect().table(table.name), {});
+  }
+}
+
+void apply(Warehouse& warehouse, Ledger& ledger, const LoadPlan& plan, const Migration& migration) {
+  const Dialect& dialect = warehouse.dialect();
+  const auto change_schema = [&] {
+    warehouse.change_tables(migration.changes);
+    for (const TableLayout* table : migration.new_tables) {
+      warehouse.execute(dialect.create_table(dialect.table(table->name), table->columns), {});
+    }
+  };
+
+  if (dialect.sql_traits().transactional_ddl) {
+    Transaction transaction(warehouse);
+    change_schema();
+    if (plan.restarts) clear_for_restart(warehouse, ledger, plan);
+    ledger.write_layout(migration.layout);
+    return transaction.commit();
+  }
+
+  // The layout goes first, with a note by which the next run can tell how far this one got.
+  Transaction announcement(warehouse);
+  if (plan.restarts) clear_for_restart(warehouse, ledger, plan);
+  ledger.write_layout(migration.layout, migration.pending);
+  announcement.commit();
+  change_schema();
+  Transaction confirmation(warehouse);
+  ledger.write_layout(migration.layout);
+  confirmation.commit();
+}
+
+void create_index(Warehouse& warehouse, const TableLayout& table) {
+  const Dialect& dialect = warehouse.dialect();
+  const bool is_history = table.role == TableRole::history;
+  const Column* key = table.column(Part::unique_key);
+  std::vector<Column> columns;
+  if (key != nullptr) columns.push_back(*key);
+  if (key == nullptr || (is_history && dialect.sql_traits().indexes_versions)) {
+    columns.push_back(*table.column(Part::ab_id));
+  }
+  // Random, because a table that the user has renamed keeps its index's name.
+  const std::string name =
+      shortened(fmt::format("{}{}_{}", index_prefix, random_hex(4), table.name.name),
+                dialect.traits().max_name_bytes);
+  run_ddl(warehouse, [&] {
+    warehouse.alter(dialect.create_index(name, table.name, columns, key != nullptr && !is_history));
+    warehouse.analyze(dialect.table(table.name), dialect.column_list(columns));
+  });
+}
+
+/// For the tables in which a merge looks up keys, once the stream has records.
+void create_missing_indexes(Warehouse& warehouse, const LoadPlan& plan,
+                            const StagedStream& staged) {
+  if (!warehouse.dialect().sql_traits().indexes || !is_keyed(plan.settings().mode) ||
+      std::ranges::none_of(staged, [](const auto& table) { return table && table->rows > 0; })) {
+    return;
+  }
+  for (const TableLayout& table : plan.after.tables) {
+    const bool searched =
+        plan.mirrors_final(table) || (table.role == TableRole::history && table.in_use);
+    if (searched && !warehouse.describe(table.name).indexed) create_index(warehouse, table);
+  }
+}
+
+}  // namespace
+
+void migrate(Warehouse& warehouse, Ledger& ledger, const LoadPlan& plan,
+             const StagedStream& staged) {
+  const Migration migration = plan_migration(warehouse, plan, staged);
+  if (!migration.pending.empty() || plan.restarts) {
+    apply(warehouse, ledger, plan, migration);
+    warehouse.allow_changes(migration.layout.tables);
+  }
+  // A first load is indexed afterwards, because building an index is much cheaper than growing one.
+  if (plan.keeps_rows()) create_missing_indexes(warehouse, plan, staged);
+}
+
+void tidy(Warehouse& warehouse, const LoadPlan& plan, const StagedStream& staged) {
+  const Dialect& dialect = warehouse.dialect();
+  for (const auto& doomed : plan.doomed_columns) {
+    const TableName table{plan.after.target.schema, doomed.first};
+    const std::string& column = doomed.second.name;
+    try_to(fmt::format("drop the empty column '{}' of '{}'", column, table.label()), [&] {
+      if (!warehouse.describe(table).has(column)) return;
+      run_ddl(warehouse, [&] {
+        warehouse.alter(fmt::format("ALTER TABLE {} DROP COLUMN {}", dialect.table(table),
+                                    dialect.quote(column)));
+      });
+    });
+  }
+  if (plan.keeps_rows()) return;
+  try_to(fmt::format("index '{}', which the next run will", plan.after.target.label()),
+         [&] { create_missing_indexes(warehouse, plan, staged); });
+}
+
+}  // namespace culvert

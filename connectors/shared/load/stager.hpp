@@ -1,0 +1,56 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "connectors/shared/load/load_plan.hpp"
+#include "connectors/shared/load/writer_thread.hpp"
+
+namespace culvert {
+
+/// A stream's staging: an entry for each table of its plan, null for those that take no rows
+/// straight from records.
+using StagedStream = std::vector<std::unique_ptr<StagedTable>>;
+
+/// Whether `staged` is renamed into place, instead of being copied.
+inline bool is_adopted(const std::unique_ptr<StagedTable>& staged) {
+  return staged && staged->table.adoptable && staged->rows > 0;
+}
+
+/// Gathers rows per table under one budget, because streams and child tables interleave, and moves
+/// them into staging tables. Those are created when their first rows come.
+class Stager {
+ public:
+  Stager(Warehouse& warehouse, const std::vector<LoadPlan>& plans, bool tolerant);
+  /// Drops the staging tables that are left.
+  ~Stager();
+
+  /// Where a Normalizer puts the stream's rows.
+  std::vector<RowBatch*> batches(std::size_t stream);
+  /// Call after each record.
+  void rows_added(std::size_t stream);
+
+  /// Writes out the streams' rows. The warehouse is free until the next rows_added().
+  void flush(const std::vector<std::size_t>& streams);
+  const StagedStream& staged(std::size_t stream) const { return streams_[stream]; }
+
+  /// After a commit: drops the stream's staging tables, so that its next rows start new ones.
+  /// Inside the transaction, a thousand streams' drops would exhaust the server's locks.
+  void discard(std::size_t stream) noexcept;
+  /// Forgets rows that are not written yet, after the stream has failed.
+  void abandon(std::size_t stream);
+
+ private:
+  void submit(std::size_t stream, std::size_t table);
+  void submit_all(std::size_t stream);
+
+  Warehouse& warehouse_;
+  const std::vector<LoadPlan>& plans_;
+  bool tolerant_;
+  std::vector<StagedStream> streams_;
+  std::vector<std::size_t> waiting_bytes_;  ///< Per stream.
+  std::size_t total_waiting_bytes_ = 0;
+  std::vector<std::unique_ptr<WriterThread>> writers_;
+};
+
+}  // namespace culvert

@@ -1,0 +1,195 @@
+#include "connectors/shared/normalize/row_encoder.hpp"
+
+#include <algorithm>
+
+#include "protocol/text.hpp"
+
+namespace culvert {
+
+RowEncoder::RowEncoder(const TableLayout& table, const std::vector<TableLayout>& tables,
+                       const LoadSettings& settings, const DatabaseTraits& database,
+                       std::span<RowBatch* const> batches)
+    : out_(batches[static_cast<std::size_t>(&table - tables.data())]),
+      caster_(database.values),
+      is_child_(table.role == TableRole::child),
+      indexed_(table.column(Part::index) != nullptr),
+      keyed_(table.column(Part::unique_key) != nullptr),
+      has_raw_table_(settings.tables != TableSet::typed) {
+  for (const Column& column : table.columns) {
+    if (column.part != Part::field) continue;
+    if (column.field.size() == 1) {
+      slot_of_field_.emplace(column.field[0], slots_.size());
+    } else {
+      deep_slots_.push_back(slots_.size());
+    }
+    // As NULL, any of these would put a row in the wrong place, or bring a deleted one back.
+    const bool in_key = keyed_ && settings.key.contains(column.field);
+    const bool is_sorted = keyed_ && std::ranges::count(settings.position, column.field) > 0;
+    const bool orders =
+        column.field == settings.cursor || column.field[0] == cdc_deleted_at || is_sorted;
+    slots_.push_back({&column, in_key, in_key || (keyed_ && orders),
+                      is_sorted ? database.max_sorted_bytes : SIZE_MAX});
+  }
+  deep_values_.resize(deep_slots_.size());
+
+  for (const TableLayout& child : tables) {
+    if (!child.in_use || child.role != TableRole::child || child.parent != table.name.name)
+      continue;
+    children_.emplace_back(child, tables, settings, database, batches).slot_in_parent_ =
+        slot_of_field_.at(child.path.back());
+  }
+}
+
+void RowEncoder::encode(std::span<const JsonMember> members, RecordContext& record,
+                        std::string_view parent_hash, std::int64_t index) {
+  match(members, record.deviations);
+  caster_.start_row();
+  if (is_child_) {
+    out_->add_text(parent_hash);
+    hash_.add(parent_hash);
+    if (indexed_) hash_.add(std::to_string(index));
+  } else {
+    notes_.add_from_source(record.source_meta);
+  }
+  for (const Slot& slot : slots_) add_field(slot, record.deviations);
+  if (indexed_) out_->add(index);
+
+  const std::string_view hash = hash_.finish();
+  out_->add_text(record.ab_id);
+  out_->add(record.emitted_at);
+  out_->add(record.normalized_at);
+  out_->add_text(hash);
+  record.deviations.changed_values += notes_.finish(*out_);
+  if (keyed_) add_key();
+  out_->end_row();
+
+  for (RowEncoder& child : children_) {
+    const JsonSlice* value = slots_[child.slot_in_parent_].value;
+    std::int64_t child_index = 0;
+    if (value != nullptr) child.encode_nested(*value, record, hash, child_index);
+  }
+}
+
+void RowEncoder::match(std::span<const JsonMember> members, Deviations& deviations) {
+  for (Slot& slot : slots_) slot.value = nullptr;
+  // Fields mostly come in the order of the columns, which spares the look-up.
+  std::size_t next = 0;
+  for (const JsonMember& member : members) {
+    const std::string_view name = member.key.value(name_);
+    const FieldPath* expected = next < slots_.size() ? &slots_[next].column->field : nullptr;
+    if (expected == nullptr || expected->size() != 1 || expected->front() != name) {
+      const auto found = slot_of_field_.find(name);
+      if (found == slot_of_field_.end()) {
+        note_undeclared(name, member, deviations);
+        continue;
+      }
+      next = found->second;
+    }
+    slots_[next++].value = &member.value;
+  }
+  for (std::size_t i = 0; i < deep_slots_.size(); ++i) {
+    Slot& slot = slots_[deep_slots_[i]];
+    if (const auto value = find_value(members, slot.column->field)) {
+      slot.value = &(deep_values_[i] = *value);
+    }
+  }
+}
+
+void RowEncoder::note_undeclared(std::string_view name, const JsonMember& member,
+                                 Deviations& deviations) {
+  // A child's object stays whole in its parent's JSON.
+  if (is_child_ || member.value.kind == JsonKind::null) return;
+  deviations.undeclared_fields.add(name);
+  if (!has_raw_table_) {
+    notes_.add(name, Change::undeclared, member.value);
+  } else if (member.key.irregular || member.value.irregular) {
+    notes_.add(name, Change::replaced, member.value);
+  }
+}
+
+void RowEncoder::add_field(const Slot& slot, Deviations& deviations) {
+  const Cast cast = slot.value == nullptr ? Cast() : caster_.cast(*slot.value, *slot.column);
+  if (cast.change) {
+    const std::string field = join(slot.column->field, ".");
+    if (slot.must_fit && is_null(cast.stored)) {
+      throw Error(ErrorKind::data,
+                  "the {} '{}' is declared as {}, but a record has {}{}. Correct the record or the "
+                  "source's schema, or use `write: append`",
+                  slot.in_key ? "key" : "cursor", field, to_string(slot.column->type.kind),
+                  abbreviated(slot.value->text),
+                  cast.change == Change::unstorable ? ", which its column cannot hold" : "");
+    }
+    deviations.changed_fields.add(field);
+    notes_.add(field, *cast.change, *slot.value);
+  }
+  if (cast.hashed && cast.hashed->size() > slot.max_bytes) {
+    throw Error(ErrorKind::data,
+                "a record's cursor '{}' is longer than the {} bytes by which the database sorts. "
+                "Choose another `cursor:`, or use `write: append`",
+                join(slot.column->field, "."), slot.max_bytes);
+  }
+  out_->add(cast.stored);
+  cast.hashed ? hash_.add(*cast.hashed) : hash_.add_null();
+  if (slot.in_key) {
+    cast.hashed ? key_.add(*cast.hashed) : key_.add_null();
+    key_has_value_ = key_has_value_ || cast.hashed;
+  }
+}
+
+void RowEncoder::add_key() {
+  if (!std::exchange(key_has_value_, false)) {
+    std::vector<std::string> names;
+    for (const Slot& slot : slots_) {
+      if (slot.in_key) names.push_back(join(slot.column->field, "."));
+    }
+    throw Error(ErrorKind::data,
+                "a record has no value for its key [{}], and would be merged with every other "
+                "such record. Choose another `key:`, or use `write: append`",
+                join(names, ", "));
+  }
+  out_->add_text(key_.finish());
+}
+
+void RowEncoder::encode_nested(const JsonSlice& value, RecordContext& record,
+                               std::string_view parent_hash, std::int64_t& index) {
+  if (value.kind == JsonKind::array && indexed_) {
+    JsonScanner scanner(value.text);
+    for (bool more = scanner.enter_array(); more; more = scanner.next_item()) {
+      encode_nested(scanner.value(), record, parent_hash, index);
+    }
+    return;
+  }
+  if (value.kind == JsonKind::object) {
+    read_members(value, members_);
+    encode(members_, record, parent_hash, index);
+  }
+  ++index;
+}
+
+std::optional<JsonSlice> find_value(std::span<const JsonMember> members, const FieldPath& path) {
+  std::optional<JsonSlice> found;
+  std::vector<JsonMember> inner;
+  std::string scratch;
+  for (const std::string& step : path) {
+    if (found) {
+      if (found->kind != JsonKind::object) return std::nullopt;
+      read_members(*std::exchange(found, std::nullopt), inner);
+      members = inner;
+    }
+    for (const JsonMember& member : members) {
+      if (member.key.value(scratch) == step) found = member.value;
+    }
+    if (!found) break;
+  }
+  return found;
+}
+
+void read_members(const JsonSlice& object, std::vector<JsonMember>& members) {
+  members.clear();
+  JsonScanner scanner(object.text);
+  for (bool more = scanner.enter_object(); more; more = scanner.next_member()) {
+    scanner.member(members.emplace_back());
+  }
+}
+
+}  // namespace culvert

@@ -1,0 +1,90 @@
+#pragma once
+
+#include <map>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "connectors/shared/normalize/cast.hpp"
+#include "connectors/shared/normalize/change_notes.hpp"
+#include "connectors/shared/normalize/field_tally.hpp"
+#include "connectors/shared/normalize/hash_text.hpp"
+#include "protocol/load_settings.hpp"
+
+namespace culvert {
+
+/// How the typed rows differ from the records that they were made of.
+struct Deviations {
+  std::int64_t changed_values = 0;
+  FieldTally changed_fields;
+  FieldTally undeclared_fields;
+};
+
+/// What all rows of one record share.
+struct RecordContext {
+  std::string_view ab_id;
+  Cell emitted_at;
+  Cell normalized_at;
+  JsonSlice source_meta;
+  Deviations deviations;  ///< Of all the records so far.
+};
+
+/// Turns objects into rows of a final or child table, and what they nest into rows of the tables
+/// below.
+class RowEncoder {
+ public:
+  /// `batches` has an entry for each of `tables`, and `table` is one of them.
+  RowEncoder(const TableLayout& table, const std::vector<TableLayout>& tables,
+             const LoadSettings& settings, const DatabaseTraits& database,
+             std::span<RowBatch* const> batches);
+
+  /// Throws a data Error, and leaves the batch unusable, if a key or cursor does not fit.
+  void encode(std::span<const JsonMember> members, RecordContext& record,
+              std::string_view parent_hash = {}, std::int64_t index = 0);
+
+ private:
+  struct Slot {
+    const Column* column = nullptr;
+    bool in_key = false;
+    bool must_fit = false;
+    std::size_t max_bytes = SIZE_MAX;
+    const JsonSlice* value = nullptr;  ///< In the object at hand; null if it is absent.
+  };
+
+  void match(std::span<const JsonMember> members, Deviations& deviations);
+  void note_undeclared(std::string_view name, const JsonMember& member, Deviations& deviations);
+  void add_field(const Slot& slot, Deviations& deviations);
+  void add_key();
+  /// Encodes `value` if it is an object, or the objects in it if this table is for arrays.
+  void encode_nested(const JsonSlice& value, RecordContext& record, std::string_view parent_hash,
+                     std::int64_t& index);
+
+  RowBatch* out_;
+  Caster caster_;
+  bool is_child_;
+  bool indexed_;
+  bool keyed_;
+  bool has_raw_table_;
+  std::vector<Slot> slots_;
+  std::map<std::string, std::size_t, std::less<>> slot_of_field_;
+  std::vector<std::size_t> deep_slots_;  ///< Of a nested key or cursor.
+  std::vector<JsonSlice> deep_values_;
+  std::vector<RowEncoder> children_;
+  std::size_t slot_in_parent_ = 0;
+
+  // Kept between rows so that none allocates.
+  HashText hash_;
+  HashText key_;
+  bool key_has_value_ = false;
+  ChangeNotes notes_;
+  std::vector<JsonMember> members_;
+  std::string name_;
+};
+
+/// The value at `path` among `members`; empty if it is absent.
+std::optional<JsonSlice> find_value(std::span<const JsonMember> members, const FieldPath& path);
+
+/// Replaces `members` with those of `object`.
+void read_members(const JsonSlice& object, std::vector<JsonMember>& members);
+
+}  // namespace culvert

@@ -1,0 +1,66 @@
+#include <algorithm>
+
+#include "orchestrator/cli/connection_arguments.hpp"
+#include "orchestrator/cli/terminal.hpp"
+#include "orchestrator/connector/pipeline.hpp"
+#include "orchestrator/run/run_report.hpp"
+#include "protocol/text.hpp"
+
+namespace culvert::orchestrator {
+namespace {
+
+std::string type_of(const Json& schema) {
+  if (schema.contains("const")) return schema["const"].dump();
+  std::vector<std::string> names = schema["enum"].texts();
+  if (names.empty()) names = schema["type"].texts();
+  std::erase(names, "null");
+  return names.empty() ? schema["type"].text() : join(names, "|");
+}
+
+void add_settings(Table& table, const Json& schema, const std::string& prefix,
+                  const std::string& variant) {
+  const std::vector<std::string> required = schema["required"].texts();
+  for (const auto& [name, setting] : schema["properties"].members()) {
+    std::vector<std::string> notes;
+    if (std::ranges::count(required, name) > 0) notes.emplace_back("required");
+    if (setting["airbyte_secret"].boolean()) notes.emplace_back("secret");
+    if (!setting["default"].is_null()) {
+      notes.push_back("default " + abbreviated(setting["default"].dump(), 30));
+    }
+    if (!variant.empty()) notes.push_back("for " + variant);
+    table.add({prefix + name, type_of(setting), join(notes, ", "),
+               setting["description"].optional_text().value_or(setting["title"].text())});
+    add_settings(table, setting, prefix + name + ".", variant);
+    add_settings(table, setting["items"], prefix + name + "[].", variant);
+  }
+  for (const char* keyword : {"oneOf", "anyOf"}) {
+    for (const Json& branch : schema[keyword].items()) {
+      add_settings(table, branch, prefix, branch["title"].text());
+    }
+  }
+}
+
+int run(const Arguments& arguments) {
+  const Endpoint endpoint = named_connector(arguments);
+  Pipeline pipeline(connection_with(endpoint, "copy"));
+  const Json& spec =
+      (endpoint.role == Role::source ? pipeline.source() : pipeline.destination()).spec();
+  Table table({"SETTING", "TYPE", "NOTES", "DESCRIPTION"});
+  add_settings(table, spec["connectionSpecification"], "", "");
+  const std::string text = table.render();
+  print_result(arguments, spec, trim(text).empty() ? "It declares no settings.\n" : text);
+  return exit_done;
+}
+
+}  // namespace
+
+Command spec_command() {
+  return {"spec",
+          "List a connector's settings",
+          connector_options(),
+          {"culvert spec file", "culvert spec destination-postgres",
+           "culvert spec command:./source.py --json"},
+          run};
+}
+
+}  // namespace culvert::orchestrator

@@ -1,0 +1,116 @@
+#include "orchestrator/cli/log_printer.hpp"
+
+#include <unistd.h>
+
+#include <array>
+#include <cstdio>
+#include <cstdlib>
+
+#include <spdlog/logger.h>
+#include <spdlog/sinks/ansicolor_sink.h>
+
+#include "orchestrator/events/wording.hpp"
+#include "protocol/text.hpp"
+
+namespace culvert::orchestrator {
+namespace {
+
+constexpr std::array levels{spdlog::level::debug, spdlog::level::info, spdlog::level::warn,
+                            spdlog::level::err};
+
+std::string_view variable(const char* name) {
+  const char* const value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
+bool is_capable_terminal() { return ::isatty(STDERR_FILENO) == 1 && variable("TERM") != "dumb"; }
+
+struct Log {
+  Log() {
+    sink->set_color_mode(is_capable_terminal() && variable("NO_COLOR").empty()
+                             ? spdlog::color_mode::always
+                             : spdlog::color_mode::never);
+    sink->set_color(spdlog::level::info, "");
+    sink->set_color(spdlog::level::debug, sink->dark);
+    sink->set_color(spdlog::level::warn, sink->yellow);
+    sink->set_color(spdlog::level::err, sink->red);
+    logger.set_level(spdlog::level::debug);
+    logger.set_pattern("%^%v%$");
+  }
+
+  std::shared_ptr<spdlog::sinks::ansicolor_stderr_sink_st> sink =
+      std::make_shared<spdlog::sinks::ansicolor_stderr_sink_st>();
+  spdlog::logger logger{"culvert", sink};
+  LogSettings settings;
+  std::vector<std::string> live_lines;
+};
+
+Log& the_log() {
+  static Log instance;
+  return instance;
+}
+
+/// Overwrites the lines in place, in one write, because erasing them first would flicker.
+void redraw(std::size_t shown, const std::vector<std::string>& lines) {
+  if (shown == 0 && lines.empty()) return;
+  std::string text = shown > 0 ? fmt::format("\r\x1b[{}A", shown) : "";
+  for (const std::string& line : lines) text += line + "\x1b[K\n";
+  std::fputs((text + "\x1b[J").c_str(), stderr);
+}
+
+std::string text_line(LogLevel level, const std::string& text, std::string_view origin) {
+  const char* const label = level == LogLevel::error     ? "error: "
+                            : level == LogLevel::warning ? "warning: "
+                                                         : "";
+  const std::string start = (origin.empty() ? "" : fmt::format("[{}] ", origin)) + label;
+  if (level != LogLevel::debug) return printable(start + text);
+  // A stack trace keeps its lines. They are indented, so that none can pass for a message.
+  std::vector<std::string> lines;
+  for (const std::string& line : split(start + text, '\n')) lines.push_back(printable(line));
+  return join(lines, "\n  ");
+}
+
+/// Without braces, because the logger puts the time and the level in front.
+std::string json_members(const std::string& text, std::string_view origin, const Json& details) {
+  Json json = Json::object({{"origin", origin.empty() ? "culvert" : origin}, {"message", text}});
+  json.merge(details);
+  const std::string object = json.dump();
+  return object.substr(1, object.size() - 2);
+}
+
+void print_event(const LogEvent& event) {
+  Log& state = the_log();
+  const std::string& code = event.details["code"].text();
+  const std::string line =
+      state.settings.json
+          ? json_members(event.text, event.origin, event.details)
+          : text_line(event.level, event.text + (code.empty() ? "" : " [" + code + "]"),
+                      event.origin);
+  redraw(state.live_lines.size(), {});
+  state.logger.log(levels.at(static_cast<std::size_t>(event.level)), spdlog::string_view_t(line));
+  redraw(0, state.live_lines);
+}
+
+}  // namespace
+
+void configure_log(const LogSettings& settings) {
+  the_log().settings = settings;
+  listen_to_log(settings.level, print_event);
+  if (!settings.json) return;
+  the_log().logger.set_pattern(R"({"time":"%Y-%m-%dT%H:%M:%S.%eZ","level":"%l",%v})",
+                               spdlog::pattern_time_type::utc);
+}
+
+bool logs_json() { return the_log().settings.json; }
+
+bool can_show_live_lines() {
+  const LogSettings& settings = the_log().settings;
+  return is_capable_terminal() && !settings.json && settings.level <= LogLevel::info;
+}
+
+void show_live_lines(std::vector<std::string> lines) {
+  redraw(the_log().live_lines.size(), lines);
+  the_log().live_lines = std::move(lines);
+}
+
+}  // namespace culvert::orchestrator

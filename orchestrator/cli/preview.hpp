@@ -1,0 +1,12 @@
+#pragma once
+
+#include "orchestrator/cli/command.hpp"
+#include "orchestrator/operations/dry_run.hpp"
+
+namespace culvert::orchestrator {
+
+/// Prints the result of a dry run.
+void print_preview(const std::vector<StreamPreview>& previews, Pipeline& pipeline,
+                   const Arguments& arguments);
+
+}  // namespace culvert::orchestrator

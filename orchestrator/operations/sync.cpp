@@ -1,0 +1,198 @@
+#include "orchestrator/operations/sync.hpp"
+
+#include <algorithm>
+#include <cctype>
+
+#include "orchestrator/connection/file_loop.hpp"
+#include "orchestrator/events/log.hpp"
+#include "orchestrator/events/wording.hpp"
+#include "orchestrator/plan/stream_selection.hpp"
+#include "orchestrator/run/history_entry.hpp"
+#include "protocol/temporal.hpp"
+#include "protocol/text.hpp"
+#include "support/digest.hpp"
+
+namespace culvert::orchestrator {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr std::chrono::milliseconds first_backoff = 1s;
+constexpr std::chrono::milliseconds max_backoff = 60s;
+
+void settle_lost_commit(StateKeeper& keeper, const SyncPlan& plan, const ConfiguredCatalog& sent,
+                        RunOutcome& outcome) {
+  ConfiguredCatalog catalog = plan.destination_catalog();
+  catalog.options.run_id = sent.options.run_id;
+  try {
+    outcome.settle_lost_commit(keeper.inspect(catalog), sent);
+  } catch (const Error& error) {
+    log(LogLevel::error, fmt::format("cannot learn what was committed: {}", error.what()));
+  } catch (const Interrupted& interruption) {
+    outcome.interrupt(interruption.signal, as_error(interruption));
+  }
+}
+
+/// What the connection has written so far, whichever streams it now has.
+Inspection inspect_connection(Pipeline& pipeline) {
+  return make_state_keeper(pipeline)->inspect(
+      {.options = {.connection = pipeline.connection().name}});
+}
+
+/// Whether the stream's rows are in the table that `name` stands for. A destination may change the
+/// name's case and punctuation, and replace the end of a long one.
+bool is_stored_in(const Inspection::Stream& stream, const std::string& name) {
+  constexpr std::size_t compared_bytes = 48;
+  const auto essence = [](const std::string& text) {
+    std::string kept = fold_case(text).substr(0, compared_bytes);
+    std::erase_if(kept, [](unsigned char c) { return std::isalnum(c) == 0; });
+    return kept;
+  };
+  return std::ranges::any_of(stream.layouts(), [&](const TableLayout& table) {
+    const std::string own = essence(table.name.name);
+    if (table.role == TableRole::final) return own == essence(name);
+    return table.role == TableRole::raw && own.ends_with(essence(name));
+  });
+}
+
+/// For a source that can use it: the tables of earlier runs, and the state that this one resumes.
+std::optional<Inspection> stored_for_discovery(Pipeline& pipeline, const SyncOptions& options) {
+  pipeline.source().prepare();
+  if (!Capabilities::from_spec(pipeline.source().spec()).rediscover) return std::nullopt;
+  Inspection stored = inspect_connection(pipeline);
+  const bool has_tables = Capabilities::from_spec(pipeline.destination().spec()).state;
+  for (Inspection::Stream& stream : stored.streams) {
+    const StreamSettings settings = settings_for(pipeline.connection(), stream.id);
+    if (!is_stored_in(stream, settings.table.value_or(stream.id.name))) stream.tables = {};
+    stream.takes_any_name = settings.table.has_value();
+    if (options.full_refresh || settings.read != SyncMode::incremental ||
+        (has_tables && stream.tables.is_null())) {
+      stored.state.streams.erase(stream.id);
+    }
+  }
+  std::erase_if(stored.streams,
+                [](const Inspection::Stream& stream) { return stream.tables.is_null(); });
+  return stored;
+}
+
+/// A stream that sits out while a shared state moves on would miss those changes for good.
+void require_none_left_behind(Pipeline& pipeline, const SyncPlan& plan) {
+  if (plan.refusals().empty()) return;
+  const Inspection written = inspect_connection(pipeline);
+  for (const Refusal& refusal : plan.refusals()) {
+    const bool synced =
+        std::ranges::count(written.streams, refusal.stream, &Inspection::Stream::id) > 0;
+    if (synced && written.state.is_shared()) throw Error(refusal.error);
+  }
+}
+
+RunReport attempt(Pipeline& pipeline, const SyncOptions& options, const std::string& run_id,
+                  std::int64_t sync_id, const ProgressHandler& on_progress) {
+  const SyncPlan plan = plan_sync(pipeline, options);
+  require_none_left_behind(pipeline, plan);
+  const std::unique_ptr<StateKeeper> keeper = make_state_keeper(pipeline);
+  Request write{Verb::write, plan.destination_catalog()};
+  const SavedState saved = keeper->begin_sync(write.catalog);
+  Request read{Verb::read, plan.source_catalog(), plan.state_to_resume(saved)};
+  if (options.full_refresh && saved.kind == StateKind::global) {
+    read.catalog.options.ignored_state = saved.shared;
+  }
+  write.catalog.options.run_id = run_id;
+  for (std::size_t i = 0; i < plan.streams().size(); ++i) {
+    ConfiguredStream& written = write.catalog.streams[i];
+    read.catalog.streams[i].sync_id = written.sync_id = sync_id;
+    read.catalog.streams[i].generation_id = written.generation_id;
+    read.catalog.streams[i].minimum_generation_id = written.minimum_generation_id;
+  }
+
+  RunOutcome outcome(plan);
+  if (read.state.is_shared()) outcome.note_shared_state();
+  Relay(pipeline, plan, *keeper, outcome, on_progress).run(read, write);
+  if (outcome.report().commit_unknown && outcome.report().signal == 0) {
+    settle_lost_commit(*keeper, plan, write.catalog, outcome);
+  }
+  return outcome.conclude();
+}
+
+bool is_worth_retrying(const RunReport& report) {
+  const auto done = std::ranges::count(report.streams, Phase::done, &StreamReport::phase);
+  return report.error && report.error->kind() == ErrorKind::transient && report.signal == 0 &&
+         !report.commit_unknown && (report.streams.empty() || done < std::ssize(report.streams));
+}
+
+}  // namespace
+
+SyncPlan plan_sync(Pipeline& pipeline, const SyncOptions& options) {
+  refuse_file_loop(pipeline.connection());
+  WarningLog& warnings = pipeline.warnings();
+  warnings.narrow_to(options.streams);
+  pipeline.destination().prepare();
+  const auto earlier_choices = [&] {
+    std::map<StreamId, FieldChoice> choices;
+    for (const Inspection::Stream& stream : inspect_connection(pipeline).streams) {
+      choices[stream.id] = FieldChoice::from_json(stream.fields);
+    }
+    return choices;
+  };
+  SyncPlan plan(pipeline.connection(),
+                pipeline.source().discover(stored_for_discovery(pipeline, options)),
+                pipeline.destination().spec(), options, earlier_choices);
+  for (const Warning& warning : plan.warnings()) warnings.add(warning);
+  for (const PlannedStream& planned : plan.streams()) {
+    const Stream& stream = planned.for_source.stream;
+    const CommitInterval& interval = plan.commit_every();
+    if (!interval.duration && !interval.records) break;
+    if (!read_blocks_commit(pipeline.connection(), stream)) continue;
+    plan.commit_once();
+    warnings.add(WarningCode::setting_ignored,
+                 "`commit_every` is ignored, because " + stream.hints.unblock_advice);
+  }
+  return plan;
+}
+
+RunReport record_unstarted_sync(Connection connection, const Error& error) {
+  Pipeline pipeline(std::move(connection));
+  const RunReport report{
+      .error = error, .connection = pipeline.connection().name, .run_id = random_hex(16)};
+  HistoryEntry(pipeline, "sync").end(report.to_sync_json());
+  return report;
+}
+
+RunReport run_sync(Pipeline& pipeline, SyncOptions options, const ProgressHandler& on_progress) {
+  const Clock::time_point started = Clock::now();
+  HistoryEntry history(pipeline, "sync");
+  const std::int64_t sync_id = history.id().value_or(epoch_millis_now() / 1000);
+  const int retries = pipeline.connection().retries;
+  RunReport report{.connection = pipeline.connection().name};
+  std::chrono::milliseconds backoff = first_backoff;
+  for (int failures = 0; failures == 0 || (failures <= retries && is_worth_retrying(report));
+       ++failures) {
+    try {
+      if (failures > 0) {
+        log(LogLevel::info, fmt::format("{}. Trying again in {} ({} of {})", report.error->what(),
+                                        format_duration(backoff), failures, retries));
+        pause_for(std::exchange(backoff, std::min(2 * backoff, max_backoff)));
+      }
+      report.run_id = random_hex(16);
+      report.add_attempt(attempt(pipeline, options, *report.run_id, sync_id, on_progress));
+    } catch (const std::exception& exception) {
+      report.add_attempt(failed_report(exception));
+    }
+    // Running these again would append their rows twice.
+    for (const StreamReport& stream : report.streams) {
+      if (stream.phase == Phase::done) options.done.insert(stream.id);
+    }
+  }
+  try {
+    // A third-party destination may warn when it is too late to stop its commit.
+    if (!report.error) pipeline.warnings().require_none();
+  } catch (const Error& error) {
+    report.error = error;
+  }
+  report.warnings = pipeline.warnings().to_json();
+  report.duration = std::chrono::floor<std::chrono::milliseconds>(Clock::now() - started);
+  history.end(report.to_sync_json());
+  return report;
+}
+
+}  // namespace culvert::orchestrator

@@ -1,0 +1,100 @@
+#include "protocol/load_settings.hpp"
+
+#include <algorithm>
+
+#include "protocol/text.hpp"
+
+namespace culvert {
+namespace {
+
+std::string describe(const std::set<FieldPath>& paths) {
+  std::vector<std::string> names;
+  for (const FieldPath& path : paths) names.push_back(join(path, "."));
+  return "[" + join(names, ", ") + "]";
+}
+
+/// In the words of a connection file.
+std::string describe_mode(const LoadSettings& settings) {
+  const char* write = keeps_history(settings.mode)        ? "dedup_history"
+                      : settings.mode == LoadMode::append ? "append"
+                                                          : "overwrite";
+  return fmt::format("{} and {}", settings.incremental ? "incremental" : "full_refresh", write);
+}
+
+std::string changed(std::string_view setting, std::string_view from, std::string_view to) {
+  return fmt::format("its {} changed from {} to {}", setting, from, to);
+}
+
+}  // namespace
+
+std::vector<FieldPath> version_order(const Field& schema, const FieldPath& cursor) {
+  const std::vector<std::vector<FieldPath>> log_positions{
+      {{"_ab_cdc_cursor"}}, {{"_ab_cdc_lsn"}}, {{"_ab_cdc_log_file"}, {"_ab_cdc_log_pos"}}};
+  const auto is_declared = [&](const FieldPath& field) { return schema.find(field) != nullptr; };
+  for (const std::vector<FieldPath>& fields : log_positions) {
+    if (std::ranges::all_of(fields, is_declared)) return fields;
+  }
+  if (cursor.empty()) return {};
+  return {cursor};
+}
+
+LoadSettings LoadSettings::of(const ConfiguredStream& stream, const Field& schema) {
+  // An append that discards earlier generations is still an append to the runs that follow it.
+  const bool appends = stream.destination_sync_mode == DestinationSyncMode::append;
+  LoadSettings settings{.mode = appends ? LoadMode::append : stream.load_mode(),
+                        .incremental = stream.incremental(),
+                        .tables = stream.options.tables,
+                        .cursor = stream.incremental() ? stream.cursor : FieldPath(),
+                        .choice = FieldChoice::of(stream, schema)};
+  if (!is_keyed(settings.mode)) return settings;
+
+  settings.key = {stream.primary_key.begin(), stream.primary_key.end()};
+  settings.key.erase(FieldPath());
+  if (settings.key.empty()) {
+    throw Error(ErrorKind::configuration, "{} needs a key. Name its fields in `key:`",
+                describe_mode(settings));
+  }
+  if (settings.tables == TableSet::raw) {
+    throw Error(ErrorKind::configuration,
+                "{} keeps one typed row per key, which `tables: raw` leaves no place for. Use "
+                "`tables: both`, or `write: append`",
+                describe_mode(settings));
+  }
+  settings.position = version_order(schema, settings.cursor);
+  return settings;
+}
+
+std::string LoadSettings::conflict_with(const LoadSettings& next) const {
+  if (mode != next.mode || incremental != next.incremental) {
+    return changed("mode", describe_mode(*this), describe_mode(next));
+  }
+  if (key != next.key) return changed("key", describe(key), describe(next.key));
+  if (cursor != next.cursor) return changed("cursor", describe({cursor}), describe({next.cursor}));
+  if (tables != next.tables) return changed("`tables`", to_string(tables), to_string(next.tables));
+  return choice.conflict_with(next.choice);
+}
+
+LoadSettings LoadSettings::from_json(const Json& json) {
+  LoadSettings settings{.incremental = json["incremental"].boolean(),
+                        .tables = parse_table_set(json["tables"].text()).value_or(TableSet::both),
+                        .key = path_set_from_json(json["key"]),
+                        .cursor = json["cursor"].texts(),
+                        .position = paths_from_json(json["position"]),
+                        .choice = FieldChoice::from_json(json)};
+  // Anything unreadable counts as an append, whose rows are never given up.
+  settings.mode = parse_load_mode(json["mode"].text()).value_or(LoadMode::append);
+  return settings;
+}
+
+Json LoadSettings::to_json() const {
+  Json json = Json::object({{"mode", to_string(mode)},
+                            {"incremental", incremental},
+                            {"tables", to_string(tables)},
+                            {"key", path_set_to_json(key)},
+                            {"cursor", cursor},
+                            {"position", paths_to_json(position)}});
+  json.merge(choice.to_json());
+  return json;
+}
+
+}  // namespace culvert

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <set>
+#include <string>
+#include <vector>
+
+#include "protocol/catalog.hpp"
+#include "protocol/field_choice.hpp"
+
+namespace culvert {
+
+/// The settings that a stream's rows were loaded under, reduced to what shapes those rows.
+struct LoadSettings {
+  LoadMode mode = LoadMode::replace;
+  bool incremental = false;
+  TableSet tables = TableSet::both;
+  std::set<FieldPath> key;          ///< Empty unless the mode is keyed.
+  FieldPath cursor;                 ///< Empty unless the read is incremental.
+  std::vector<FieldPath> position;  ///< What orders a key's versions, before arrival does.
+  FieldChoice choice;
+
+  /// Throws a configuration Error for settings that no destination could follow.
+  static LoadSettings of(const ConfiguredStream& stream, const Field& schema);
+
+  /// What keeps rows loaded under `next` from joining ours, such as "its key changed from ...".
+  /// Empty if nothing does.
+  std::string conflict_with(const LoadSettings& next) const;
+
+  static LoadSettings from_json(const Json& json);
+  Json to_json() const;
+};
+
+/// The fields that order a key's versions: the position in the source's log if records have one,
+/// otherwise the cursor, which may be empty.
+std::vector<FieldPath> version_order(const Field& schema, const FieldPath& cursor);
+
+}  // namespace culvert

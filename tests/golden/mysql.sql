@@ -1,0 +1,175 @@
+-- upsert: columns of _airbyte_raw_t
+`_airbyte_ab_id` CHAR(36) COLLATE ascii_bin, `_airbyte_data` LONGTEXT COMMENT 'JSON', `_airbyte_emitted_at` DATETIME(6)
+
+-- upsert: delete_outgoing
+DELETE outgoing FROM `shop`.`_airbyte_raw_t` AS outgoing
+WHERE _airbyte_ab_id IN (SELECT _airbyte_ab_id FROM `shop`.`t` WHERE _airbyte_unique_key IN (SELECT unique_key FROM `shop`.`_airbyte_work table` WHERE is_last = 1))
+
+-- upsert: insert_incoming
+INSERT INTO `shop`.`_airbyte_raw_t` (`_airbyte_ab_id`, `_airbyte_data`, `_airbyte_emitted_at`) SELECT `_airbyte_ab_id`, `_airbyte_data`, `_airbyte_emitted_at` FROM `shop`.`staged`
+WHERE _airbyte_ab_id IN (SELECT ab_id FROM `shop`.`_airbyte_work table`
+WHERE is_last = 1 AND is_deleted = 0)
+
+-- upsert: columns of t
+`id` BIGINT, `it's "``$1``"` LONGTEXT, `order` DECIMAL(65,30), `flag` BOOLEAN, `day` DATE, `clock` TIME(6), `zoned` VARCHAR(32), `local` DATETIME(6), `at` DATETIME(6), `tags` LONGTEXT COMMENT 'JSON', `_ab_cdc_log_file` LONGTEXT, `_ab_cdc_log_pos` BIGINT, `_ab_cdc_deleted_at` LONGTEXT, `_airbyte_ab_id` CHAR(36) COLLATE ascii_bin, `_airbyte_emitted_at` DATETIME(6), `_airbyte_normalized_at` DATETIME(6), `_airbyte_t_hash_id` CHAR(32) COLLATE ascii_bin, `_airbyte_meta` LONGTEXT COMMENT 'JSON', `_airbyte_unique_key` CHAR(32) COLLATE ascii_bin
+
+-- upsert: delete_outgoing
+DELETE outgoing FROM `shop`.`t` AS outgoing WHERE _airbyte_unique_key IN (SELECT unique_key FROM `shop`.`_airbyte_work table` WHERE is_last = 1)
+
+-- upsert: insert_incoming
+INSERT INTO `shop`.`t` (`id`, `it's "``$1``"`, `order`, `flag`, `day`, `clock`, `zoned`, `local`, `at`, `tags`, `_ab_cdc_log_file`, `_ab_cdc_log_pos`, `_ab_cdc_deleted_at`, `_airbyte_ab_id`, `_airbyte_emitted_at`, `_airbyte_normalized_at`, `_airbyte_t_hash_id`, `_airbyte_meta`, `_airbyte_unique_key`) SELECT `id`, `it's "``$1``"`, `order`, `flag`, `day`, `clock`, `zoned`, `local`, `at`, `tags`, `_ab_cdc_log_file`, `_ab_cdc_log_pos`, `_ab_cdc_deleted_at`, `_airbyte_ab_id`, `_airbyte_emitted_at`, `_airbyte_normalized_at`, `_airbyte_t_hash_id`, `_airbyte_meta`, `_airbyte_unique_key` FROM `shop`.`staged`
+WHERE _airbyte_ab_id IN (SELECT ab_id FROM `shop`.`_airbyte_work table`
+WHERE is_last = 1 AND is_deleted = 0)
+
+-- upsert: columns of _airbyte_deleted_t
+`id` BIGINT, `_ab_cdc_log_file` LONGTEXT, `_ab_cdc_log_pos` BIGINT, `_ab_cdc_deleted_at` LONGTEXT, `_airbyte_ab_id` CHAR(36) COLLATE ascii_bin, `_airbyte_emitted_at` DATETIME(6), `_airbyte_unique_key` CHAR(32) COLLATE ascii_bin
+
+-- upsert: delete_outgoing
+DELETE outgoing FROM `shop`.`_airbyte_deleted_t` AS outgoing WHERE _airbyte_unique_key IN (SELECT unique_key FROM `shop`.`_airbyte_work table` WHERE is_last = 1)
+
+-- upsert: insert_incoming
+INSERT INTO `shop`.`_airbyte_deleted_t` (`id`, `_ab_cdc_log_file`, `_ab_cdc_log_pos`, `_ab_cdc_deleted_at`, `_airbyte_ab_id`, `_airbyte_emitted_at`, `_airbyte_unique_key`) SELECT `id`, `_ab_cdc_log_file`, `_ab_cdc_log_pos`, `_ab_cdc_deleted_at`, `_airbyte_ab_id`, `_airbyte_emitted_at`, `_airbyte_unique_key` FROM `shop`.`staged`
+WHERE _airbyte_ab_id IN (SELECT ab_id FROM `shop`.`_airbyte_work table`
+WHERE is_last = 1 AND is_deleted = 1)
+
+-- upsert: columns of t_tags
+`_airbyte_t_foreign_hash_id` CHAR(32) COLLATE ascii_bin, `t` LONGTEXT, `_airbyte_index` BIGINT, `_airbyte_ab_id` CHAR(36) COLLATE ascii_bin, `_airbyte_emitted_at` DATETIME(6), `_airbyte_normalized_at` DATETIME(6), `_airbyte_tags_hash_id` CHAR(32) COLLATE ascii_bin, `_airbyte_meta` LONGTEXT COMMENT 'JSON'
+
+-- upsert: delete_outgoing
+DELETE outgoing FROM `shop`.`t_tags` AS outgoing
+WHERE _airbyte_ab_id IN (SELECT _airbyte_ab_id FROM `shop`.`t` WHERE _airbyte_unique_key IN (SELECT unique_key FROM `shop`.`_airbyte_work table` WHERE is_last = 1))
+
+-- upsert: insert_incoming
+INSERT INTO `shop`.`t_tags` (`_airbyte_t_foreign_hash_id`, `t`, `_airbyte_index`, `_airbyte_ab_id`, `_airbyte_emitted_at`, `_airbyte_normalized_at`, `_airbyte_tags_hash_id`, `_airbyte_meta`) SELECT `_airbyte_t_foreign_hash_id`, `t`, `_airbyte_index`, `_airbyte_ab_id`, `_airbyte_emitted_at`, `_airbyte_normalized_at`, `_airbyte_tags_hash_id`, `_airbyte_meta` FROM `shop`.`staged`
+WHERE _airbyte_ab_id IN (SELECT ab_id FROM `shop`.`_airbyte_work table`
+WHERE is_last = 1 AND is_deleted = 0)
+
+-- upsert: find_older
+INSERT INTO `shop`.`_airbyte_work table` (unique_key, is_new, is_last, is_deleted)
+SELECT _airbyte_unique_key, 1, 1, 1
+FROM (SELECT `_ab_cdc_log_file` AS p1, `_ab_cdc_log_pos` AS p2,  _airbyte_unique_key FROM `shop`.`t` WHERE true) AS known
+WHERE p1 IS NULL OR p1 < $1 OR (p1 = $1 AND p2 < CAST($2 AS SIGNED))
+
+-- upsert: select_later
+SELECT 1 FROM (SELECT `_ab_cdc_log_file` AS p1, `_ab_cdc_log_pos` AS p2,  1 AS one FROM `shop`.`t`) AS known WHERE p1 > $1 OR (p1 = $1 AND p2 > CAST($2 AS SIGNED)) LIMIT 1
+
+-- upsert: prepare_work
+DROP TEMPORARY TABLE IF EXISTS `shop`.`_airbyte_work table`;
+CREATE TEMPORARY TABLE `shop`.`_airbyte_work table` (unique_key CHAR(32) COLLATE ascii_bin, ab_id CHAR(36) COLLATE ascii_bin, is_new integer, is_last integer, is_deleted integer, end_at LONGTEXT, INDEX (unique_key), INDEX (ab_id)) ENGINE = InnoDB ROW_FORMAT = DYNAMIC COLLATE = utf8mb4_nopad_bin
+
+-- upsert: find_latest
+INSERT INTO `shop`.`_airbyte_work table`
+WITH known AS (
+SELECT _airbyte_unique_key AS unique_key, `_ab_cdc_log_file` AS p1, `_ab_cdc_log_pos` AS p2,  _airbyte_ab_id AS ab_id,
+`_airbyte_t_hash_id` AS hash, CASE WHEN CAST(`_ab_cdc_deleted_at` AS CHAR) NOT IN ('', '""') THEN 1 ELSE 0 END AS is_deleted, 1 AS is_new
+FROM `shop`.`staged`
+UNION ALL
+SELECT _airbyte_unique_key, `_ab_cdc_log_file` AS p1, `_ab_cdc_log_pos` AS p2,  _airbyte_ab_id, `_airbyte_t_hash_id`, 0, 0 FROM `shop`.`t`
+WHERE _airbyte_unique_key IN (SELECT _airbyte_unique_key FROM `shop`.`staged`)
+UNION ALL
+SELECT _airbyte_unique_key, `_ab_cdc_log_file` AS p1, `_ab_cdc_log_pos` AS p2,  _airbyte_ab_id, NULL, 1, 0 FROM `shop`.`_airbyte_deleted_t`
+WHERE _airbyte_unique_key IN (SELECT _airbyte_unique_key FROM `shop`.`staged`)
+), ranked AS (
+SELECT *,
+row_number() OVER (PARTITION BY unique_key ORDER BY p1 DESC, p2 DESC,  ab_id DESC) AS place,
+max(CASE WHEN is_new = 0 THEN hash END) OVER (PARTITION BY unique_key) AS stored_hash
+FROM known
+)
+SELECT unique_key, ab_id, 1, 1, is_deleted, NULL FROM ranked
+WHERE place = 1 AND is_new = 1 AND hash <> coalesce(stored_hash, '')
+
+-- upsert: count_updated
+SELECT count(*) FROM `shop`.`t`
+WHERE _airbyte_unique_key IN (SELECT unique_key FROM `shop`.`_airbyte_work table`
+WHERE is_last = 1 AND is_deleted = 0)
+
+-- history: columns of t_scd
+`id` BIGINT, `it's "``$1``"` LONGTEXT, `order` DECIMAL(65,30), `flag` BOOLEAN, `day` DATE, `clock` TIME(6), `zoned` VARCHAR(32), `local` DATETIME(6), `at` DATETIME(6), `tags` LONGTEXT COMMENT 'JSON', `_ab_cdc_log_file` LONGTEXT, `_ab_cdc_log_pos` BIGINT, `_ab_cdc_deleted_at` LONGTEXT, `_airbyte_ab_id` CHAR(36) COLLATE ascii_bin, `_airbyte_emitted_at` DATETIME(6), `_airbyte_normalized_at` DATETIME(6), `_airbyte_t_hash_id` CHAR(32) COLLATE ascii_bin, `_airbyte_meta` LONGTEXT COMMENT 'JSON', `_airbyte_unique_key` CHAR(32) COLLATE ascii_bin, `_airbyte_unique_key_scd` CHAR(32) COLLATE ascii_bin, `_airbyte_start_at` DATETIME(6), `_airbyte_end_at` DATETIME(6), `_airbyte_active_row` BIGINT
+
+-- history: find_older
+INSERT INTO `shop`.`_airbyte_work table` (unique_key, is_new, is_last, is_deleted)
+SELECT _airbyte_unique_key, 1, 1, 1
+FROM (SELECT `_ab_cdc_log_file` AS p1, `_ab_cdc_log_pos` AS p2,  _airbyte_unique_key FROM `shop`.`t_scd` WHERE _airbyte_active_row = 1) AS known
+WHERE p1 IS NULL OR p1 < $1 OR (p1 = $1 AND p2 < CAST($2 AS SIGNED))
+
+-- history: select_later
+SELECT 1 FROM (SELECT `_ab_cdc_log_file` AS p1, `_ab_cdc_log_pos` AS p2,  1 AS one FROM `shop`.`t_scd`) AS known WHERE p1 > $1 OR (p1 = $1 AND p2 > CAST($2 AS SIGNED)) LIMIT 1
+
+-- history: find_versions
+INSERT INTO `shop`.`_airbyte_work table`
+WITH kept AS (
+SELECT _airbyte_unique_key AS unique_key, `_ab_cdc_log_file` AS p1, `_ab_cdc_log_pos` AS p2,  _airbyte_ab_id AS ab_id,
+`_airbyte_t_hash_id` AS hash, _airbyte_start_at AS start_at, _airbyte_end_at AS end_at,
+CASE WHEN CAST(`_ab_cdc_deleted_at` AS CHAR) NOT IN ('', '""') THEN 1 ELSE 0 END AS is_deleted, _airbyte_active_row AS is_active,
+lead(_airbyte_active_row) OVER earlier AS successor,
+lead(_airbyte_start_at) OVER earlier AS successor_start
+FROM `shop`.`t_scd`
+WHERE _airbyte_unique_key IN (SELECT _airbyte_unique_key FROM `shop`.`staged`)
+WINDOW earlier AS (PARTITION BY _airbyte_unique_key ORDER BY `_ab_cdc_log_file`, `_ab_cdc_log_pos`,  _airbyte_ab_id)
+), known AS (
+SELECT unique_key , p1, p2, ab_id, hash, start_at, end_at, is_deleted, 0 AS is_new,
+CASE WHEN is_active = 0 AND is_deleted = 0 AND (successor IS NULL OR NOT (successor_start <=> end_at))
+THEN 1 ELSE 0 END AS is_closed
+FROM kept
+UNION ALL
+SELECT _airbyte_unique_key, `_ab_cdc_log_file` AS p1, `_ab_cdc_log_pos` AS p2,  _airbyte_ab_id, `_airbyte_t_hash_id`, `at`, NULL, CASE WHEN CAST(`_ab_cdc_deleted_at` AS CHAR) NOT IN ('', '""') THEN 1 ELSE 0 END, 1, 0
+FROM `shop`.`staged`
+), candidates AS (
+SELECT * FROM (
+SELECT *,
+row_number() OVER (PARTITION BY unique_key , p1, p2, hash ORDER BY ab_id)
+AS occurrence,
+lead(is_new) OVER (PARTITION BY unique_key , p1, p2 ORDER BY ab_id)
+AS follower
+FROM known) AS numbered
+WHERE is_new = 0 OR occurrence = 1 OR follower IS NULL
+), compared AS (
+SELECT *,
+lag(CASE WHEN is_closed = 0 THEN hash END)
+OVER (PARTITION BY unique_key , p1, p2 ORDER BY ab_id) AS previous_hash
+FROM candidates
+), timeline AS (
+SELECT *, lead(start_at) OVER versions AS next_start, lead(is_new) OVER versions AS next_is_new
+FROM compared
+WHERE is_new = 0 OR hash <> coalesce(previous_hash, '')
+WINDOW versions AS (PARTITION BY unique_key ORDER BY p1, p2,  ab_id)
+)
+SELECT unique_key, ab_id, is_new, CASE WHEN next_is_new IS NULL THEN 1 ELSE 0 END, is_deleted,
+CASE WHEN is_closed = 1 THEN end_at ELSE next_start END
+FROM timeline WHERE is_new = 1 OR next_is_new = 1
+
+-- history: find_unlisted
+INSERT INTO `shop`.`_airbyte_work table`
+SELECT unique_key, ab_id, 1, 1, 0, NULL FROM (
+SELECT s._airbyte_unique_key AS unique_key, s._airbyte_ab_id AS ab_id,
+row_number() OVER (PARTITION BY s._airbyte_unique_key ORDER BY s._airbyte_ab_id)
+AS occurrence
+FROM `shop`.`staged` AS s CROSS JOIN `shop`.`t_scd` AS h
+WHERE h._airbyte_unique_key = s._airbyte_unique_key AND h.`_airbyte_t_hash_id` = s.`_airbyte_t_hash_id`
+AND h._airbyte_active_row = 1
+AND NOT EXISTS (SELECT 1 FROM `shop`.`t` AS f
+WHERE f._airbyte_unique_key = s._airbyte_unique_key)) AS repeats
+WHERE occurrence = 1
+
+-- history: find_absent
+INSERT INTO `shop`.`_airbyte_work table` (unique_key, is_new, is_last, is_deleted)
+SELECT _airbyte_unique_key, 1, 1, 1
+FROM (SELECT _airbyte_unique_key, 0 AS is_staged FROM `shop`.`t_scd` WHERE _airbyte_active_row = 1 UNION ALL SELECT _airbyte_unique_key, 1 FROM `shop`.`staged`) AS known
+GROUP BY _airbyte_unique_key HAVING max(is_staged) = 0
+
+-- history: end_preceding_versions
+UPDATE `shop`.`t_scd` AS h, `shop`.`_airbyte_work table` AS w SET _airbyte_end_at = w.end_at, _airbyte_active_row = 0
+WHERE w.is_new = 0 AND h._airbyte_ab_id = w.ab_id
+AND h._airbyte_unique_key = w.unique_key
+
+-- history: insert_versions
+INSERT INTO `shop`.`t_scd` (`id`, `it's "``$1``"`, `order`, `flag`, `day`, `clock`, `zoned`, `local`, `at`, `tags`, `_ab_cdc_log_file`, `_ab_cdc_log_pos`, `_ab_cdc_deleted_at`, `_airbyte_ab_id`, `_airbyte_emitted_at`, `_airbyte_normalized_at`, `_airbyte_t_hash_id`, `_airbyte_meta`, `_airbyte_unique_key`, _airbyte_unique_key_scd, _airbyte_start_at, _airbyte_end_at,
+_airbyte_active_row)
+SELECT s.`id`, s.`it's "``$1``"`, s.`order`, s.`flag`, s.`day`, s.`clock`, s.`zoned`, s.`local`, s.`at`, s.`tags`, s.`_ab_cdc_log_file`, s.`_ab_cdc_log_pos`, s.`_ab_cdc_deleted_at`, s.`_airbyte_ab_id`, s.`_airbyte_emitted_at`, s.`_airbyte_normalized_at`, s.`_airbyte_t_hash_id`, s.`_airbyte_meta`, s.`_airbyte_unique_key`, replace(CAST(w.ab_id AS CHAR), '-', ''), s.`at`, w.end_at,
+w.is_last * (1 - w.is_deleted)
+FROM `shop`.`staged` AS s JOIN `shop`.`_airbyte_work table` AS w ON w.ab_id = s._airbyte_ab_id
+
+-- history: close_versions
+UPDATE `shop`.`t_scd` AS h, (SELECT 1) AS one SET _airbyte_end_at = CAST(REPLACE($1, '+00:00', '') AS DATETIME(6)), _airbyte_active_row = 0
+WHERE _airbyte_active_row = 1 AND _airbyte_unique_key IN (SELECT unique_key FROM `shop`.`_airbyte_work table`)
+
