@@ -214,7 +214,8 @@ class Mysql(Database):
             return rows
         zoned = {
             column["name"]
-            for definition in self.column("SELECT definition FROM _airbyte_layout")
+            for table, definition in self.rows("SELECT table_name, definition FROM _airbyte_layout")
+            if re.search(rf"\b{table}\b", sql)
             for column in json.loads(definition)["columns"]
             if column["type"] == "timestamp_tz"
         }

@@ -21,7 +21,8 @@ def test_discovery_finds_keys_and_keeps_globs_from_views(sqlite, reader):
     """)
     streams = reader.discover()
     assert list(streams) == ["_airbyte_state", "broken", "pair", "pairs", "serial"]
-    assert [name for name in streams if "culvert" not in streams[name]] == ["pair", "serial"]
+    ordinary = [name for name in streams if "named_only" not in streams[name]["culvert"]]
+    assert ordinary == ["pair", "serial"]
     assert streams["pair"]["source_defined_primary_key"] == [["b"], ["a"]]
     assert list(streams["pair"]["json_schema"]["properties"]) == ["a", "b", "twice"]
     assert "namespace" not in streams["pair"]
