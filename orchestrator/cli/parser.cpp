@@ -93,7 +93,7 @@ CommandLine parse_command_line(int argc, char** argv) {
   if (position == words.end()) {
     throw Error(ErrorKind::configuration, "name a command.\n\n{}", trim(program_help()));
   }
-  const std::string name = *position;
+  const std::string name = std::move(*position);
   words.erase(position);
   if (name == "--help" || name == "-h" || name == "help" || name == "--version") {
     print(name == "--version" ? "culvert " CULVERT_VERSION "\n" : program_help());

@@ -21,7 +21,7 @@ std::vector<std::string> path_folders() {
 std::optional<std::string> find_program(const std::string& name,
                                         const std::vector<std::string>& folders) {
   for (const std::string& folder : folders) {
-    const fs::path candidate = fs::absolute(fs::path(folder.empty() ? "." : folder) / name);
+    fs::path candidate = fs::absolute(fs::path(folder.empty() ? "." : folder) / name);
     if (::access(candidate.c_str(), X_OK) == 0 && !fs::is_directory(candidate)) return candidate;
   }
   return std::nullopt;

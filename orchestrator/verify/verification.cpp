@@ -41,7 +41,7 @@ class Verification {
   std::optional<Request> verify_source(bool may_repeat = true) {
     CatalogCheck discovery;
     step("discover", {Verb::discover}, discovery);
-    const Request read{Verb::read, catalog_to_read(discovery.catalog())};
+    Request read{Verb::read, catalog_to_read(discovery.catalog())};
     if (read.catalog.streams.empty()) return std::nullopt;
 
     ReadCheck first(read.catalog);
@@ -67,7 +67,7 @@ class Verification {
   }
 
   std::optional<Request> verify_destination() {
-    const Request write{Verb::write, catalog_to_write(connector_.spec())};
+    Request write{Verb::write, catalog_to_write(connector_.spec())};
     WriteCheck whole(write.catalog, true);
     step("write", write, whole, whole.input());
     if (Capabilities::from_spec(connector_.spec()).state) {

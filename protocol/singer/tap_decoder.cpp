@@ -1,5 +1,6 @@
 #include "protocol/singer/tap_decoder.hpp"
 
+#include <algorithm>
 #include <charconv>
 #include <functional>
 

@@ -55,6 +55,11 @@ def command_lines(folder):
     return found
 
 
+def is_unlocked(path):
+    """A killed process keeps its locks for a moment after it has left /proc's listing."""
+    return not path.exists() or f":{path.stat().st_ino} " not in Path("/proc/locks").read_text()
+
+
 class Trial:
     def __init__(self, work, new_database, server):
         self.work = work
@@ -146,6 +151,8 @@ class Trial:
         """All of the round or none of it is there, as the exit code says. Returns which."""
         if self.server:
             wait_until(self.server.is_idle)
+        else:
+            wait_until(lambda: is_unlocked(self.database.path))
         before, after = self.reference[number : number + 2]
         committed = {
             table: self.expected.get(table, Counter()) + (rows - before.get(table, Counter()))

@@ -77,7 +77,7 @@ std::string DuckdbDialect::parameter(int number, const Column& column) const {
 
 std::string DuckdbDialect::widened_value(const Column& from, const Column& to) const {
   const std::string value = quote(from.name);
-  const std::string text = spelt(value, from.type);
+  std::string text = spelt(value, from.type);
   if (to.type.kind == ValueType::text) return text;
   if (to.type.kind != ValueType::json) return from_any(value, to);
   if (from.type.kind >= ValueType::text) return fmt::format("to_json({})", text);

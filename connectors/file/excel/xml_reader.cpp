@@ -75,7 +75,8 @@ bool XmlReader::advance() {
   if (buffer == nullptr) throw std::bad_alloc();
   const std::size_t count = bytes_->read({buffer, piece_bytes});
   ended_ = count == 0;
-  if ((bytes_since_tag_ += count) > max_bytes_between_tags) {
+  bytes_since_tag_ += count;
+  if (bytes_since_tag_ > max_bytes_between_tags) {
     throw damaged_workbook(label_, "a value is far too long");
   }
   if (XML_ParseBuffer(parser_.get(), static_cast<int>(count), ended_ ? 1 : 0) == XML_STATUS_OK) {

@@ -1,5 +1,6 @@
 #include "connectors/file/source/csv_encoder.hpp"
 
+#include <algorithm>
 #include <cstring>
 
 #include "connectors/file/text/json_reader.hpp"

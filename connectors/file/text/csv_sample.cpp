@@ -1,5 +1,6 @@
 #include "connectors/file/text/csv_sample.hpp"
 
+#include <algorithm>
 #include <map>
 #include <utility>
 

@@ -87,7 +87,7 @@ CsvSplitter::Outcome CsvSplitter::split(std::string_view text, bool last) {
   }
   // A CR at the end may be the first half of a CRLF.
   if (!last && (next == end || (*next == '\r' && next + 1 == end))) return Outcome::needs_more;
-  if (next != end && *next++ == '\r' && next != end && *next == '\n') ++next;
+  if (next != end) next += *next == '\r' && next + 1 != end && next[1] == '\n' ? 2 : 1;
   count_ = count;
   size_ = static_cast<std::size_t>(next - text.data());
   if (escaped) unescape();

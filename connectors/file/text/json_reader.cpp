@@ -1,5 +1,6 @@
 #include "connectors/file/text/json_reader.hpp"
 
+#include <algorithm>
 #include <array>
 #include <set>
 #include <span>

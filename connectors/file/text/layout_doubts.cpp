@@ -1,5 +1,7 @@
 #include "connectors/file/text/layout_doubts.hpp"
 
+#include <algorithm>
+
 #include <fmt/format.h>
 
 #include "protocol/json.hpp"

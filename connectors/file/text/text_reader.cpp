@@ -121,7 +121,7 @@ std::int64_t TextReader::line_at(std::uint64_t offset) const {
   }
   // It goes by the unchecked bytes, since the offset may be that of one which is not UTF-8.
   TextReader& text = *counted_.text;
-  while (text.offset() < offset && !(text.ended_ && text.begin_ == text.end_)) {
+  while (text.offset() < offset && (!text.ended_ || text.begin_ != text.end_)) {
     if (text.begin_ == text.end_) text.fill();
     const std::size_t count =
         std::min<std::uint64_t>(text.end_ - text.begin_, offset - text.offset());

@@ -1,5 +1,6 @@
 #include "connectors/mysql/destination/mysql_warehouse.hpp"
 
+#include <algorithm>
 #include <thread>
 
 #include "connectors/mysql/destination/mysql_dialect.hpp"

@@ -33,7 +33,8 @@ void refreeze(Connection& connection, const std::string& table) {
   std::string chunk;
   connection.execute("COPY " + table + " TO STDOUT");
   while (const auto row = connection.get_copy_data()) {
-    if ((chunk += *row).size() < chunk_bytes) continue;
+    chunk += *row;
+    if (chunk.size() < chunk_bytes) continue;
     write_all(spool.get(), chunk, spool_name);
     chunk.clear();
   }

@@ -5,6 +5,8 @@
 #include <charconv>
 #include <limits>
 
+#include <fmt/format.h>
+
 #include "connectors/shared/normalize/hash_text.hpp"
 #include "protocol/decimal.hpp"
 #include "protocol/error.hpp"

@@ -1,5 +1,6 @@
 #include "connectors/shared/normalize/hash_text.hpp"
 
+#include <algorithm>
 #include <map>
 
 #include "protocol/decimal.hpp"

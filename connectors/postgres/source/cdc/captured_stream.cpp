@@ -1,5 +1,7 @@
 #include "connectors/postgres/source/cdc/captured_stream.hpp"
 
+#include <algorithm>
+
 #include "connectors/postgres/source/cdc/rewrites.hpp"
 #include "connectors/shared/extract/read.hpp"
 
