@@ -2,7 +2,12 @@
 
 import json
 
+import pytest
+
 from packages import pypi
+
+# These test the other side, so two destinations are enough.
+pytestmark = pytest.mark.requires("source")
 
 
 def faker(count):

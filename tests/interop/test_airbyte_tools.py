@@ -8,6 +8,9 @@ from harness.databases import Postgres, Sqlite
 from harness.programs import BIN
 from packages import HERE, virtualenv
 
+# These test the other side, so two destinations are enough.
+pytestmark = pytest.mark.requires("source")
+
 TABLE = """
     CREATE TABLE items (id integer PRIMARY KEY, name text);
     INSERT INTO items VALUES (1, 'Zoë'), (2, NULL);

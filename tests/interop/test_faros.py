@@ -4,6 +4,9 @@ import pytest
 
 from packages import HERE, node_modules
 
+# These test the other side, so two destinations are enough.
+pytestmark = pytest.mark.requires("source")
+
 
 def faros(env=None, **config):
     return {

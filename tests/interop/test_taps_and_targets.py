@@ -8,6 +8,9 @@ from harness.databases import Postgres
 from harness.postgres import PASSWORD
 from packages import pypi
 
+# These test the other side, so two destinations are enough.
+pytestmark = pytest.mark.requires("source")
+
 INCREMENTAL = {"read": "incremental", "cursor": "version"}
 
 

@@ -68,7 +68,7 @@ def sling(job):
     target = {
         "sqlite": job.target_url.replace("///", "//", 1),
         "postgres": f"{job.target.end}?sslmode=disable",
-        "mysql": job.target.end.replace("mysql:", "mariadb:") + "?allow_all_files=true",
+        "mysql": job.target.end.replace("mysql:", "mariadb:"),
     }[job.target.kind]
     return "SLING_DIRECT_INSERT=true " + shlex.join(
         [str(binary), "run", *source, "--mode", "full-refresh", "--tgt-object", job.target_table]
