@@ -166,7 +166,7 @@ PEERS = {
             "postgres-postgres": 1,
             "csv-sqlite": 1,
             "csv-mysql": 10,
-            "csv-duckdb": 1,
+            "csv-duckdb": 10,
         },
         {
             "dlt": [
