@@ -70,8 +70,9 @@ EXTREMES = {
 def create_table(database, values_by_type):
     """The table t, with a column cN for each type and aN for an array of it."""
     if database.server.version < 14:
+        too_new = [("numeric", "-Infinity"), ("interval", "2562047787:00")]
         values_by_type = {
-            kind: [value for value in values if (kind, value) != ("numeric", "-Infinity")]
+            kind: [value for value in values if (kind, value) not in too_new]
             for kind, values in values_by_type.items()
             if "multirange" not in kind
         }

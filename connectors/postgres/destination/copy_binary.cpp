@@ -106,7 +106,8 @@ void encode_numeric(ByteBuffer& out, const Cell& cell) {
 
   put(out, static_cast<std::int32_t>(8 + 2 * count));
   put(out, static_cast<std::uint16_t>(count));
-  put(out, static_cast<std::int16_t>((point + padding) / 4 - 1));
+  // With a negative weight, PostgreSQL 13 would take NaN for zero.
+  put(out, static_cast<std::int16_t>(number.size == 0 ? 0 : (point + padding) / 4 - 1));
   put(out, sign);
   put(out, static_cast<std::int16_t>(std::max<std::int64_t>(size - point, 0)));
   for (std::int64_t i = -padding; i < size; i += 4) {
