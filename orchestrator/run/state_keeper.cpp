@@ -54,7 +54,7 @@ class DestinationStateKeeper : public StateKeeper {
   }
 
  private:
-  /// Those of the streams that have any.
+  /// Asks the destination which of the streams have stored rows.
   std::set<StreamId> look_for_rows(const std::vector<ConfiguredStream>& streams) {
     const RunOptions options{.connection = destination_.connection().name, .look_for_rows = true};
     std::set<StreamId> found;
@@ -65,7 +65,7 @@ class DestinationStateKeeper : public StateKeeper {
   }
 
   Connector& destination_;
-  /// Asked for in advance of a destination that cannot answer while it writes.
+  /// That answer, kept from before the write if the destination cannot answer during one.
   std::optional<std::set<StreamId>> rows_;
 };
 

@@ -260,7 +260,7 @@ class DuckdbWarehouse final : public Warehouse {
   void attach() {
     std::error_code unreadable;
     const bool exists = fs::exists(path_, unreadable);
-    // A new file gets the oldest format, which every DuckDB since 1.0 can open.
+    // A new file gets the oldest format, so that DuckDB 1.1 and later can open it.
     const char* const options =
         exists ? (settings_.writes ? "" : ", READ_ONLY") : ", STORAGE_VERSION 'v1.0.0'";
     const std::string sql = fmt::format("ATTACH {} AS {} (TYPE duckdb{})",
