@@ -14,8 +14,8 @@ install(EXPORT CulvertTargets NAMESPACE culvert:: DESTINATION ${sdk_config_folde
 
 foreach(folder connectors/sdk protocol support)
   file(GLOB headers CONFIGURE_DEPENDS ${folder}/*.hpp)
-  # Its library is not part of the SDK.
-  list(FILTER headers EXCLUDE REGEX "/support/sqlite\\.hpp$")
+  # Their libraries are not part of the SDK.
+  list(FILTER headers EXCLUDE REGEX "/support/(parallel|sqlite)\\.hpp$")
   install(FILES ${headers} DESTINATION ${sdk_include_folder}/${folder} COMPONENT sdk)
 endforeach()
 

@@ -44,53 +44,68 @@ std::optional<std::int64_t> read_millis(const JsonSlice& value) {
 }  // namespace
 
 MessageType EnvelopeScanner::scan(std::string_view line) {
-  MessageType type = MessageType::text;
   try {
-    type = scan_object(line);
+    scan_object(line);
   } catch (const Error& error) {
     if (!resembles_data_message(line)) return MessageType::text;
     throw error.within("a message" + describe_stream_of(line) + " is broken");
   }
-  if (type == MessageType::record &&
+  if (type_ == MessageType::record &&
       (record_.stream.empty() || record_.data.kind != JsonKind::object)) {
     throw Error(ErrorKind::protocol,
                 "a RECORD{} is broken: it needs a \"record\" with a \"stream\" name and a \"data\" "
                 "object",
                 describe_stream_of(line));
   }
-  return type;
+  return type_;
 }
 
-MessageType EnvelopeScanner::scan_object(std::string_view line) {
-  record_.stream = record_.space = {};
+void EnvelopeScanner::scan_object(std::string_view line) {
+  const bool starts_alike = !head_.text.empty() && line.starts_with(head_.text);
+  if (!starts_alike) {
+    head_.text.clear();
+    head_.type = MessageType::unknown;
+    head_.emitted_at_millis.reset();
+  }
+  line_start_ = line.data();
+  type_ = head_.type;
+  record_.stream = starts_alike ? head_.stream : std::string_view();
+  record_.space = starts_alike ? head_.space : std::string_view();
   record_.data = record_.meta = {};
-  record_.emitted_at_millis.reset();
+  record_.emitted_at_millis = head_.emitted_at_millis;
   record_.refers_to_file = false;
 
-  MessageType type = MessageType::unknown;
-  JsonScanner scanner(line);
-  for (bool more = scanner.enter_object(); more; more = scanner.next_member()) {
+  JsonScanner scanner(line, starts_alike ? head_.text.size() - 1 : 0, starts_alike ? 2 : 0);
+  if (starts_alike) {
+    scan_data(scanner);
+    scan_record(scanner, scanner.next_member());
+  }
+  scan_message(scanner, starts_alike ? scanner.next_member() : scanner.enter_object());
+  scanner.finish();
+  // A record under a missing or misspelt type would otherwise be lost without a word.
+  if (type_ == MessageType::unknown && record_.data.kind == JsonKind::object) {
+    throw Error(ErrorKind::protocol, R"(it has a "record" but not "type": "RECORD")");
+  }
+}
+
+void EnvelopeScanner::scan_message(JsonScanner& scanner, bool more) {
+  for (; more; more = scanner.next_member()) {
     const std::string_view key = scanner.key().value(key_);
     if (key == "record" && scanner.peek() == '{') {
-      scan_record(scanner);
+      scan_record(scanner, scanner.enter_object());
     } else if (key == "type") {
-      type = message_types.find(scanner.value().value(key_)).value_or(MessageType::unknown);
+      type_ = message_types.find(scanner.value().value(key_)).value_or(MessageType::unknown);
     } else {
       scanner.value();
     }
   }
-  scanner.finish();
-  // A record under a missing or misspelt type would otherwise be lost without a word.
-  if (type == MessageType::unknown && record_.data.kind == JsonKind::object) {
-    throw Error(ErrorKind::protocol, R"(it has a "record" but not "type": "RECORD")");
-  }
-  return type;
 }
 
-void EnvelopeScanner::scan_record(JsonScanner& scanner) {
-  for (bool more = scanner.enter_object(); more; more = scanner.next_member()) {
+void EnvelopeScanner::scan_record(JsonScanner& scanner, bool more) {
+  for (; more; more = scanner.next_member()) {
     const std::string_view key = scanner.key().value(key_);
     if (key == "data" && scanner.peek() == '{') {
+      remember_head(scanner.position() + 1);
       scan_data(scanner);
       continue;
     }
@@ -109,17 +124,22 @@ void EnvelopeScanner::scan_record(JsonScanner& scanner) {
   }
 }
 
-void EnvelopeScanner::scan_data(JsonScanner& scanner) {
-  const char* const start = scanner.position();
-  bool irregular = false;
-  record_.fields.clear();
-  for (bool more = scanner.enter_object(); more; more = scanner.next_member()) {
-    JsonMember& field = record_.fields.emplace_back();
-    scanner.member(field);
-    irregular = irregular || field.key.irregular || field.value.irregular;
+void EnvelopeScanner::remember_head(const char* end) {
+  constexpr std::ptrdiff_t max_head_bytes = 1024;
+  if (!head_.text.empty() || end - line_start_ > max_head_bytes || record_.refers_to_file ||
+      record_.meta.kind != JsonKind::null) {
+    return;
   }
-  record_.data = {
-      .text = {start, scanner.position()}, .kind = JsonKind::object, .irregular = irregular};
+  head_.text.assign(line_start_, end);
+  head_.type = type_;
+  head_.stream = record_.stream;
+  head_.space = record_.space;
+  head_.emitted_at_millis = record_.emitted_at_millis;
+}
+
+void EnvelopeScanner::scan_data(JsonScanner& scanner) {
+  record_.data = data_reader_.read(scanner, record_.fields);
+  record_.shape = data_reader_.shape();
 }
 
 std::string describe_stream_of(std::string_view line) {

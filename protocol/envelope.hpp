@@ -33,6 +33,7 @@ struct RecordView {
   std::optional<std::int64_t> emitted_at_millis;
   JsonSlice meta;
   bool refers_to_file = false;  ///< `data` only describes a file, which travels outside the pipe.
+  std::uint64_t shape = 0;      ///< Of `fields`; see ObjectReader::shape().
 
   bool belongs_to(const StreamId& id) const { return stream == id.name && space == id.space; }
   StreamId stream_id() const { return {std::string(stream), std::string(space)}; }
@@ -49,11 +50,28 @@ class EnvelopeScanner {
   const RecordView& record() const { return record_; }
 
  private:
-  MessageType scan_object(std::string_view line);
-  void scan_record(JsonScanner& scanner);
+  /// The start of the last record, up to its data, and what that said. The next record mostly
+  /// starts alike, and is then scanned only from there.
+  struct Head {
+    std::string text;
+    MessageType type = MessageType::unknown;
+    std::string stream;
+    std::string space;
+    std::optional<std::int64_t> emitted_at_millis;
+  };
+
+  void scan_object(std::string_view line);
+  // These two start at a member, if there is `more`.
+  void scan_message(JsonScanner& scanner, bool more);
+  void scan_record(JsonScanner& scanner, bool more);
+  void remember_head(const char* end);
   void scan_data(JsonScanner& scanner);
 
+  const char* line_start_ = nullptr;
+  MessageType type_ = MessageType::unknown;
   RecordView record_;
+  Head head_;
+  ObjectReader data_reader_;
   std::string key_;
   std::string stream_;
   std::string space_;

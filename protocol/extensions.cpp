@@ -48,7 +48,8 @@ Capabilities Capabilities::from_spec(const Json& spec) {
   const auto has = [&](const char* name) { return std::ranges::count(names, name) > 0; };
   return {
       has("history"),    has("state"),          has("reset"),     has("inspect") || has("state"),
-      has("rediscover"), has("standard_input"), has("exclusive"), has("dbt")};
+      has("rediscover"), has("standard_input"), has("exclusive"), has("dbt"),
+      has("jobs")};
 }
 
 void Capabilities::add_to(Json& spec) const {
@@ -61,6 +62,7 @@ void Capabilities::add_to(Json& spec) const {
   if (standard_input) names.push_back("standard_input");
   if (exclusive) names.push_back("exclusive");
   if (dbt) names.push_back("dbt");
+  if (jobs) names.push_back("jobs");
 }
 
 StreamHints StreamHints::from_json(const Json& json) {
@@ -159,7 +161,10 @@ RunOptions RunOptions::from_json(const Json& json) {
           .strict = json["strict"].boolean(),
           .accept = codes_from_json(json["accept"]),
           .look_for_rows = json["look_for_rows"].boolean(),
-          .ignored_state = json["ignored_state"]};
+          .ignored_state = json["ignored_state"],
+          .jobs = static_cast<int>(
+              std::clamp<std::int64_t>(json["jobs"].integer().value_or(1), 1, max_jobs)),
+          .commits_early = json["commits_early"].boolean()};
 }
 
 Json RunOptions::to_json() const {
@@ -172,7 +177,9 @@ Json RunOptions::to_json() const {
                                      {"strict", only_if(strict)},
                                      {"accept", codes_to_json(accept)},
                                      {"look_for_rows", only_if(look_for_rows)},
-                                     {"ignored_state", ignored_state}}));
+                                     {"ignored_state", ignored_state},
+                                     {"jobs", jobs > 1 ? Json(jobs) : Json()},
+                                     {"commits_early", only_if(commits_early)}}));
 }
 
 bool asks_for_commit(const Json& state) { return state[extension_key]["commit"].boolean(); }

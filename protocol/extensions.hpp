@@ -34,6 +34,8 @@ struct Capabilities {
   bool standard_input = false;
   bool exclusive = false;  ///< Of a destination: `inspect` cannot run while a `write` does.
   bool dbt = false;        ///< Of a destination: the models of `culvert dbt` run on it.
+  bool jobs =
+      false;  ///< Of a source: one process follows RunOptions::jobs, so culvert starts no more.
 
   static Capabilities from_spec(const Json& spec);
   void add_to(Json& spec) const;
@@ -114,6 +116,8 @@ enum class RunAction {
   set_state,  ///< Replace the streams' state with the STATE messages sent, if any.
 };
 
+inline constexpr int max_jobs = 64;
+
 /// In a configured catalog.
 struct RunOptions {
   std::string connection = "default";
@@ -128,6 +132,9 @@ struct RunOptions {
   /// Under `ignore_state`, the shared part of the GLOBAL state that is ignored. From it a source
   /// that reads a log can keep its positions rising.
   Json ignored_state = {};
+  int jobs = 1;  ///< How many threads and connections a connector may put to work.
+  /// The run commits at checkpoints before its end, so `jobs` must not make them rarer.
+  bool commits_early = false;
 
   static RunOptions from_json(const Json& json);
   Json to_json() const;

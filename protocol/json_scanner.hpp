@@ -6,8 +6,10 @@
 // numbers of any size, bare NaN and Infinity, lone surrogates and bytes that are not UTF-8. It
 // also gives each value's exact bytes, which are forwarded and stored as they came.
 
+#include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "protocol/error.hpp"
 #include "protocol/json.hpp"
@@ -49,6 +51,10 @@ class JsonScanner {
  public:
   explicit JsonScanner(std::string_view text)
       : begin_(text.data()), next_(begin_), end_(begin_ + text.size()) {}
+  /// Carries on at `offset`, inside `depth` objects or arrays. What comes before is known to be
+  /// valid.
+  JsonScanner(std::string_view text, std::size_t offset, int depth)
+      : begin_(text.data()), next_(begin_ + offset), end_(begin_ + text.size()), depth_(depth) {}
 
   /// Each returns whether a member or item follows.
   bool enter_object() { return enter('{', '}'); }
@@ -73,6 +79,8 @@ class JsonScanner {
   const char* position() const { return next_; }
 
  private:
+  friend class ObjectReader;
+
   static bool is_space(char c) {
     return c <= ' ' && (c == ' ' || c == '\t' || c == '\r' || c == '\n');
   }
@@ -94,6 +102,7 @@ class JsonScanner {
   void scan_special_characters(JsonSlice& slice);
   void scan_escape(JsonSlice& slice);
   void scan_number(JsonSlice& slice);
+  void scan_rare_value(JsonSlice& slice);
   bool consume(std::string_view word);
   [[noreturn]] void fail(std::string_view reason) const;
 
@@ -101,6 +110,32 @@ class JsonScanner {
   const char* next_;
   const char* end_;
   int depth_ = 0;
+};
+
+/// Reads one object after another. They mostly have the same names in the same order, so it
+/// compares each name with the one before, which is quicker than scanning it.
+class ObjectReader {
+ public:
+  /// Reads the object that comes next, and replaces `members` with its own.
+  JsonSlice read(JsonScanner& scanner, std::vector<JsonMember>& members);
+  /// Stays the same for as long as the objects' names and their order do. It is never 0.
+  std::uint64_t shape() const { return shape_; }
+
+ private:
+  /// What leads up to a member's value: its name, the colon and any white space.
+  struct Lead {
+    std::string text;  ///< Padded, so that whole blocks of it can be compared.
+    std::size_t size = 0;
+    std::size_t key_offset = 0;
+    JsonSlice key;  ///< Its text is of use only for its size.
+
+    bool starts(const char* next, const char* end) const;
+  };
+
+  void learn_key(JsonScanner& scanner, std::size_t index, JsonSlice& key);
+
+  std::vector<Lead> leads_;
+  std::uint64_t shape_ = 1;
 };
 
 /// Checks that `text` is one JSON value.

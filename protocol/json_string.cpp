@@ -1,5 +1,9 @@
 #include "protocol/json_string.hpp"
 
+#if defined(__x86_64__)
+#include <immintrin.h>
+#endif
+
 #include <charconv>
 
 #include <fmt/core.h>
@@ -34,7 +38,30 @@ std::size_t append_special(std::string& out, std::string_view text) {
   return surrogate ? 3 : 1;
 }
 
+#if defined(__x86_64__)
+/// Passes over the plain bytes, except that it leaves the last 31 alone.
+[[gnu::target("avx2")]] const char* skip_plain_with_avx2(const char* next, const char* end) {
+  using Wide = signed char __attribute__((vector_size(32)));
+  for (; end - next >= 32; next += 32) {
+    Wide c;
+    std::memcpy(&c, next, sizeof c);
+    const auto special = reinterpret_cast<__m256i>((c < ' ') | (c == '"') | (c == '\\'));
+    const auto mask = static_cast<unsigned>(_mm256_movemask_epi8(special));
+    if (mask != 0) return next + std::countr_zero(mask);
+  }
+  return next;
+}
+#endif
+
 }  // namespace
+
+const char* find_distant_special_character(const char* next, const char* end,
+                                           [[maybe_unused]] Vectors vectors) {
+#if defined(__x86_64__)
+  if (vectors == Vectors::avx2) next = skip_plain_with_avx2(next, end);
+#endif
+  return bytes::find(next, end, is_special_character);
+}
 
 void append_json_string(std::string& out, std::string_view text) {
   out += '"';

@@ -1,32 +1,33 @@
 #pragma once
 
-#if defined(__SSE2__)
-#include <emmintrin.h>
-#endif
-
 #include <bit>
 #include <string>
 #include <string_view>
 
+#include "protocol/bytes.hpp"
+#include "protocol/processor.hpp"
+
 namespace culvert {
 
+/// A test for bytes.hpp. The comparison is signed, so bytes from 0x80 up are below a space too.
+inline constexpr auto is_special_character = [](auto c) {
+  return (c < ' ') | (c == '"') | (c == '\\');
+};
+
+/// What find_special_character() does once a text has turned out to be long.
+const char* find_distant_special_character(const char* next, const char* end, Vectors vectors);
+
 /// The first quote, backslash, control character or byte outside ASCII; otherwise `end`.
-inline const char* find_special_character(const char* next, const char* end) {
-#if defined(__SSE2__)
-  for (; end - next >= 16; next += 16) {
-    const __m128i bytes = _mm_loadu_si128(reinterpret_cast<const __m128i*>(next));
-    // The comparison is signed, so bytes from 0x80 up are below a space too.
-    const __m128i special = _mm_or_si128(_mm_cmplt_epi8(bytes, _mm_set1_epi8(' ')),
-                                         _mm_or_si128(_mm_cmpeq_epi8(bytes, _mm_set1_epi8('"')),
-                                                      _mm_cmpeq_epi8(bytes, _mm_set1_epi8('\\'))));
-    const auto mask = static_cast<unsigned>(_mm_movemask_epi8(special));
-    if (mask != 0) return next + std::countr_zero(mask);
-  }
-#endif
-  while (next != end && static_cast<signed char>(*next) >= ' ' && *next != '"' && *next != '\\') {
-    ++next;
-  }
-  return next;
+[[gnu::always_inline]] inline const char* find_special_character(const char* next,
+                                                                 const char* end) {
+  constexpr std::ptrdiff_t near = 32;
+  if (end - next < near) return bytes::find(next, end, is_special_character);
+  const auto mask_at = [&](int offset) {
+    return bytes::mask_of(is_special_character(bytes::load<bytes::Block>(next + offset))) << offset;
+  };
+  const unsigned mask = mask_at(0) | mask_at(16);
+  if (mask != 0) return next + std::countr_zero(mask);
+  return find_distant_special_character(next + near, end, best_vectors());
 }
 
 /// Appends `text` as a JSON string, quotes included. The result is always valid UTF-8: a lone

@@ -47,6 +47,25 @@ std::optional<std::string_view> LineBuffer::next_line() {
   return rest.substr(0, size > 0 && rest[size - 1] == '\r' ? size - 1 : size);
 }
 
+std::string_view LineBuffer::next_lines() {
+  const std::size_t start = begin_;
+  // Only the first can have passed the limit, because the others came in one read.
+  if (!next_line()) return {};
+  searched_ = begin_ += unfinished().rfind('\n') + 1;
+  return {data_.get() + start, begin_ - start};
+}
+
+std::size_t LineBuffer::extend(std::string_view& line, std::string_view prefix) {
+  std::size_t count = 0;
+  for (std::size_t size = 0; unfinished().starts_with(prefix) &&
+                             (size = unfinished().find('\n')) != std::string_view::npos;
+       ++count) {
+    line = {line.data(), unfinished().data() + size};
+    searched_ = begin_ += size + 1;
+  }
+  return count;
+}
+
 std::string_view LineBuffer::take_unfinished() {
   const std::string_view rest = unfinished();
   searched_ = begin_ = end_;

@@ -23,6 +23,11 @@ class LineBuffer {
   /// The next whole line without its "\n" or "\r\n". Throws a data Error once a line has passed
   /// the limit.
   std::optional<std::string_view> next_line();
+  /// The same, but all the whole lines at once, with their line breaks. Empty if there is none.
+  std::string_view next_lines();
+  /// Passes over the whole lines that come next and start with `prefix`, which is not empty.
+  /// Returns their number, and makes `line`, the last one taken, reach to their end.
+  std::size_t extend(std::string_view& line, std::string_view prefix);
 
   /// The bytes after the last line break.
   std::string_view unfinished() const { return {data_.get() + begin_, end_ - begin_}; }

@@ -6,6 +6,8 @@
 #include <string_view>
 #include <utility>
 
+#include "protocol/bytes.hpp"
+
 namespace culvert {
 
 /// Growing bytes for loops that run once per value, where std::string's appends are calls.
@@ -22,11 +24,10 @@ class ByteBuffer {
 
   /// Adds `count` bytes for the caller to fill.
   char* extend(std::size_t count) {
-    if (size_ + count >= capacity_) reserve(std::max(size_ + count + slack, capacity_ * 2));
+    if (size_ + count >= capacity_) grow(count);
     return data_.get() + std::exchange(size_, size_ + count);
   }
-  // Not std::ranges::copy, which GCC 12 compiles to a loop over bytes.
-  void append(std::string_view bytes) { bytes.copy(extend(bytes.size()), bytes.size()); }
+  void append(std::string_view text) { bytes::copy(extend(text.size()), text); }
   void append(char byte) { *extend(1) = byte; }
   /// Keeps the first `size` bytes.
   void truncate(std::size_t size) { size_ = size; }
@@ -41,9 +42,14 @@ class ByteBuffer {
 
   char* data() { return data_.get(); }
   std::size_t size() const { return size_; }
+  std::size_t capacity() const { return capacity_; }
   std::string_view view() const { return {data_.get(), size_}; }
 
  private:
+  [[gnu::noinline]] void grow(std::size_t count) {
+    reserve(std::max(size_ + count + slack, capacity_ * 2));
+  }
+
   /// So that the small values after a huge one do not double the buffer.
   static constexpr std::size_t slack = 512;
 

@@ -76,7 +76,8 @@ void Connection::Free::operator()(pg_conn* connection) const { PQfinish(connecti
 void Connection::Free::operator()(pg_result* result) const { PQclear(result); }
 void Connection::Free::operator()(char* buffer) const { PQfreemem(buffer); }
 
-Connection::Connection(const Server& server, std::string_view purpose, Protocol protocol) {
+Connection::Connection(const Server& server, std::string_view purpose, Protocol protocol)
+    : server_(server) {
   const std::string application = fmt::format("culvert {}", purpose);
   const char* timeout = std::getenv("PGCONNECT_TIMEOUT") == nullptr ? "30" : "";
   // The url overrides what comes before it, and not what comes after it.

@@ -91,6 +91,8 @@ class Connection {
   /// these keep the server's timeouts from ending it.
   std::string no_timeouts() const;
 
+  /// For opening another like it.
+  const Server& server() const { return server_; }
   bool is_open() const;
   bool in_transaction() const;
   /// 150004 for 15.4.
@@ -111,6 +113,7 @@ class Connection {
   Result finish_command();
   [[noreturn]] void fail(const pg_result* result) const;
 
+  Server server_;
   std::unique_ptr<pg_conn, Free> connection_;
   std::unique_ptr<char, Free> copy_row_;
   int money_digits_ = 2;

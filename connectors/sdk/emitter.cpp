@@ -42,7 +42,27 @@ void Emitter::require_no_warning() const {
   if (strict_ && first_warning_) throw strict_error(*first_warning_);
 }
 
+Emitter Emitter::fork(const std::atomic<bool>& stop) {
+  flush();
+  Emitter forked(*this);
+  forked.stop_ = &stop;
+  forked.records_since_checkpoint_.clear();
+  return forked;
+}
+
+void Emitter::join(Emitter& forked) {
+  forked.stop_ = nullptr;
+  forked.flush();
+  for (const auto& [stream, count] : forked.records_since_checkpoint_) {
+    records_since_checkpoint_[stream] += count;
+  }
+  if (!stream_failure_) stream_failure_ = forked.stream_failure_;
+  if (!first_warning_) first_warning_ = forked.first_warning_;
+}
+
 void Emitter::flush() {
+  if (stop_ != nullptr && *stop_) throw Stopped();
+  const std::lock_guard lock(*output_lock_);
   write_all(fd_, {buffer_.data(), std::exchange(whole_bytes_, 0)}, "standard output");
   buffer_.clear();
 }

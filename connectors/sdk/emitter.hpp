@@ -1,8 +1,11 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <memory>
+#include <mutex>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -42,6 +45,13 @@ class Emitter {
   void read_stream(const StreamId& stream, const RunOptions& run,
                    const std::function<void()>& read);
 
+  /// An emitter for another thread, which writes whole lines to the same output. Once `stop` is
+  /// set, it throws Stopped in place of writing.
+  Emitter fork(const std::atomic<bool>& stop);
+  struct Stopped {};
+  /// Once that thread is done: writes what is left, and counts its records and failures as our own.
+  void join(Emitter& forked);
+
   /// For run_connector().
   void follow_warning_settings(const ConfiguredCatalog& catalog);
   void throw_first_stream_failure() const;
@@ -54,6 +64,8 @@ class Emitter {
   static constexpr std::size_t flush_bytes = std::size_t{256} << 10;
 
   int fd_;
+  std::shared_ptr<std::mutex> output_lock_ = std::make_shared<std::mutex>();
+  const std::atomic<bool>* stop_ = nullptr;
   std::string buffer_;
   std::size_t whole_bytes_ = 0;  ///< What follows in the buffer is a record still being written.
   std::map<StreamId, std::int64_t> records_since_checkpoint_;

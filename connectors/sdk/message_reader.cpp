@@ -1,5 +1,7 @@
 #include "connectors/sdk/message_reader.hpp"
 
+#include <poll.h>
+
 #include "protocol/messages.hpp"
 #include "support/files.hpp"
 
@@ -17,30 +19,49 @@ MessageReader::MessageReader(int fd, const ConfiguredCatalog& catalog, bool comp
 
 MessageReader::Event MessageReader::next() {
   while (const auto line = next_line()) {
-    const MessageType type = scanner_.scan(*line);
-    if (type == MessageType::record) {
-      if (indexes_.empty() || !record().belongs_to(catalog_.streams[stream_index_].id())) {
-        select_stream(record().stream_id());
-      }
-      return Event::record;
-    }
-    if (type != MessageType::state && type != MessageType::trace) continue;
-    message_ = Json::parse(*line);
-    if (type == MessageType::state) return Event::state;
-    if (read_trace()) return Event::truncation;
+    if (const auto event = take(*line)) return *event;
   }
   return Event::end;
+}
+
+std::optional<MessageReader::Event> MessageReader::take(std::string_view line) {
+  const MessageType type = scanner_.scan(line);
+  if (type == MessageType::record) {
+    if (indexes_.empty() || !record().belongs_to(catalog_.streams[stream_index_].id())) {
+      select_stream(record().stream_id());
+    }
+    return Event::record;
+  }
+  if (type != MessageType::state && type != MessageType::trace) return std::nullopt;
+  message_ = Json::parse(line);
+  if (type == MessageType::state) return Event::state;
+  return read_trace() ? std::optional(Event::truncation) : std::nullopt;
 }
 
 std::optional<std::string_view> MessageReader::next_line() {
   while (!ended_) {
     if (const auto line = lines_.next_line()) return line;
-    const std::size_t count = read_some(fd_, lines_.space(), "standard input");
-    lines_.filled(count);
-    ended_ = count == 0;
+    read_more();
     if (ended_) return lines_.take_unfinished();
   }
   return std::nullopt;
+}
+
+std::optional<std::string_view> MessageReader::next_lines() {
+  if (ended_) return std::nullopt;
+  read_more();
+  return ended_ ? lines_.take_unfinished() : lines_.next_lines();
+}
+
+bool MessageReader::has_input() const {
+  pollfd input{.fd = fd_, .events = POLLIN};
+  return ::poll(&input, 1, 0) > 0;
+}
+
+void MessageReader::read_more() {
+  const std::size_t count = read_some(fd_, lines_.space(), "standard input");
+  lines_.filled(count);
+  ended_ = count == 0;
 }
 
 std::optional<std::size_t> MessageReader::index_of(const StreamId& stream) const {

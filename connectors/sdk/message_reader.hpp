@@ -23,6 +23,15 @@ class MessageReader {
   /// Throws a protocol Error for a broken message, or a record of a stream not in the catalog.
   Event next();
 
+  /// In place of next(), for a destination that scans records on threads of its own: the whole
+  /// lines that one read brings, which may be none. They are valid until the next call. Empty at
+  /// the end.
+  std::optional<std::string_view> next_lines();
+  /// Whether next_lines() would return without waiting.
+  bool has_input() const;
+  /// Takes one of those lines as next() would have. Empty for a line that next() passes over.
+  std::optional<Event> take(std::string_view line);
+
   /// After `record` or `truncation`.
   std::size_t stream_index() const { return stream_index_; }
   /// After `record`, until the next call.
@@ -30,6 +39,7 @@ class MessageReader {
   /// After `state` or `truncation`: the whole message.
   const Json& message() const { return message_; }
 
+  /// Any thread may call it.
   std::optional<std::size_t> index_of(const StreamId& stream) const;
   bool completed(std::size_t stream_index) const;
   /// Throws unless every stream completed, or the run asks to keep those that did.
@@ -37,6 +47,7 @@ class MessageReader {
 
  private:
   std::optional<std::string_view> next_line();
+  void read_more();
   void select_stream(const StreamId& stream);
   /// Returns whether the trace is a truncation.
   bool read_trace();

@@ -13,7 +13,7 @@ class PendingEchoes {
  public:
   explicit PendingEchoes(std::size_t stream_count) : records_(stream_count) {}
 
-  void count_record(std::size_t stream) { ++records_[stream]; }
+  void count_record(std::size_t stream, std::int64_t count = 1) { records_[stream] += count; }
   /// `stream` is empty for a state that is not of one configured stream.
   void add(const Json& message, std::optional<std::size_t> stream, bool covers_all);
   /// Echoes, in order, the states that were added under `stream`.

@@ -2,9 +2,10 @@ foreach(name extract normalize load)
   file(GLOB ${name}_sources CONFIGURE_DEPENDS ${name}/*.cpp)
 endforeach()
 
-culvert_library(extract SOURCES ${extract_sources} PUBLIC culvert::sdk)
+culvert_library(extract SOURCES ${extract_sources} PUBLIC culvert::parallel culvert::sdk)
 culvert_library(normalize SOURCES ${normalize_sources} PUBLIC culvert::protocol culvert::support)
-culvert_library(load SOURCES ${load_sources} PUBLIC culvert::normalize culvert::sdk Threads::Threads)
+culvert_library(load SOURCES ${load_sources}
+  PUBLIC culvert::normalize culvert::parallel culvert::sdk Threads::Threads)
 
 if(CULVERT_DUCKDB)
   add_subdirectory(arrow)

@@ -71,6 +71,9 @@ struct CommitInterval {
   std::optional<std::int64_t> records;
 };
 
+/// Throws a configuration Error unless `text` is a valid `jobs`.
+int parse_jobs(std::string_view text);
+
 struct Connection {
   std::string name;
   std::string folder;  ///< Absolute. Connectors run in it.
@@ -79,6 +82,7 @@ struct Connection {
   std::string hash_secret;
   std::chrono::milliseconds idle_timeout = std::chrono::hours(3);
   int retries = 2;
+  int jobs = 1;
   bool continue_on_error = false;
   bool strict = false;
   WarningCodes accept;

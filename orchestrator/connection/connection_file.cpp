@@ -93,6 +93,14 @@ int count_of(Node node) {
   return static_cast<int>(*count);
 }
 
+int jobs_of(Node node) {
+  try {
+    return parse_jobs(node.value.text());
+  } catch (const Error& error) {
+    node.fail("{}", error.what());
+  }
+}
+
 std::chrono::milliseconds duration_of(Node node, std::string_view alternatives = "") {
   const auto millis = parse_duration_millis(node.value.text());
   if (!millis || *millis <= 0) {
@@ -301,6 +309,7 @@ Connection parse_connection(const std::string& text, std::string_view file_name,
        {"hash_secret", [&](Node node) { connection.hash_secret = text_of(node); }},
        {"idle_timeout", [&](Node node) { connection.idle_timeout = duration_of(node); }},
        {"retries", [&](Node node) { connection.retries = count_of(node); }},
+       {"jobs", [&](Node node) { connection.jobs = jobs_of(node); }},
        {"on_stream_error", on_stream_error},
        {"commit_every", [&](Node node) { connection.commit_every = commit_interval_of(node); }},
        {"strict", [&](Node node) { connection.strict = flag_of(node); }},

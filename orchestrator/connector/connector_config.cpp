@@ -59,6 +59,7 @@ ConnectorConfig::ConnectorConfig(const Connection& connection, const Endpoint& e
     for (const RotatedSetting& setting : store->rotated_settings(key_)) {
       if (setting.replaces == digest_of(configured_[setting.name])) {
         value_.set(setting.name, setting.value);
+        has_rotated_ = true;
       }
     }
   }

@@ -22,6 +22,8 @@ class ConnectorConfig {
   /// for one use only.
   void rotate(const Json& settings);
 
+  /// Whether it works with a setting that the connector has rotated into Culvert's home.
+  bool has_rotated() const { return has_rotated_; }
   /// Tells this destination from others, and outlasts a change of credentials.
   std::string identity() const;
 
@@ -35,6 +37,7 @@ class ConnectorConfig {
   Json invocation_;  ///< Its arguments can also say where rows go.
   Json value_;
   Json spec_;
+  bool has_rotated_ = false;
 };
 
 }  // namespace culvert::orchestrator

@@ -144,6 +144,10 @@ const Message* ConnectorProcess::next(std::string_view known_record) {
     if (!line) return nullptr;
     message_.line = *line;
     message_.skimmed = !known_record.empty() && line->starts_with(known_record);
+    message_.lines = 1;
+    if (message_.skimmed) {
+      message_.lines += static_cast<std::int64_t>(child_->extend(message_.line, known_record));
+    }
     message_.type = message_.skimmed ? MessageType::record : scanner_.scan(*line);
     message_.failure.reset();
     if (!message_.json.is_null()) message_.json = {};

@@ -21,8 +21,9 @@ inline constexpr std::chrono::seconds stop_grace{5};
 struct Message {
   MessageType type = MessageType::text;
   std::string_view line;
-  bool skimmed = false;               ///< A RECORD that was known by its start, and not scanned.
-  Json json;                          ///< Null for a RECORD and for text.
+  std::int64_t lines = 1;  ///< Skimmed records that follow each other come as one message.
+  bool skimmed = false;    ///< A RECORD that was known by its start, and not scanned.
+  Json json;               ///< Null for a RECORD and for text.
   std::optional<ErrorTrace> failure;  ///< If the message is a sign of one.
 };
 
@@ -37,7 +38,8 @@ class ConnectorProcess {
   void pump();
   /// The next message that has arrived, or null; valid until the next call. Throws a protocol
   /// Error for a broken RECORD or STATE.
-  /// A line that starts with `known_record`, if that is given, is passed on as `skimmed`.
+  /// A line that starts with `known_record`, if that is given, is passed on as `skimmed`. That
+  /// needs a wire that passes lines through.
   const Message* next(std::string_view known_record = {});
   /// After next() gave a RECORD that was not skimmed.
   const RecordView& record() const { return scanner_.record(); }

@@ -7,6 +7,7 @@
 #include "orchestrator/events/log.hpp"
 #include "orchestrator/events/wording.hpp"
 #include "orchestrator/plan/stream_selection.hpp"
+#include "orchestrator/run/division.hpp"
 #include "orchestrator/run/history_entry.hpp"
 #include "protocol/temporal.hpp"
 #include "protocol/text.hpp"
@@ -86,7 +87,8 @@ void require_none_left_behind(Pipeline& pipeline, const SyncPlan& plan) {
   }
 }
 
-RunReport attempt(Pipeline& pipeline, const SyncOptions& options, const std::string& run_id,
+/// Sets `streams_share_state` in the options if it finds that out too late, and is worth repeating.
+RunReport attempt(Pipeline& pipeline, SyncOptions& options, const std::string& run_id,
                   std::int64_t sync_id, const ProgressHandler& on_progress) {
   const SyncPlan plan = plan_sync(pipeline, options);
   require_none_left_behind(pipeline, plan);
@@ -107,7 +109,9 @@ RunReport attempt(Pipeline& pipeline, const SyncOptions& options, const std::str
 
   RunOutcome outcome(plan);
   if (read.state.is_shared()) outcome.note_shared_state();
-  Relay(pipeline, plan, *keeper, outcome, on_progress).run(read, write);
+  Relay relay(pipeline, plan, *keeper, outcome, on_progress);
+  relay.run(divide_read(pipeline, plan, read, saved, options.streams_share_state), write);
+  options.streams_share_state |= relay.found_common_state() && plan.capabilities().state;
   if (outcome.report().commit_unknown && outcome.report().signal == 0) {
     settle_lost_commit(*keeper, plan, write.catalog, outcome);
   }
@@ -173,8 +177,13 @@ RunReport run_sync(Pipeline& pipeline, SyncOptions options, const ProgressHandle
                                         format_duration(backoff), failures, retries));
         pause_for(std::exchange(backoff, std::min(2 * backoff, max_backoff)));
       }
-      report.run_id = random_hex(16);
-      report.add_attempt(attempt(pipeline, options, *report.run_id, sync_id, on_progress));
+      for (bool repeats = true; repeats;) {
+        const bool knew = options.streams_share_state;
+        report.run_id = random_hex(16);
+        report.add_attempt(attempt(pipeline, options, *report.run_id, sync_id, on_progress));
+        repeats =
+            options.streams_share_state != knew && report.signal == 0 && !report.commit_unknown;
+      }
     } catch (const std::exception& exception) {
       report.add_attempt(failed_report(exception));
     }

@@ -65,7 +65,8 @@ SyncPlan::SyncPlan(const Connection& connection, const Catalog& discovered,
                    .continue_on_error = connection.continue_on_error,
                    .ignore_state = options.full_refresh,
                    .strict = connection.strict,
-                   .accept = connection.accept},
+                   .accept = connection.accept,
+                   .jobs = connection.jobs},
       commit_every_(connection.commit_every) {
   if (connection.continue_on_error && !capabilities_.state) {
     throw Error(ErrorKind::configuration,
@@ -122,6 +123,7 @@ bool SyncPlan::skips(const StreamId& id) const { return indexes_.contains(id) &&
 
 ConfiguredCatalog SyncPlan::source_catalog() const {
   ConfiguredCatalog catalog{.options = run_options_};
+  catalog.options.commits_early = commit_every_.duration || commit_every_.records;
   for (const PlannedStream& stream : streams_) catalog.streams.push_back(stream.for_source);
   return catalog;
 }

@@ -38,6 +38,10 @@ class ChildProcess {
   void pump();
   /// The next line of standard output; valid until the next pump().
   std::optional<std::string_view> next_line();
+  /// See LineBuffer::extend().
+  std::size_t extend(std::string_view& line, std::string_view prefix) {
+    return output_.extend(line, prefix);
+  }
 
   /// Append to this; pump() sends it.
   std::string& input() { return input_; }

@@ -17,9 +17,9 @@ class CheckpointTracker {
  public:
   CheckpointTracker(const SyncPlan& plan, const CommitInterval& commit_every);
 
-  void count_record(std::size_t stream) {
-    ++scopes_[stream].records_since_state;
-    ++scopes_.back().records_since_state;
+  void count_records(std::size_t stream, std::int64_t count) {
+    scopes_[stream].records_since_state += count;
+    scopes_.back().records_since_state += count;
   }
 
   /// Takes a source's STATE, `elapsed` into the run, and returns the message for the destination,

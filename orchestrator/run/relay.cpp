@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "orchestrator/events/log.hpp"
+#include "orchestrator/run/division.hpp"
 
 namespace culvert::orchestrator {
 namespace {
@@ -19,11 +20,6 @@ constexpr auto last_words_grace = 1s;
 
 bool ended(const std::optional<ConnectorProcess>& process) { return !process || process->status(); }
 
-/// Sources on the Faros CDK send these while they have nothing else to say.
-bool is_heartbeat(const RecordView& record) {
-  return record.fields.size() == 1 && record.fields[0].key.text == R"("__faros_heartbeat")";
-}
-
 }  // namespace
 
 Relay::Relay(Pipeline& pipeline, const SyncPlan& plan, StateKeeper& keeper, RunOutcome& outcome,
@@ -36,7 +32,8 @@ Relay::Relay(Pipeline& pipeline, const SyncPlan& plan, StateKeeper& keeper, RunO
       on_progress_(std::move(on_progress)),
       tracker_(plan, plan.commit_every()) {}
 
-void Relay::run(const Request& read, const Request& write) {
+void Relay::run(const std::vector<Request>& reads, const Request& write) {
+  is_divided_ = reads.size() > 1;
   run_id_ = write.catalog.options.run_id;
   int signal = 0;
   const auto guarded = [&](const std::function<void()>& step) {
@@ -53,7 +50,7 @@ void Relay::run(const Request& read, const Request& write) {
     destination_.emplace(pipeline_.destination(), write);
     if (plan_.capabilities().inspect) await_ready();
     warnings_.require_none();
-    source_.emplace(pipeline_.source(), read);
+    for (const Request& read : reads) sources_.emplace_back(pipeline_, plan_, read);
     transfer();
     if (!outcome_.must_abort()) protect_tables_from_partial_reads();
     if (const auto complete = outcome_.complete_streams(); !complete.empty()) {
@@ -77,7 +74,7 @@ void Relay::run(const Request& read, const Request& write) {
     outcome_.note_lost_commit();
   }
   destination_.reset();
-  source_.reset();
+  sources_.clear();
 }
 
 void Relay::await_ready() {
@@ -87,115 +84,121 @@ void Relay::await_ready() {
   }
 }
 
+bool Relay::is_congested() const { return destination_->unsent_bytes() >= max_unsent_bytes; }
+
+bool Relay::sources_ended() {
+  return std::ranges::all_of(sources_,
+                             [](SourceLane& lane) { return lane.process().status().has_value(); });
+}
+
 void Relay::transfer() {
-  const auto congested = [&] { return destination_->unsent_bytes() >= max_unsent_bytes; };
   while (true) {
-    source_->pump();
-    while (!congested() && !outcome_.must_abort()) {
-      const Message* const message = source_->next(known_record_);
-      if (message == nullptr) break;
-      take_from_source(*message);
-    }
-    if (outcome_.must_abort()) linger(last_words_grace, [&] { return ended(source_); });
-    if (source_ && source_->status() && !source_->status()->success()) {
-      outcome_.note_source_error(*source_->failure(), std::nullopt);
+    for (SourceLane& lane : sources_) serve_source(lane);
+    if (outcome_.must_abort()) linger(last_words_grace, [&] { return sources_ended(); });
+    for (SourceLane& lane : sources_) {
+      if (const auto& status = lane.process().status(); status && !status->success()) {
+        outcome_.note_source_error(*lane.process().failure(), std::nullopt);
+      }
     }
     if (outcome_.must_abort()) return;
-    serve_destination();
 
+    serve_destination();
     warnings_.require_none();
     // Only the side that the other is waiting for can be idle.
-    if (std::exchange(source_progressed_, false) || congested()) source_->note_progress();
-    if (!congested()) destination_->note_progress();
+    if (!is_congested()) destination_->note_progress();
     require_live_destination();
-    if (source_->status()) return;
-    source_->require_progress();
+    if (sources_ended()) return;
+    for (SourceLane& lane : sources_) lane.process().require_progress();
+    // They take turns at being first, because a slow destination may leave room for only one.
+    sources_.splice(sources_.end(), sources_, sources_.begin());
     wait();
   }
 }
 
-void Relay::take_from_source(const Message& message) {
-  if (message.skimmed) return forward_record(message.line);
-  if (message.type == MessageType::record) return take_record(message.line);
-  note_source_signs(message);
-  warnings_.require_none();
-  if (message.type == MessageType::state && !message.failure) return forward_state(message.json);
-  if (const auto truncation = Truncation::from_message(message.json)) {
-    forward_truncation(message, *truncation);
-  } else if (const auto row = SkippedRow::from_message(message.json)) {
-    save_skipped(*row);
+void Relay::serve_source(SourceLane& lane) {
+  lane.process().pump();
+  bool progressed = false;
+  while (!is_congested() && !outcome_.must_abort()) {
+    const Message* const message = lane.next();
+    if (message == nullptr) break;
+    progressed |= take_from_source(lane, *message);
   }
+  if (progressed || is_congested()) lane.process().note_progress();
 }
 
-void Relay::note_source_signs(const Message& message) {
+bool Relay::take_from_source(SourceLane& lane, const Message& message) {
+  if (message.type == MessageType::record) {
+    forward_record(lane, message);
+    return true;
+  }
+  note_source_signs(lane, message);
+  warnings_.require_none();
+  if (message.type == MessageType::state && !message.failure) {
+    forward_state(lane, message.json);
+    return true;
+  }
+  if (const auto truncation = Truncation::from_message(message.json)) {
+    if (!lane.is_for_another_lane(truncation->stream)) forward_truncation(message, *truncation);
+  } else if (const auto row = SkippedRow::from_message(message.json)) {
+    if (!lane.is_for_another_lane(row->stream)) save_skipped(*row);
+    return true;
+  }
+  return false;
+}
+
+void Relay::note_source_signs(const SourceLane& lane, const Message& message) {
   if (message.failure) {
+    // Trouble with another lane's stream may have cost this one rows, of any of its own.
+    const std::optional<StreamId>& stream = message.failure->stream;
     outcome_.note_source_error(message.failure->error.within(pipeline_.source().label()),
-                               message.failure->stream);
+                               stream && lane.is_for_another_lane(*stream) ? std::nullopt : stream);
   } else if (const auto status = StatusTrace::from_message(message.json)) {
-    outcome_.note(*status);
+    if (!lane.is_for_another_lane(status->stream)) outcome_.note(*status);
   } else if (const auto estimate = EstimateTrace::from_message(message.json)) {
     outcome_.note(*estimate);
   }
 }
 
-void Relay::take_record(std::string_view line) {
-  const RecordView& record = source_->record();
-  source_progressed_ = true;
-  if (is_heartbeat(record)) return;
-  if (!record.belongs_to(last_stream_)) select_stream(record.stream_id());
-  if (!last_index_) return;
-  if (record.refers_to_file) {
+void Relay::forward_record(SourceLane& lane, const Message& message) {
+  const std::optional<std::size_t> index = lane.stream_of(message);
+  if (!index) return;
+  const PlannedStream& stream = plan_.streams()[*index];
+  if (!message.skimmed && lane.process().record().refers_to_file) {
     outcome_.note_source_error(
         Error(ErrorKind::configuration,
               "stream '{}': the source is set to transfer files, and Culvert would load only their "
               "names. Set its delivery method to records, or deselect the stream",
-              last_stream_.label()),
-        last_stream_);
+              stream.id().label()),
+        stream.id());
   }
-  forward_record(line);
-}
-
-void Relay::select_stream(StreamId stream) {
-  last_stream_ = std::move(stream);
-  last_index_ = plan_.find(last_stream_);
-  if (!last_index_ && !plan_.skips(last_stream_)) {
-    throw Error(ErrorKind::protocol,
-                "{}: it sent a record of stream '{}', which its `discover` does not list",
-                pipeline_.source().label(), last_stream_.label());
-  }
-  // Scanning is most of the relay's work. Between two bundled connectors it can be spared: the
-  // source starts every record alike, and the destination checks each one as it parses it.
-  const Connection& connection = pipeline_.connection();
-  const bool skims = connection.source.kind == ConnectorKind::bundled &&
-                     connection.destination.kind == ConnectorKind::bundled && last_index_ &&
-                     plan_.streams()[*last_index_].filter.changes_nothing();
-  known_record_ = skims ? record_prefix(last_stream_, 0) : "";
-  if (skims) known_record_.resize(known_record_.rfind("0,"));
-}
-
-void Relay::forward_record(std::string_view line) {
-  source_progressed_ = true;
-  if (outcome_.has_failed(*last_index_)) return;
-  const FieldFilter& filter = plan_.streams()[*last_index_].filter;
-  if (!filter.changes_nothing()) {
+  if (outcome_.has_failed(*index)) return;
+  std::string_view line = message.line;
+  if (!message.skimmed && !stream.filter.changes_nothing()) {
     filtered_.clear();
-    filter.filter_record(line, source_->record(), filtered_);
+    stream.filter.filter_record(line, lane.process().record(), filtered_);
     line = filtered_;
   }
   // A destination that cannot be inspected may store rows as they come.
-  if (outcome_.report().streams[*last_index_].records == 0 && !plan_.capabilities().inspect) {
-    note_exposure(*last_index_);
+  if (outcome_.report().streams[*index].records == 0 && !plan_.capabilities().inspect) {
+    note_exposure(*index);
   }
   destination_->send(line);
-  outcome_.count_record(*last_index_, line.size());
-  tracker_.count_record(*last_index_);
+  outcome_.count_records(*index, message.lines, std::ssize(line) - (message.lines - 1));
+  tracker_.count_records(*index, message.lines);
 }
 
-void Relay::forward_state(const Json& message) {
-  source_progressed_ = true;
+void Relay::forward_state(const SourceLane& lane, const Json& message) {
   try {
+    const Checkpoint checkpoint = Checkpoint::from_json(message["state"]);
+    if (is_divided_ && plan_.has_incremental_stream() && is_common_state(plan_, checkpoint)) {
+      found_common_state_ = true;
+      throw Error(ErrorKind::protocol,
+                  "its streams share their state, so it cannot run as several processes. Set "
+                  "`jobs: 1`");
+    }
+    const auto stream = checkpoint.stream();
+    if (stream && lane.is_for_another_lane(*stream)) return;
     // A commit of this state could keep rows of a stream that has failed.
-    const auto stream = Checkpoint::from_json(message["state"]).stream();
     const auto index = stream ? plan_.find(*stream) : std::nullopt;
     if (index && outcome_.has_failed(*index)) return;
     if (index) outcome_.note_checkpoint(*index);
@@ -209,7 +212,6 @@ void Relay::forward_state(const Json& message) {
 }
 
 void Relay::save_skipped(const SkippedRow& row) {
-  source_progressed_ = true;
   const auto index = plan_.find(row.stream);
   if (!index) return;
   // Its text may hold the fields that are excluded or hashed.
@@ -314,7 +316,9 @@ void Relay::commit(const std::vector<StreamId>& streams) {
 }
 
 void Relay::stop_both(int signal) {
-  if (!ended(source_)) source_->signal(signal != 0 ? signal : SIGTERM);
+  for (SourceLane& lane : sources_) {
+    if (!lane.process().status()) lane.process().signal(signal != 0 ? signal : SIGTERM);
+  }
   bool patient = false;
   if (!plan_.capabilities().state) {
     // It would take the end of its input for success, so it never sees one.
@@ -328,27 +332,31 @@ void Relay::stop_both(int signal) {
     destination_->close_input();
     patient = signal == 0;
   }
-  linger(stop_grace, [&] { return ended(source_) && ended(destination_); });
-  source_.reset();
+  linger(stop_grace, [&] { return sources_ended() && ended(destination_); });
+  sources_.clear();
   if (patient) {
     linger(pipeline_.connection().idle_timeout, [&] { return ended(destination_); });
   }
 }
 
-/// Its rotated credentials and its reasons still matter.
-void Relay::drain_source() {
-  source_->pump();
-  try {
-    while (const Message* const message = source_->next()) note_source_signs(*message);
-  } catch (const Error& error) {
-    outcome_.fail(error);
-    source_.reset();
-  }
+/// Their rotated credentials and their reasons still matter.
+void Relay::drain_sources() {
+  sources_.remove_if([&](SourceLane& lane) {
+    lane.process().pump();
+    try {
+      while (const Message* const message = lane.process().next())
+        note_source_signs(lane, *message);
+      return false;
+    } catch (const Error& error) {
+      outcome_.fail(error);
+      return true;
+    }
+  });
 }
 
 void Relay::linger(std::chrono::milliseconds limit, const std::function<bool()>& done) {
   for (const auto deadline = Clock::now() + limit; Clock::now() < deadline; wait()) {
-    if (source_) drain_source();
+    drain_sources();
     serve_destination();
     if (done()) return;
   }

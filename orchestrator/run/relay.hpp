@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <list>
 #include <optional>
 #include <set>
 #include <string>
@@ -10,6 +11,7 @@
 #include "orchestrator/run/checkpoint_tracker.hpp"
 #include "orchestrator/run/run_outcome.hpp"
 #include "orchestrator/run/skipped_rows.hpp"
+#include "orchestrator/run/source_lane.hpp"
 #include "orchestrator/run/state_keeper.hpp"
 
 namespace culvert::orchestrator {
@@ -23,8 +25,10 @@ class Relay {
   Relay(Pipeline& pipeline, const SyncPlan& plan, StateKeeper& keeper, RunOutcome& outcome,
         ProgressHandler on_progress);
 
-  /// Failures and interruptions go to the RunOutcome. When it returns, both connectors are gone.
-  void run(const Request& read, const Request& write);
+  /// Failures and interruptions go to the RunOutcome. When it returns, all connectors are gone.
+  void run(const std::vector<Request>& reads, const Request& write);
+  /// Whether the run has failed because it had several `reads` of a source that cannot be divided.
+  bool found_common_state() const { return found_common_state_; }
 
  private:
   void await_ready();
@@ -34,17 +38,19 @@ class Relay {
   void commit(const std::vector<StreamId>& streams);
   void stop_both(int signal);
 
-  void take_from_source(const Message& message);
-  void note_source_signs(const Message& message);
-  void take_record(std::string_view line);
-  void select_stream(StreamId stream);
-  void forward_record(std::string_view line);
-  void forward_state(const Json& message);
+  bool is_congested() const;
+  bool sources_ended();
+  void serve_source(SourceLane& lane);
+  /// Returns whether the message shows that the source is at work.
+  bool take_from_source(SourceLane& lane, const Message& message);
+  void note_source_signs(const SourceLane& lane, const Message& message);
+  void forward_record(SourceLane& lane, const Message& message);
+  void forward_state(const SourceLane& lane, const Json& message);
   void save_skipped(const SkippedRow& row);
   void forward_truncation(const Message& message, const Truncation& truncation);
   void serve_destination();
   void require_live_destination() const;
-  void drain_source();
+  void drain_sources();
   void save(const std::vector<Checkpoint>& checkpoints);
   /// Serves both connectors, and forwards nothing, until `done` or for at most `limit`.
   void linger(std::chrono::milliseconds limit, const std::function<bool()>& done);
@@ -62,16 +68,12 @@ class Relay {
   Clock::time_point started_ = Clock::now();
 
   std::optional<ConnectorProcess> destination_;
-  std::optional<ConnectorProcess> source_;
+  std::list<SourceLane> sources_;
+  bool is_divided_ = false;
+  bool found_common_state_ = false;
   std::set<std::size_t> truncated_;  ///< Streams whose earlier keys the source has declared gone.
   bool ready_ = false;
   bool sent_completion_ = false;
-  bool source_progressed_ = false;
-
-  /// Records come in runs of one stream, so the last lookup usually serves.
-  StreamId last_stream_;
-  std::optional<std::size_t> last_index_;
-  std::string known_record_;  ///< How that stream's records start, if they need no scan.
   std::string filtered_;
 };
 

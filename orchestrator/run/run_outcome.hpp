@@ -19,10 +19,10 @@ class RunOutcome {
 
   const RunReport& report() const { return report_; }
 
-  void count_record(std::size_t stream, std::size_t bytes) {
+  void count_records(std::size_t stream, std::int64_t count, std::int64_t bytes) {
     StreamReport& report = report_.streams[stream];
-    ++report.records;
-    report.bytes += static_cast<std::int64_t>(bytes);
+    report.records += count;
+    report.bytes += bytes;
     if (report.phase != Phase::failed) report.phase = Phase::reading;
   }
   void count_skipped(std::size_t stream, const std::string& saved_in) {

@@ -137,7 +137,8 @@ class ChangeLog:
 def cdc(lab):
     """PostgreSQL's log to PostgreSQL, typed: 60 inserts, 30 updates, 10 deletes a transaction"""
     log = ChangeLog(lab)
-    return Comparison([log.recvlogical(), log.sync("append"), log.sync("dedup_history")], rounds=1)
+    readers = [log.recvlogical(), log.sync("append"), log.sync("dedup_history")]
+    return Comparison(readers, max_time_ratio=2.0)
 
 
 def many_tables(lab, count):

@@ -8,8 +8,9 @@ from dataclasses import replace
 
 from bench.lab import culvert, psql
 from bench.measure import Contender
+from bench.relay import write_connector
 from bench.report import Comparison
-from bench.workload import COLUMNS, DEFINITIONS, NESTED, expect, totals
+from bench.workload import COLUMNS, DEFINITIONS, NESTED, NESTED_SCHEMA, expect, totals
 
 CREATE_ORDERS = f"CREATE TABLE orders ({DEFINITIONS})"
 
@@ -23,6 +24,12 @@ def psql_copy(lab, orders):
     copy = rf"\copy orders FROM '{orders.csv}' (FORMAT csv, HEADER)"
     command = psql(lab.postgres, CREATE_ORDERS, copy)
     return lab.first_load(r"psql \copy", command, orders, lab.postgres)
+
+
+def copy_pipe(lab, orders):
+    read = psql(orders.database, "COPY orders TO STDOUT")
+    write = psql(lab.postgres, CREATE_ORDERS, "COPY orders FROM STDIN")
+    return lab.first_load("COPY TO | COPY FROM", f"{read} | {write}", orders, lab.postgres)
 
 
 def with_second_table(contender, database, table):
@@ -39,17 +46,22 @@ def csv_postgres(lab):
     """CSV to PostgreSQL: typed, first load, inference included"""
     orders = lab.orders(lab.rows)
     ours = typed_copy(lab, orders, orders.csv, lab.postgres)
-    return Comparison([psql_copy(lab, orders), ours], max_time_ratio=1.3)
+    return Comparison([psql_copy(lab, orders), ours], max_time_ratio=1.0)
 
 
 def postgres_postgres(lab):
     """PostgreSQL to PostgreSQL: typed, first load"""
     orders = lab.orders(lab.rows)
-    read = psql(orders.database, "COPY orders TO STDOUT")
-    write = psql(lab.postgres, CREATE_ORDERS, "COPY orders FROM STDIN")
-    pipe = lab.first_load("COPY TO | COPY FROM", f"{read} | {write}", orders, lab.postgres)
     ours = typed_copy(lab, orders, orders.database.end, lab.postgres)
-    return Comparison([pipe, ours], max_time_ratio=1.6)
+    return Comparison([copy_pipe(lab, orders), ours], max_time_ratio=1.15)
+
+
+def upsert(lab):
+    """PostgreSQL to PostgreSQL: typed, first load of an incremental overwrite, index included"""
+    orders = lab.orders(lab.rows)
+    options = ["--read=incremental", "--write=overwrite", "--cursor=updated_at", "--key=id"]
+    ours = typed_copy(lab, orders, orders.database.end, lab.postgres, *options)
+    return Comparison([copy_pipe(lab, orders), ours], max_time_ratio=2.0)
 
 
 def csv_sqlite(lab):
@@ -110,26 +122,20 @@ def overwrite(lab):
 def raw_and_typed(lab):
     """CSV to PostgreSQL: raw and typed tables, the default"""
     orders = lab.orders(lab.rows)
-    casts = ", ".join(f"(data ->> '{name}')::{kind} AS {name}" for name, kind in COLUMNS.items())
-    texts = ", ".join(f"coalesce({name}::text, '')" for name in COLUMNS)
-    in_sql = psql(
+    raw = psql(
         lab.postgres,
-        """CREATE TABLE staging (ab_id uuid DEFAULT gen_random_uuid(), data jsonb,
-             emitted_at timestamptz DEFAULT now());
-           CREATE TABLE _airbyte_raw_orders (LIKE staging)""",
+        "CREATE TABLE _airbyte_raw_orders (data jsonb)",
         # Neither character occurs in JSON, so each line is one value.
-        rf"\copy staging (data) FROM '{orders.json_lines}'"
+        rf"\copy _airbyte_raw_orders FROM '{orders.json_lines}'"
         r" (FORMAT csv, QUOTE e'\x01', DELIMITER e'\x02')",
-        f"""INSERT INTO _airbyte_raw_orders SELECT * FROM staging;
-            DROP TABLE staging;
-            CREATE TABLE orders AS
-            SELECT *, now() AS normalized_at, md5(concat_ws('-', {texts})) AS hash_id
-            FROM (SELECT {casts}, ab_id, emitted_at FROM _airbyte_raw_orders) AS typed""",
     )
-    commands = {"the SQL way": in_sql, "culvert": culvert("copy", orders.csv, lab.postgres.end)}
+    commands = {
+        "two COPYs side by side": f"{raw} & {psql_copy(lab, orders).command} && wait $!",
+        "culvert": culvert("copy", orders.csv, lab.postgres.end),
+    }
     loads = [lab.first_load(*entry, orders, lab.postgres) for entry in commands.items()]
     checked = [with_second_table(load, lab.postgres, "_airbyte_raw_orders") for load in loads]
-    return Comparison(checked, max_time_ratio=0.33)
+    return Comparison(checked, max_time_ratio=0.85)
 
 
 def scale(lab):
@@ -153,10 +159,8 @@ def scale(lab):
     return Comparison([once, tenfold], max_time_ratio=11, max_memory_ratio=1.2, rounds=1)
 
 
-def nested(lab):
-    """JSON lines to PostgreSQL: typed, first load, two child tables, four rows a record"""
-    orders = lab.orders(lab.rows)
-    path = orders.export("nested.jsonl", f"SELECT row_to_json(n) FROM ({NESTED}) AS n")
+def nested_load(lab, orders, source):
+    """Of the rows of NESTED, as the stream `nested`."""
     tables = {
         "nested": ["id", "customer_id", "amount", "is_gift", "ordered_on", "updated_at", "note"],
         "nested_recipient": ["customer", "email", "city"],
@@ -169,16 +173,45 @@ def nested(lab):
     def check():
         expect({name: totals(lab.postgres, name, tables[name]) for name in tables}, wanted)
 
-    command = culvert("copy", path, lab.postgres.end, "--tables=typed")
-    ours = Contender("culvert", orders.rows, command, lambda: lab.empty(lab.postgres), check)
-    return Comparison([ours], rounds=1)
+    command = culvert("copy", source, lab.postgres.end, "--tables=typed")
+    return Contender("culvert", orders.rows, command, lambda: lab.empty(lab.postgres), check)
+
+
+def nested(lab):
+    """JSON lines to PostgreSQL: typed, first load, two child tables, four rows a record"""
+    orders = lab.orders(lab.rows)
+    path = orders.export("nested.jsonl", f"SELECT row_to_json(n) FROM ({NESTED}) AS n")
+    return Comparison([nested_load(lab, orders, path)], rounds=1)
+
+
+def airbyte(lab):
+    """The same nested records from a third-party source, with spaces, as Python writes them"""
+    orders = lab.orders(lab.rows)
+    records = orders.export(
+        "airbyte.jsonl",
+        f"""SELECT '{{"type": "RECORD", "record": {{"stream": "nested", "data": '
+              || to_jsonb(n)::text || ', "emitted_at": ' || 1700000000000 + id / 20 || '}}}}'
+            FROM ({NESTED}) AS n""",
+    )
+    write_connector(lab.folder / "airbyte.sh", records, "nested", NESTED_SCHEMA)
+    return Comparison([nested_load(lab, orders, "command:./airbyte.sh")], rounds=1)
 
 
 def history(lab):
     """CSV to PostgreSQL: typed, first load with dedup history, indexes included"""
     orders = lab.orders(lab.rows)
     ours = typed_copy(lab, orders, orders.csv, lab.postgres, "--write=dedup_history", "--key=id")
-    return Comparison([with_second_table(ours, lab.postgres, "orders_scd")], rounds=1)
+    keyed = orders.export("keyed.csv", "COPY (SELECT *, md5(id::text) FROM orders) TO STDOUT CSV")
+    by_hand = psql(
+        lab.postgres,
+        f'CREATE TABLE orders ({DEFINITIONS}, key text COLLATE "C")',
+        rf"\copy orders FROM '{keyed}' CSV",
+        "CREATE TABLE orders_scd AS TABLE orders",
+        "CREATE UNIQUE INDEX ON orders (key); CREATE INDEX ON orders_scd (key)",
+    )
+    loads = [lab.first_load("COPY, a table, two indexes", by_hand, orders, lab.postgres), ours]
+    checked = [with_second_table(load, lab.postgres, "orders_scd") for load in loads]
+    return Comparison(checked, max_time_ratio=1.2)
 
 
 def small(lab):

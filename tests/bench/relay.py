@@ -19,10 +19,9 @@ esac
 """
 
 
-def write_connector(path, records):
+def write_connector(path, records, name, schema):
     spec = {"connectionSpecification": {}, "supported_destination_sync_modes": ["overwrite"]}
-    schema = {"type": "object", "properties": dict.fromkeys(COLUMNS, {})}
-    stream = {"name": "orders", "json_schema": schema, "supported_sync_modes": ["full_refresh"]}
+    stream = {"name": name, "json_schema": schema, "supported_sync_modes": ["full_refresh"]}
     path.write_text(
         CONNECTOR.format(
             spec=json.dumps({"type": "SPEC", "spec": spec}),
@@ -41,7 +40,8 @@ def relay(lab):
         """SELECT '{"type":"RECORD","record":{"stream":"orders","emitted_at":1700000000000,"data":'
              || row_to_json(orders) || '}}' FROM orders""",
     )
-    write_connector(lab.folder / "connector.sh", records)
+    schema = {"type": "object", "properties": dict.fromkeys(COLUMNS, {})}
+    write_connector(lab.folder / "connector.sh", records, "orders", schema)
     received = lab.folder / "received"
 
     def contender(name, command, *, extra_lines, bytes_left_out=0):

@@ -11,9 +11,10 @@ class Comparison:
 
     contenders: list[Contender]
     max_time_ratio: float | None = None
+    max_cpu_ratio: float | None = None  # Without the servers' time.
     max_memory_ratio: float | None = None
     max_megabytes: int = 100
-    rounds: int = 3
+    rounds: int = 5
 
 
 def print_heading(name, description):
@@ -45,12 +46,14 @@ class Scorecard:
 
     def add(self, name, comparison, timings):
         first, last = timings[0].median, timings[-1].median
-        if comparison.max_time_ratio:
-            ratio = last.seconds / first.seconds
-            self.figures.append((f"{name}, time", ratio, comparison.max_time_ratio))
-        if comparison.max_memory_ratio:
-            ratio = last.megabytes / first.megabytes
-            self.figures.append((f"{name}, memory", ratio, comparison.max_memory_ratio))
+        for what, figure, limit in (
+            ("time", "seconds", comparison.max_time_ratio),
+            ("CPU", "client_cpu", comparison.max_cpu_ratio),
+            ("memory", "megabytes", comparison.max_memory_ratio),
+        ):
+            if limit:
+                ratio = getattr(last, figure) / getattr(first, figure)
+                self.figures.append((f"{name}, {what}", ratio, limit))
         ours = [timing for timing in timings if timing.contender.name.startswith("culvert")]
         peak = max(run.megabytes for timing in ours for run in timing.runs)
         self.figures.append((f"{name}, peak MB", peak, comparison.max_megabytes))

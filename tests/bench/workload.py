@@ -1,6 +1,7 @@
 """The rows, as SQL that makes the same ones every time, and the sums that prove they arrived."""
 
 from bench.measure import Failure
+from harness.loading import schema_of
 
 COLUMNS = {
     "id": "bigint",
@@ -46,6 +47,15 @@ NESTED = """
       (SELECT json_agg(json_build_object('sku', 'SKU' || customer_id + i, 'quantity', quantity))
        FROM generate_series(0, id % 3) AS i) AS items
     FROM orders"""
+NESTED_SCHEMA = schema_of(
+    {
+        **{"id": "integer", "customer_id": "integer", "amount": "number", "is_gift": "boolean"},
+        **{"ordered_on": "date", "updated_at": "timestamp_tz", "status": "string"},
+        "note": "string",
+        "recipient": dict.fromkeys(["customer", "email", "city"], "string"),
+        "items": [{"sku": "string", "quantity": "integer"}],
+    }
+)
 
 
 def column_sum(name):

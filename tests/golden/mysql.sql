@@ -95,6 +95,19 @@ WHERE p1 IS NULL OR p1 < $1 OR (p1 = $1 AND p2 < CAST($2 AS SIGNED))
 -- history: select_later
 SELECT 1 FROM (SELECT `_ab_cdc_log_file` AS p1, `_ab_cdc_log_pos` AS p2,  1 AS one FROM `shop`.`t_scd`) AS known WHERE p1 > $1 OR (p1 = $1 AND p2 > CAST($2 AS SIGNED)) LIMIT 1
 
+-- history: select_gone
+SELECT 1 FROM (SELECT `_ab_cdc_log_file` AS p1, `_ab_cdc_log_pos` AS p2,  CASE WHEN CAST(`_ab_cdc_deleted_at` AS CHAR) NOT IN ('', '""') THEN 1 ELSE 0 END AS is_deleted FROM `shop`.`staged`) AS known
+WHERE is_deleted = 1 OR p1 IS NULL OR p1 < $1 OR (p1 = $1 AND p2 < CAST($2 AS SIGNED)) LIMIT 1
+
+-- history: select_repeated_key
+SELECT 1 FROM `shop`.`staged` GROUP BY _airbyte_unique_key HAVING count(*) > 1 LIMIT 1
+
+-- history: insert_first_versions
+INSERT INTO `shop`.`t_scd` (`id`, `it's "``$1``"`, `order`, `flag`, `day`, `clock`, `zoned`, `local`, `at`, `tags`, `_ab_cdc_log_file`, `_ab_cdc_log_pos`, `_ab_cdc_deleted_at`, `_airbyte_ab_id`, `_airbyte_emitted_at`, `_airbyte_normalized_at`, `_airbyte_t_hash_id`, `_airbyte_meta`, `_airbyte_unique_key`, _airbyte_unique_key_scd, _airbyte_start_at, _airbyte_end_at,
+_airbyte_active_row)
+SELECT s.`id`, s.`it's "``$1``"`, s.`order`, s.`flag`, s.`day`, s.`clock`, s.`zoned`, s.`local`, s.`at`, s.`tags`, s.`_ab_cdc_log_file`, s.`_ab_cdc_log_pos`, s.`_ab_cdc_deleted_at`, s.`_airbyte_ab_id`, s.`_airbyte_emitted_at`, s.`_airbyte_normalized_at`, s.`_airbyte_t_hash_id`, s.`_airbyte_meta`, s.`_airbyte_unique_key`, replace(CAST(s._airbyte_ab_id AS CHAR), '-', ''), s.`at`, NULL, 1
+FROM `shop`.`staged` AS s
+
 -- history: find_versions
 INSERT INTO `shop`.`_airbyte_work table`
 WITH kept AS (
@@ -119,14 +132,15 @@ SELECT * FROM (
 SELECT *,
 row_number() OVER (PARTITION BY unique_key , p1, p2, hash ORDER BY ab_id)
 AS occurrence,
-lead(is_new) OVER (PARTITION BY unique_key , p1, p2 ORDER BY ab_id)
+lead(is_new) OVER (PARTITION BY unique_key , p1, p2 ORDER BY p1, p2,  ab_id)
 AS follower
 FROM known) AS numbered
 WHERE is_new = 0 OR occurrence = 1 OR follower IS NULL
 ), compared AS (
 SELECT *,
 lag(CASE WHEN is_closed = 0 THEN hash END)
-OVER (PARTITION BY unique_key , p1, p2 ORDER BY ab_id) AS previous_hash
+OVER (PARTITION BY unique_key , p1, p2 ORDER BY p1, p2,  ab_id)
+AS previous_hash
 FROM candidates
 ), timeline AS (
 SELECT *, lead(start_at) OVER versions AS next_start, lead(is_new) OVER versions AS next_is_new
@@ -165,8 +179,7 @@ AND h._airbyte_unique_key = w.unique_key
 -- history: insert_versions
 INSERT INTO `shop`.`t_scd` (`id`, `it's "``$1``"`, `order`, `flag`, `day`, `clock`, `zoned`, `local`, `at`, `tags`, `_ab_cdc_log_file`, `_ab_cdc_log_pos`, `_ab_cdc_deleted_at`, `_airbyte_ab_id`, `_airbyte_emitted_at`, `_airbyte_normalized_at`, `_airbyte_t_hash_id`, `_airbyte_meta`, `_airbyte_unique_key`, _airbyte_unique_key_scd, _airbyte_start_at, _airbyte_end_at,
 _airbyte_active_row)
-SELECT s.`id`, s.`it's "``$1``"`, s.`order`, s.`flag`, s.`day`, s.`clock`, s.`zoned`, s.`local`, s.`at`, s.`tags`, s.`_ab_cdc_log_file`, s.`_ab_cdc_log_pos`, s.`_ab_cdc_deleted_at`, s.`_airbyte_ab_id`, s.`_airbyte_emitted_at`, s.`_airbyte_normalized_at`, s.`_airbyte_t_hash_id`, s.`_airbyte_meta`, s.`_airbyte_unique_key`, replace(CAST(w.ab_id AS CHAR), '-', ''), s.`at`, w.end_at,
-w.is_last * (1 - w.is_deleted)
+SELECT s.`id`, s.`it's "``$1``"`, s.`order`, s.`flag`, s.`day`, s.`clock`, s.`zoned`, s.`local`, s.`at`, s.`tags`, s.`_ab_cdc_log_file`, s.`_ab_cdc_log_pos`, s.`_ab_cdc_deleted_at`, s.`_airbyte_ab_id`, s.`_airbyte_emitted_at`, s.`_airbyte_normalized_at`, s.`_airbyte_t_hash_id`, s.`_airbyte_meta`, s.`_airbyte_unique_key`, replace(CAST(s._airbyte_ab_id AS CHAR), '-', ''), s.`at`, w.end_at, w.is_last * (1 - w.is_deleted)
 FROM `shop`.`staged` AS s JOIN `shop`.`_airbyte_work table` AS w ON w.ab_id = s._airbyte_ab_id
 
 -- history: close_versions

@@ -21,7 +21,7 @@ EXTREMES = {
     "time with time zone": ["00:00+15:59", "24:00-15:59", "12:00+05:30:15"],
     "timestamp without time zone": ["4713-01-01 BC", "294276-12-31 23:59:59.999999", "infinity"],
     "timestamp(3) with time zone": ["4713-01-01 00:00Z BC", "1880-01-01 12:00+07", "-infinity"],
-    "interval": ["-178000000 years", "1 mon -2 days 00:00:00.000001", "2562047787:00"],
+    "interval": ["-178000000 years", "1 mon -2 days 00:00:00.000001", "2562047787:00", "-00:00:00.5"],
     "uuid": ["00000000-0000-0000-0000-000000000000", "ffffffff-ffff-ffff-ffff-ffffffffffff"],
     "json": ['{"b": 1, "b": 1.10, "a": 1e400}', "null", '"text"', "[]"],
     "jsonb": ['{"a": [1.10, null]}', "null", '"12"', '""'],
@@ -32,7 +32,7 @@ EXTREMES = {
     "macaddr": ["08:00:2b:01:02:03"],
     "macaddr8": ["08:00:2b:01:02:03:04:05"],
     "bit(3)": ["010"],
-    "bit varying": ["", "00101"],
+    "bit varying": ["", "00101", "100000011"],
     "point": ["(1e-300,NaN)"],
     "line": ["{1,-1,0}"],
     "lseg": ["[(0,0),(1,1)]"],
@@ -40,9 +40,9 @@ EXTREMES = {
     "path": ["[(0,0),(1,1)]", "((0,0),(1,1))"],
     "polygon": ["((0,0),(1,1),(1,0))"],
     "circle": ["<(0,0),0.1>"],
-    "tsvector": ["'it''s':1A fat", ""],
-    "tsquery": ["fat & !rat:*"],
-    "int4range": ["empty", "[1,)"],
+    "tsvector": ["'it''s':1A fat", "", "é:1,2B,16383C 'a\\\\ b' ab:3"],
+    "tsquery": ["fat & !rat:*", "(a | b:AD) <2> !!c & d <-> (e <-> f) | !(g & h:*C)"],
+    "int4range": ["empty", "[1,)", "(-5,3]"],
     "int8range": ["(,9223372036854775807)"],
     "numrange": ["(0.10,1e30]"],
     "daterange": ["[4713-01-01 BC,infinity]"],
@@ -50,8 +50,10 @@ EXTREMES = {
     "tstzrange": ["[2024-01-01 00:00+07,)"],
     **{
         f"{kind}multirange": ["{}", "{(,)}"]
-        for kind in ("int4", "int8", "num", "date", "ts", "tstz")
+        for kind in ("int4", "int8", "num", "date", "ts")
     },
+    "tstzmultirange": ["{}", "{(,2024-01-01], [2024-02-01 00:00:00.5,infinity)}"],
+    "interval day to second(1)": ["-1 day 02:00:00.5", "0"],
     "oid": ["0", "4294967295"],
     "tid": ["(4294967295,65535)"],
     "xid": ["4294967295"],
@@ -63,7 +65,7 @@ EXTREMES = {
     "int2vector": ["1 2"],
     "oidvector": ["1 2"],
     "refcursor": ["portal"],
-    "integer[]": ["{}", "{{1,NULL},{3,4}}", "[-1:0]={1,2}"],
+    "integer[]": ["{}", "{{1,NULL},{3,4}}", "[-1:0]={1,2}", "[0:0][2:3]={{1,2}}"],
 }
 
 

@@ -1,9 +1,11 @@
 """A network between Culvert and a database server, on loopback, that a test can disturb."""
 
 import contextlib
+import math
 import select
 import socket
 import threading
+import time
 
 
 class Drop(Exception):
@@ -14,14 +16,19 @@ class Drop(Exception):
 
 
 class Proxy:
-    """`once(text, action)` lets `action` replace the next chunk with `text`, or raise Drop."""
+    """`once(text, action)` lets `action` replace the next chunk with `text`, or raise Drop.
 
-    def __init__(self, database):
+    `bytes_per_second` limits each connection.
+    """
+
+    def __init__(self, database, bytes_per_second=math.inf):
+        self.bytes_per_second = bytes_per_second
         self.port = database.server.port
         self.listener = socket.create_server(("127.0.0.1", 0))
         self.end = database.end.replace(f":{self.port}/", f":{self.listener.getsockname()[1]}/")
         self.rules = []
         self.orphans = []
+        self.connections = 0
         threading.Thread(target=self._accept, daemon=True).start()
 
     def __enter__(self):
@@ -35,6 +42,12 @@ class Proxy:
     def once(self, text, action):
         self.rules.append((text.encode(), action))
 
+    def watch_for(self, text):
+        """Returns a function that says whether `text` has passed since."""
+        seen = []
+        self.once(text, seen.append)
+        return lambda: bool(seen)
+
     def drop_at(self, text, half_open=False):
         def drop(_):
             raise Drop(half_open)
@@ -45,6 +58,7 @@ class Proxy:
         with contextlib.suppress(OSError):
             while True:
                 client = self.listener.accept()[0]
+                self.connections += 1
                 threading.Thread(target=self._serve, args=[client], daemon=True).start()
 
     def _serve(self, client):
@@ -52,9 +66,12 @@ class Proxy:
         peers = {client: server, server: client}
         for each in peers:
             each.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        free_at = 0
         try:
             while chunk := (ready := select.select(peers, [], [])[0][0]).recv(65536):
                 peers[ready].sendall(self._apply_rules(chunk))
+                free_at = max(free_at, time.monotonic()) + len(chunk) / self.bytes_per_second
+                time.sleep(max(free_at - time.monotonic(), 0))
         except Drop as drop:
             if drop.half_open:
                 self.orphans.append(server)

@@ -99,11 +99,12 @@ CONNECTIONS = {"cdc.yaml": ["plain", "parted"], "cursor.yaml": ["ticked"]}
 
 
 class Model:
-    def __init__(self, work, source, warehouse, chance):
+    def __init__(self, work, source, warehouse, chance, jobs):
         self.work = work
         self.source = source
         self.warehouse = warehouse
         self.chance = chance
+        self.jobs = jobs
         self.story = []
         self.tally = Counter()
         self.has_backup = False
@@ -190,7 +191,7 @@ class Model:
             self.settle(file)
 
     def sync(self, file):
-        result = self.work.run("sync", file, "--json", code=None).json
+        result = self.work.run("sync", file, "--json", f"--jobs={self.jobs}", code=None).json
         self.story.append(f"sync {file}: {result['error']} {result['warnings']}")
         return result
 
@@ -238,7 +239,8 @@ def test_tables_are_right_or_the_run_says_how_to_make_them_so(work, server, publ
         if publication == "own":
             warehouse = Postgres(server)
             stack.callback(warehouse.drop)
-        model = Model(work, source, warehouse, random.Random(publication + SEED))
+        jobs = 4 if publication == "own" else 1
+        model = Model(work, source, warehouse, random.Random(publication + SEED), jobs)
         for _ in range(ROUNDS):
             model.play_round()
     print(f"\n{publication}: {ROUNDS} rounds, {dict(model.tally)}")

@@ -1,6 +1,6 @@
 """Kills a process at a random moment, runs again, and compares with undisturbed runs.
 
-CULVERT_KILLS sets the number of kills on each database.
+CULVERT_KILLS sets the number of kills on each database. Every other episode has `jobs: 4`.
 """
 
 import contextlib
@@ -70,6 +70,7 @@ class Trial:
         self.victims = itertools.cycle(
             ["source", "destination", "orchestrator"] + ["server"] * bool(server)
         )
+        self.jobs = itertools.cycle([4, 1])
         self.kills = Counter()
         self.reference = [{}]
         self.start_over()
@@ -103,7 +104,7 @@ class Trial:
         return time.monotonic() - started
 
     def episode(self):
-        self.start_over(**self.chance.choice([{}, {}, {"commit_every": 100}]))
+        self.start_over(jobs=next(self.jobs), **self.chance.choice([{}, {}, {"commit_every": 100}]))
         for number in range(ROUNDS):
             self.work.write("round", str(number))
             for _ in range(self.chance.randint(1, KILLS_PER_ROUND)):

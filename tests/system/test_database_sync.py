@@ -3,8 +3,10 @@
 import pytest
 
 from harness.databases import Postgres, Sqlite, quote
+from harness.loading import Loader, configured, record
 from harness.postgres_types import EXTREMES, create_table
 from harness.programs import public_data, wait_until
+from harness.proxy import Proxy
 from harness.sources import guest
 
 
@@ -31,8 +33,11 @@ def test_every_built_in_type_keeps_its_type_and_its_extremes(work, server):
     for database, zone in ((source, "Asia/Kathmandu"), (destination, "America/St_Johns")):
         database.execute(f"ALTER DATABASE {database.name} SET timezone = '{zone}'")
     create_table(source, EXTREMES)
-    result = work.run("copy", source.end, destination.end, "--tables", "typed", "--json")
+    with Proxy(destination) as proxy:
+        sent_text = proxy.watch_for("FORMAT text")
+        result = work.run("copy", source.end, proxy.end, "--tables", "typed", "--json")
     assert result.json["streams"][0]["changed_values"] == 0
+    assert not sent_text()
 
     types = source.columns("t")
     assert {name: destination.columns("t")[name] for name in types} == types
@@ -40,6 +45,33 @@ def test_every_built_in_type_keeps_its_type_and_its_extremes(work, server):
     for name, kind in types.items():
         query = f"SELECT {quote(name)}::text FROM t ORDER BY 1"
         assert destination.column(query) == source.column(query), kind
+
+
+@pytest.mark.parametrize(
+    ("kind", "usual", "unusual"),
+    [
+        ("interval", "1 day", ["P1Y2M", "1 day ago", "1.5 days", "2 days 1 mon", "1:2", "1 secs"]),
+        ("inet", "10.0.0.1", ["10.0.0/24"]),
+        ("macaddr", "08:00:2b:01:02:03", ["0800.2B01.0203"]),
+        ("tsvector", "'a'", ["'b' 'a' 'b':2", "'a':3,1", "'a':20000", "plain"]),
+        ("tsquery", "'a'", ["", "a&b", "'a':BA"]),
+        ("tstzrange", "empty", ["[2024-01-01, 2024-01-02 03:00:00.0000005+01)"]),
+        ("point", "(1,2)", ["1, 2"]),
+        ("xml", "<a/>", ['<?xml version="1.0" encoding="LATIN1"?><a>é</a>']),
+        ("name", "n", ["n" * 70]),
+    ],
+)
+def test_a_native_value_in_another_spelling_is_read_by_the_server(
+    work, postgres, kind, usual, unusual
+):
+    for index, value in enumerate(unusual):
+        # Enough rows that a binary COPY is under way when the odd one comes.
+        values = [usual] * 3000 + [value, usual]
+        stream = configured(f"t{index}", {"v": f"string as {kind}"}, tables="typed")
+        Loader(work, postgres).write([stream], [record(f"t{index}", {"v": v}) for v in values])
+        stored = postgres.column(f"SELECT v::text FROM t{index} ORDER BY _airbyte_ab_id")
+        wanted = postgres.column(f"SELECT unnest(%s::text[])::{kind}::text", values)
+        assert stored == wanted
 
 
 def create_customers(database):

@@ -214,6 +214,22 @@ def test_staging_that_lost_rows_is_not_finalized(work, postgres, mode):
     assert postgres.count("a") == 1
 
 
+def test_new_tables_are_counted_if_the_server_may_have_restarted(work, postgres):
+    process = Loader(work, postgres).start([configured("a", FIELDS, tables="typed")])
+    process.stdin.write("".join(line + "\n" for line in rows("a", *range(3000))).encode())
+    process.stdin.flush()
+    wait_until(lambda: any(map(postgres.count, postgres.staging_tables())))
+    # All that a crash behind a pooler shows: rows are gone, and so are the run's locks.
+    postgres.execute(f"""
+        DELETE FROM {postgres.staging_tables()[0]};
+        SELECT pg_terminate_backend(pid) FROM pg_stat_activity
+        WHERE application_name LIKE 'culvert process%' AND datname = current_database()""")
+    wait_until(lambda: not postgres.rows("SELECT FROM pg_locks WHERE locktype = 'advisory'"))
+    code, output = finish(process, complete("a"))
+    assert code == 1 and "of the 3000 rows sent" in output
+    assert "a" not in postgres.tables()
+
+
 def test_the_next_run_removes_a_dead_runs_staging(loader, warehouse):
     dead = loader.start(appended("a"))
     # More than the pipe and the queue can hold, so some rows have been staged.
@@ -265,7 +281,8 @@ def test_a_small_change_scans_no_whole_table(loader, warehouse, mode):
         [before] = warehouse.rows(scanned)
         loader.write(streams, changes[1])
         wait_until(lambda: warehouse.rows(scanned)[0][1] > before[1] and warehouse.value(alone))
-        assert warehouse.rows(scanned)[0][0] == before[0]
+        # One row shows that the tables are not empty.
+        assert warehouse.rows(scanned)[0][0] <= before[0] + 1
     elif warehouse.kind == "mysql":
         reads = "SHOW GLOBAL STATUS LIKE 'Handler_read%'"
         before = sum(int(count) for _, count in warehouse.rows(reads))

@@ -208,6 +208,7 @@ def test_uneven_rows_are_reported(work):
 
 
 @pytest.mark.parametrize("seed", range(4))
+@pytest.mark.threads
 def test_agrees_with_another_writer_across_buffers_and_threads(work, seed):
     generator = random.Random(seed)
     # Long quoted fields of row-like lines make a thread start in the middle of one.

@@ -7,8 +7,8 @@ import pytest
 
 from harness.loading import Loader, configured, record, show, shown
 from harness.model import EMITTED, RUN_TIME, Model
+from harness.proxy import Proxy
 
-SEEDS = range(2)
 RUNS = 7
 KEYS = 25
 FIELDS = {"id": "integer", "at": "integer", "v": "string", "tags": [{"t": "string"}]}
@@ -39,20 +39,67 @@ def line(*values):
     return "|".join(map(show, values))
 
 
-@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("jobs", [1, 4])
 @pytest.mark.parametrize(
     "mode, order",
     [(mode, order) for mode in ("upsert", "history") for order in ("arrival", "cursor", "log")]
     + [("snapshot_history", "arrival"), ("snapshot_history", "log")],
 )
-def test_tables_match_the_model(work, warehouse, mode, order, seed):
+def test_tables_match_the_model(work, warehouse, mode, order, jobs):
+    runs = random_runs(random.Random(f"{mode} {order} {jobs}"), order == "log")
+    follow_model(work, warehouse, mode, order, runs, jobs)
+
+
+@pytest.mark.threads
+@pytest.mark.parametrize("mode", ["upsert", "history", "snapshot_history"])
+@pytest.mark.parametrize("oddity", ["none", "repeat", "tie", "delete", "empty tables"])
+def test_a_first_load_matches_the_model_whether_it_merges_or_not(work, warehouse, mode, oddity):
+    chance = random.Random(mode)
+    fixed = {"_ab_cdc_lsn": 10, "_ab_cdc_deleted_at": None}
+    first = [random_record(chance, True) | fixed | {"id": key} for key in range(KEYS)]
+    first += {
+        "repeat": [first[0] | {"v": "older", "_ab_cdc_lsn": 9}],
+        "tie": [first[0] | {"v": "later"}],
+        "delete": [first[0] | {"id": KEYS, "_ab_cdc_deleted_at": "then"}],
+    }.get(oddity, [])
+    second = [random_record(chance, True) for _ in range(40)] + [first[0] | {"id": KEYS}]
+    runs = [[]] * (oddity == "empty tables") + [first, second]
+    follow_model(work, warehouse, mode, "log", runs, jobs=1 if mode == "upsert" else 4)
+    assert not warehouse.staging_tables()
+
+
+@pytest.mark.parametrize("mode", ["upsert", "history"])
+def test_a_first_load_of_distinct_keys_is_not_merged_and_is_indexed(work, postgres, mode):
+    stream = configured("t", FIELDS, mode, ["id"], "at")
+    lines = [record("t", {"id": key, "tags": [{"t": "x"}]}) for key in range(KEYS)]
+    with Proxy(postgres) as proxy:
+        loader, merged = Loader(work, postgres), proxy.watch_for("_airbyte_work")
+        loader.config = {"url": proxy.end}
+        loader.write([stream], lines)
+        assert not merged()
+        assert postgres.rows(
+            "SELECT tablename, indexdef LIKE '%UNIQUE%' FROM pg_indexes"
+            " WHERE indexname LIKE '_airbyte_idx%' ORDER BY 1"
+        ) == sorted(
+            [("t", True), ("t_tags", False)]
+            + [("t_scd" if mode == "history" else "_airbyte_raw_t", False)]
+        )
+        loader.write([stream], lines)
+        assert merged()
+
+
+def follow_model(work, warehouse, mode, order, runs, jobs):
     from_log = order == "log"
     cursor = "at" if order != "arrival" and mode != "snapshot_history" else None
     model = Model(mode, "_ab_cdc_lsn" if from_log else cursor, cursor)
     stream = configured("t", FIELDS | (LOG_FIELDS if from_log else {}), mode, ["id"], cursor)
 
-    for records in random_runs(random.Random(f"{mode} {order} {seed}"), from_log):
-        Loader(work, warehouse).write([stream], [record("t", data) for data in records])
+    # Long lines, so that the versions of a key fall to different threads.
+    padding = " " * 20_000 * (jobs > 1)
+
+    for records in runs:
+        lines = [record("t", data) + padding for data in records]
+        Loader(work, warehouse).write([stream], lines, jobs=jobs)
         model.load(records)
 
         current = [data for _, data in sorted(model.current().items())]

@@ -64,6 +64,9 @@ inline std::string sql_of(const Dialect& dialect, LoadMode mode) {
   add("find_older", merge.find_older());
   add("select_later", merge.select_later());
   if (keeps_history(mode)) {
+    add("select_gone", merge.select_gone(true));
+    add("select_repeated_key", merge.select_repeated_key());
+    add("insert_first_versions", merge.insert_first_versions(dialect.table({"shop", "t_scd"})));
     add("find_versions", merge.find_versions());
     add("find_unlisted", merge.find_unlisted());
     add("find_absent", merge.find_absent());

@@ -35,7 +35,10 @@ DuckdbDialect::DuckdbDialect()
                // The most that leaves room for any 64-bit integer before the point.
                .default_scale = 18,
                .choose_type = [](Column& column) { column.type.length = 0; }},
-              {.transactional_ddl = true, .indexes = false, .adopts_staging = true}) {}
+              {.transactional_ddl = true,
+               .indexes = false,
+               .adopts_staging = true,
+               .writers = SqlTraits::Writers::two_apart}) {}
 
 std::string DuckdbDialect::table(const TableName& name) const {
   return catalog_name + "." + Dialect::table(name);

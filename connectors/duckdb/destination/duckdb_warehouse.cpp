@@ -82,6 +82,11 @@ class DuckdbWriter final : public BulkWriter {
     });
   }
 
+  void execute(const std::string& sql) override {
+    connection_.execute("RESET threads");
+    in_transaction([&] { connection_.execute(sql); });
+  }
+
  private:
   void in_transaction(const std::function<void()>& step) {
     try {
@@ -227,8 +232,6 @@ class DuckdbWarehouse final : public Warehouse {
   }
 
   void allow_changes(const std::vector<TableLayout>& /*tables*/) override {}
-
-  std::size_t writer_count() const override { return 2; }
 
   std::unique_ptr<BulkWriter> bulk_writer(std::size_t /*number*/) override {
     return std::make_unique<DuckdbWriter>(database_, dialect_);

@@ -15,25 +15,17 @@ namespace {
 constexpr std::size_t max_added_bytes = 5;
 constexpr Cell absent_cell{};
 
-char* put(char* out, std::string_view text) {
-  std::memcpy(out, text.data(), text.size());
-  return out + text.size();
+[[gnu::always_inline]] inline char* put(char* out, std::string_view text) {
+  return bytes::copy(out, text);
 }
 
-char* put_quoted(char* out, std::string_view text) {
-  *out = '"';
-  out = put(out + 1, text);
-  *out = '"';
-  return out + 1;
-}
-
-/// The reader has checked that the text is UTF-8, so bytes outside ASCII need nothing.
-bool needs_escapes(std::string_view text) {
-  const char* const end = text.data() + text.size();
-  for (const char* next = text.data(); (next = find_special_character(next, end)) != end; ++next) {
-    if (static_cast<unsigned char>(*next) < 0x80) return true;
-  }
-  return false;
+/// Returns null if the text needs escapes. The reader has checked that it is UTF-8, so bytes
+/// outside ASCII need none.
+[[gnu::always_inline]] inline char* put_quoted(char* out, std::string_view text) {
+  out[0] = out[text.size() + 1] = '"';
+  const bool needs_escapes = bytes::copy_and_test(
+      out + 1, text, [](auto c) { return ((c & -32) == 0) | (c == '"') | (c == '\\'); });
+  return needs_escapes ? nullptr : out + text.size() + 2;
 }
 
 bool is_json(std::string_view text) {
@@ -105,10 +97,11 @@ std::string_view CsvEncoder::encode(std::span<const Cell> cells, std::uint64_t o
 }
 
 /// Writes a value that is already spelt as JSON has it. Returns null for any other.
-inline char* CsvEncoder::put_plain(char* out, ValueType type, bool alternative,
-                                   std::string_view text) const {
+[[gnu::always_inline]] inline char* CsvEncoder::put_plain(char* out, ValueType type,
+                                                          bool alternative,
+                                                          std::string_view text) const {
   switch (type) {
-    case ValueType::text: return needs_escapes(text) ? nullptr : put_quoted(out, text);
+    case ValueType::text: return put_quoted(out, text);
     case ValueType::boolean: return text == "true" || text == "false" ? put(out, text) : nullptr;
     case ValueType::integer:
     case ValueType::number: {

@@ -1,28 +1,61 @@
 #include "connectors/file/text/csv_splitter.hpp"
 
-#if defined(__SSE2__)
-#include <emmintrin.h>
-#endif
-
 #include <bit>
+
+#include "protocol/bytes.hpp"
 
 namespace culvert::file {
 namespace {
 
 /// The first of three characters; otherwise `end`.
 inline const char* find_any(const char* next, const char* end, char a, char b, char c) {
-#if defined(__SSE2__)
-  for (; end - next >= 16; next += 16) {
-    const __m128i bytes = _mm_loadu_si128(reinterpret_cast<const __m128i*>(next));
-    const auto equal = [&](char wanted) { return _mm_cmpeq_epi8(bytes, _mm_set1_epi8(wanted)); };
-    const auto mask = static_cast<unsigned>(
-        _mm_movemask_epi8(_mm_or_si128(equal(a), _mm_or_si128(equal(b), equal(c)))));
-    if (mask != 0) return next + std::countr_zero(mask);
-  }
-#endif
-  while (next != end && *next != a && *next != b && *next != c) ++next;
-  return next;
+  return bytes::find(next, end, [=](auto x) {
+    using Byte = signed char;
+    return (x == Byte(a)) | (x == Byte(b)) | (x == Byte(c));
+  });
 }
+
+/// Finds the delimiters and line breaks of a row. It looks at 64 bytes at once, which hold several.
+class FieldEnds {
+ public:
+  FieldEnds(const char* start, const char* end, char delimiter)
+      : end_(end), delimiter_(static_cast<signed char>(delimiter)), block_end_(start) {}
+
+  /// `from` must not go back.
+  [[gnu::always_inline]] const char* find(const char* from) {
+    for (;; from = block_end_) {
+      if (from >= block_end_) {
+        if (end_ - from < block_bytes) return bytes::find(from, end_, test());
+        look_at(from);
+      }
+      const std::uint64_t ahead = found_ >> (block_bytes - (block_end_ - from));
+      if (ahead != 0) return from + std::countr_zero(ahead);
+    }
+  }
+
+ private:
+  static constexpr std::ptrdiff_t block_bytes = 64;
+
+  struct Test {
+    signed char delimiter;
+    auto operator()(auto c) const { return (c == delimiter) | (c == '\n') | (c == '\r'); }
+  };
+  Test test() const { return {delimiter_}; }
+
+  void look_at(const char* block) {
+    found_ = 0;
+#pragma GCC unroll 4
+    for (int at = 0; at < block_bytes; at += 16) {
+      found_ |= std::uint64_t{bytes::mask_of(test()(bytes::load<bytes::Block>(block + at)))} << at;
+    }
+    block_end_ = block + block_bytes;
+  }
+
+  const char* end_;
+  signed char delimiter_;
+  const char* block_end_;
+  std::uint64_t found_ = 0;
+};
 
 const char* skip_spaces(const char* next, const char* end, char delimiter) {
   while (next != end && *next == ' ' && delimiter != ' ') ++next;
@@ -64,22 +97,26 @@ CsvSplitter::Outcome CsvSplitter::split(std::string_view text, bool last) {
   const char* const end = next + text.size();
   std::size_t count = 0;
   bool escaped = false;
-  for (;; ++next) {
-    if (count == cells_.size()) {
+  FieldEnds field_ends(next, end, delimiter);
+  for (std::size_t room = cells_.size();; ++next) {
+    if (count == room) {
       if (count == max_cells) return size_ = 0, Outcome::too_wide;
-      cells_.emplace_back();
+      cells_.resize(++room);
     }
     Cell& cell = cells_[count++];
     cell.quoted = cell.escaped = false;
     const char* const start = next;
-    if (next != end && (*next == '"' || *next == ' ') && quotes) {
-      const Outcome outcome = read_quoted(next, end, last, cell);
+    if (next != end && (*next == '"' || *next == ' ') && quotes) [[unlikely]] {
+      // A copy, so that `next` can stay in a register.
+      const char* after = next;
+      const Outcome outcome = read_quoted(after, end, last, cell);
       size_ = static_cast<std::size_t>(start - text.data());
       if (outcome != Outcome::row) return outcome;
       escaped |= cell.escaped;
+      next = after;
     }
     if (!cell.quoted) {
-      next = find_any(start, end, delimiter, '\n', '\r');
+      next = field_ends.find(start);
       cell.text = {start, next};
     }
     if (next == end || *next != delimiter) break;

@@ -82,10 +82,12 @@ std::string spelt(const std::string& value, const LogicalType& type) {
 }  // namespace
 
 MysqlDialect::MysqlDialect(std::string product, std::string collation, std::string schema)
-    : Dialect(database_traits(std::move(product), std::move(schema)), {.indexes_versions = true,
-                                                                       .adopts_staging = true,
-                                                                       .recounts_staging = false,
-                                                                       .key_text_length = 191}),
+    : Dialect(database_traits(std::move(product), std::move(schema)),
+              {.indexes_versions = true,
+               .adopts_staging = true,
+               .recounts_staging = false,
+               .key_text_length = 191,
+               .writers = SqlTraits::Writers::two}),
       collation_(std::move(collation)) {}
 
 std::string MysqlDialect::quote(std::string_view name) const {

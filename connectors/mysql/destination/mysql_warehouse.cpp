@@ -163,13 +163,10 @@ class MysqlWarehouse final : public Warehouse {
     }
   }
 
-  std::size_t writer_count() const override { return 2; }
-
   std::unique_ptr<BulkWriter> bulk_writer(std::size_t number) override {
-    const std::string mark = std::string(staging_mark) + run_id_;
-    if (number == 0) return std::make_unique<MysqlWriter>(connection_, dialect_, mark, server_);
-    return std::make_unique<MysqlWriter>(std::make_shared<Connection>(server_), dialect_, mark,
-                                         std::nullopt);
+    return std::make_unique<MysqlWriter>(
+        number == 0 ? connection_ : std::make_shared<Connection>(server_), dialect_,
+        std::string(staging_mark) + run_id_);
   }
 
   /// The lock stays until the connection ends, and so covers the adoption too.

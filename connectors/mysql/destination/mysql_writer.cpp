@@ -1,8 +1,6 @@
 #include "connectors/mysql/destination/mysql_writer.hpp"
 
 #include <charconv>
-#include <future>
-#include <mutex>
 
 #include "protocol/temporal.hpp"
 
@@ -78,42 +76,6 @@ void require_exact(Connection& connection, std::int64_t stored_rows, std::size_t
       warning.empty() ? fmt::format("it took {} of {}", stored_rows, sent_rows) : warning);
 }
 
-/// Deals the batches of one load to the LOAD DATA statements that run side by side.
-class Dealer {
- public:
-  Dealer(const StagingTable& table, const NextBatch& next) : table_(table), next_(next) {}
-
-  /// Runs one statement until no batch is left. `on_batch` is called before it asks for each.
-  void load(Connection& connection, const std::string& statement,
-            const std::function<void()>& on_batch) {
-    ByteBuffer lines;
-    std::size_t rows = 0;
-    const std::int64_t stored = connection.load_data(statement, [&] {
-      on_batch();
-      lines.truncate(0);
-      rows += encode_next(lines);
-      return lines.view();
-    });
-    require_exact(connection, stored, rows);
-  }
-
- private:
-  std::size_t encode_next(ByteBuffer& lines) {
-    const std::lock_guard lock(mutex_);
-    const RowBatch* const batch = next_();
-    if (batch == nullptr) return 0;
-    RowBatch::Reader cells(*batch);
-    for (std::size_t row = 0; row < batch->rows(); ++row)
-      encoder_.append_line(lines, cells, table_.columns);
-    return batch->rows();
-  }
-
-  const StagingTable& table_;
-  const NextBatch& next_;
-  CellEncoder encoder_;
-  std::mutex mutex_;
-};
-
 }  // namespace
 
 void MysqlWriter::create(const StagingTable& table) {
@@ -131,18 +93,20 @@ void MysqlWriter::load_data(const StagingTable& table, const NextBatch& next) {
   const std::string statement =
       fmt::format("LOAD DATA LOCAL INFILE 'rows' INTO TABLE {} CHARACTER SET binary ({})",
                   dialect_.table(table.name), dialect_.column_list(table.columns));
-  Dealer dealer(table, next);
-  // The server parses a statement's input on one core, and is slower at that than we are.
-  constexpr int batches_of_long_load = 8;
-  int batches = 0;
-  std::future<void> second_load;
-  dealer.load(*connection_, statement, [&] {
-    if (!server_ || ++batches != batches_of_long_load) return;
-    if (!second_connection_) second_connection_.emplace(*server_);
-    second_load =
-        std::async(std::launch::async, [&] { dealer.load(*second_connection_, statement, [] {}); });
+  CellEncoder encoder;
+  ByteBuffer lines;
+  std::size_t rows = 0;
+  const std::int64_t stored = connection_->load_data(statement, [&] {
+    lines.truncate(0);
+    if (const RowBatch* const batch = next()) {
+      RowBatch::Reader cells(*batch);
+      for (std::size_t row = 0; row < batch->rows(); ++row, ++rows) {
+        encoder.append_line(lines, cells, table.columns);
+      }
+    }
+    return lines.view();
   });
-  if (second_load.valid()) second_load.get();
+  require_exact(*connection_, stored, rows);
 }
 
 void MysqlWriter::insert(const StagingTable& table, const NextBatch& next) {

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <memory>
-#include <optional>
 
 #include "connectors/mysql/connection.hpp"
 #include "connectors/shared/load/bulk_writer.hpp"
@@ -12,17 +11,13 @@ namespace culvert::mysql {
 /// Fills staging tables by LOAD DATA LOCAL, or by INSERT where the server forbids that.
 class MysqlWriter final : public BulkWriter {
  public:
-  /// `mark` becomes each staging table's comment. With `server`, a long load opens a second
-  /// connection.
-  MysqlWriter(std::shared_ptr<Connection> connection, const Dialect& dialect, std::string mark,
-              std::optional<Server> server)
-      : connection_(std::move(connection)),
-        dialect_(dialect),
-        mark_(std::move(mark)),
-        server_(std::move(server)) {}
+  /// `mark` becomes each staging table's comment.
+  MysqlWriter(std::shared_ptr<Connection> connection, const Dialect& dialect, std::string mark)
+      : connection_(std::move(connection)), dialect_(dialect), mark_(std::move(mark)) {}
 
   void create(const StagingTable& table) override;
   void load(const StagingTable& table, const NextBatch& next) override;
+  void execute(const std::string& sql) override { connection_->execute(sql); }
 
  private:
   void load_data(const StagingTable& table, const NextBatch& next);
@@ -31,8 +26,6 @@ class MysqlWriter final : public BulkWriter {
   std::shared_ptr<Connection> connection_;
   const Dialect& dialect_;
   std::string mark_;
-  std::optional<Server> server_;
-  std::optional<Connection> second_connection_;
 };
 
 }  // namespace culvert::mysql

@@ -1,7 +1,10 @@
 culvert_library(postgres_destination
   SOURCES
-    copy_binary.cpp
-    copy_text.cpp
+    copy/binary_containers.cpp
+    copy/binary_format.cpp
+    copy/binary_scalars.cpp
+    copy/binary_text_search.cpp
+    copy/text_format.cpp
     postgres_dialect.cpp
     postgres_warehouse.cpp
     postgres_writer.cpp

@@ -71,6 +71,7 @@ DatabaseTraits database_traits(int server_version, int money_digits) {
           .default_schema = "public",
           .reserved_columns = {"tableoid", "xmin", "cmin", "xmax", "cmax", "ctid"},
           .values = {.exact_infinity = server_version >= 14'00'00},
+          .sorts_json_keys = true,
           .choose_type = choose_type,
           .adjust_fields = [](std::vector<Column>& fields) {
             std::ranges::for_each(fields, defer_to_native_type);
@@ -92,7 +93,9 @@ std::string base_type(const Column& column) {
 
 PostgresDialect::PostgresDialect(int server_version, int money_digits)
     : Dialect(database_traits(server_version, money_digits),
-              {.transactional_ddl = true, .adopts_staging = true}) {}
+              {.transactional_ddl = true,
+               .adopts_staging = true,
+               .writers = SqlTraits::Writers::two_for_raw}) {}
 
 std::string PostgresDialect::column_type(const Column& column) const {
   // Sorting and indexing hex digits by a language's rules is several times slower.
@@ -122,6 +125,10 @@ std::string PostgresDialect::comparable(const Column& column) const {
   const std::string type = base_type(column);
   const bool collated = type == "text" || type == "character varying" || type == "character";
   return quote_identifier(column.name) + (collated ? R"( COLLATE "C")" : "");
+}
+
+std::string PostgresDialect::digits_of_id(const std::string& expression) const {
+  return fmt::format("encode(uuid_send({}), 'hex')", expression);
 }
 
 std::string PostgresDialect::widened_value(const Column& from, const Column& to) const {

@@ -80,8 +80,7 @@ class PostgresWarehouse final : public Warehouse {
   }
 
   void begin() override {
-    if (!can_watch_client_) can_watch_client_ = can_watch_client(*connection_);
-    execute(begin_statement(*connection_) + std::string(*can_watch_client_ ? watch_client : "") +
+    execute(begin_watched() +
                 "; SELECT set_config('synchronous_commit', 'local', true)"
                 " WHERE current_setting('synchronous_commit') = 'off'",
             {});
@@ -106,6 +105,8 @@ class PostgresWarehouse final : public Warehouse {
   }
 
   void announce_commit(const std::string& run_id) override { wait_for(lock_key("commit", run_id)); }
+
+  bool has_stayed_up() override { return locks_->are_held(); }
 
   void await_commit(const std::string& run_id) override {
     execute(fmt::format("BEGIN; SET LOCAL lock_timeout = '30s'; SELECT pg_advisory_xact_lock({}); "
@@ -240,7 +241,10 @@ class PostgresWarehouse final : public Warehouse {
   }
 
   void analyze(const std::string& table, const std::string& columns) override {
-    execute(fmt::format("ANALYZE {} ({})", table, columns), {});
+    // The columns hold hashes and flags, of which a small sample says enough.
+    execute(
+        fmt::format("SET LOCAL default_statistics_target = 10; ANALYZE {} ({})", table, columns),
+        {});
   }
 
   void drop_staging(const TableName& staging) override {
@@ -258,15 +262,22 @@ class PostgresWarehouse final : public Warehouse {
     }
   }
 
-  std::size_t writer_count() const override { return 2; }
-
   std::unique_ptr<BulkWriter> bulk_writer(std::size_t number) override {
     return std::make_unique<PostgresWriter>(
-        number == 0 ? connection_ : std::make_shared<Connection>(server_, "load raw"), dialect_,
-        std::string(staging_mark) + run_id_);
+        number == 0 ? connection_ : std::make_shared<Connection>(server_, "load"), dialect_,
+        begin_watched(), std::string(staging_mark) + run_id_);
   }
 
  private:
+  /// The first call is the main thread's, for writer 0 at the latest.
+  const std::string& begin_watched() {
+    if (begin_watched_.empty()) {
+      begin_watched_ = begin_statement(*connection_);
+      if (can_watch_client(*connection_)) begin_watched_ += watch_client;
+    }
+    return begin_watched_;
+  }
+
   void change_table(const TableChange& change) {
     const std::string table = dialect_.table(change.table);
     for (const Column& column : change.added) {
@@ -310,7 +321,7 @@ class PostgresWarehouse final : public Warehouse {
   std::shared_ptr<Connection> connection_;
   PostgresDialect dialect_;
   // Each is asked of the server when it is first needed.
-  std::optional<bool> can_watch_client_;
+  std::string begin_watched_;
   std::optional<bool> publishes_;
 };
 

@@ -11,36 +11,48 @@ constexpr std::string_view asynchronous = "; SET LOCAL synchronous_commit = off;
 
 }  // namespace
 
+PostgresWriter::PostgresWriter(std::shared_ptr<Connection> connection, const Dialect& dialect,
+                               std::string begin, std::string mark)
+    : connection_(std::move(connection)),
+      dialect_(dialect),
+      begin_(std::move(begin).append(asynchronous)),
+      mark_(std::move(mark)) {}
+
 void PostgresWriter::create(const StagingTable& table) {
-  connection_->execute(
-      fmt::format("{0}{1}CREATE {2}TABLE {3} ({4}); COMMENT ON TABLE {3} IS {5}; COMMIT",
-                  begin_statement(*connection_), asynchronous, table.adoptable ? "" : "UNLOGGED ",
-                  dialect_.staging_table(table.name), dialect_.column_definitions(table.columns),
-                  connection_->quote_literal(mark_)));
+  execute(fmt::format("CREATE {0}TABLE {1} ({2}); COMMENT ON TABLE {1} IS {3}",
+                      table.adoptable ? "" : "UNLOGGED ", dialect_.staging_table(table.name),
+                      dialect_.column_definitions(table.columns),
+                      connection_->quote_literal(mark_)));
 }
 
-void PostgresWriter::load(const StagingTable& table, const NextBatch& next) {
-  std::unique_ptr<CopyFormat> format = binary_format(table.columns);
-  if (!format) format = text_format(table.columns);
+void PostgresWriter::execute(const std::string& sql) {
   try {
-    connection_->execute(fmt::format("{}{}COPY {} FROM STDIN (FORMAT {})",
-                                     begin_statement(*connection_), asynchronous,
-                                     dialect_.staging_table(table.name), format->name()));
-    send_rows(*format, next);
-    end_copy();
-    connection_->execute("COMMIT");
+    connection_->execute(begin_ + sql + "; COMMIT");
   } catch (const Error&) {
     roll_back(*connection_);
     throw;
   }
 }
 
-void PostgresWriter::send_rows(CopyFormat& format, const NextBatch& next) {
-  ByteBuffer encoded;
-  encoded.append(format.header());
+void PostgresWriter::load(const StagingTable& table, const NextBatch& next) {
   try {
-    while (const RowBatch* batch = next()) {
-      format.encode(*batch, encoded);
+    const RowBatch* batch = next();
+    if (const auto binary = binary_format(table.columns)) batch = copy(table, *binary, batch, next);
+    if (batch != nullptr) copy(table, *text_format(table.columns), batch, next);
+  } catch (const Error&) {
+    roll_back(*connection_);
+    throw;
+  }
+}
+
+const RowBatch* PostgresWriter::copy(const StagingTable& table, CopyFormat& format,
+                                     const RowBatch* batch, const NextBatch& next) {
+  connection_->execute(fmt::format("{}COPY {} FROM STDIN (FORMAT {})", begin_,
+                                   dialect_.staging_table(table.name), format.name()));
+  ByteBuffer encoded;
+  try {
+    if (!format.header().empty()) connection_->put_copy_data(format.header());
+    for (; batch != nullptr && format.encode(*batch, encoded); batch = next()) {
       for (std::size_t at = 0; at < encoded.size(); at += max_message_bytes) {
         connection_->put_copy_data(encoded.view().substr(at, max_message_bytes));
       }
@@ -50,6 +62,9 @@ void PostgresWriter::send_rows(CopyFormat& format, const NextBatch& next) {
     connection_->abort_copy();
     throw;
   }
+  end_copy();
+  connection_->execute("COMMIT");
+  return batch;
 }
 
 void PostgresWriter::end_copy() {

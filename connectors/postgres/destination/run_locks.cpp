@@ -44,6 +44,15 @@ RunLocks::RunLocks(const Server& server, const std::vector<TableName>& targets,
   }
 }
 
+bool RunLocks::are_held() {
+  try {
+    connection_.execute("SELECT");
+    return true;
+  } catch (const ServerError&) {
+    return false;
+  }
+}
+
 std::string RunLocks::holder_of(const std::string& key) {
   const std::vector<SqlRow> rows = connection_.query(fmt::format(R"(
       SELECT a.application_name || coalesce(to_char(a.xact_start, '" since "YYYY-MM-DD HH24:MI:SS" UTC"'), '')

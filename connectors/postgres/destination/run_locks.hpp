@@ -18,6 +18,9 @@ class RunLocks {
   /// Throws a `locked` Error that names the holder.
   RunLocks(const Server& server, const std::vector<TableName>& targets, const std::string& run_id);
 
+  /// They end with their connection, even behind a pooler.
+  bool are_held();
+
  private:
   std::string holder_of(const std::string& key);
 

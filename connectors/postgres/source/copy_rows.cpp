@@ -1,14 +1,18 @@
 #include "connectors/postgres/source/copy_rows.hpp"
 
 #include "protocol/decimal.hpp"
+#include "protocol/json_string.hpp"
 
 namespace culvert::postgres_source {
 namespace {
 
 constexpr std::string_view null_field = "\\N";
+/// The quick way copies a value twice.
+constexpr std::size_t max_plain_bytes = 256;
 
 std::string copy_sql(const postgres::Connection& connection, const Relation& relation,
-                     const extract::Table& table, const extract::CursorRange* range) {
+                     const extract::Table& table, const extract::CursorRange* range,
+                     const extract::Slice& slice) {
   std::vector<std::string> columns;
   std::string clauses;
   if (range != nullptr) {
@@ -23,7 +27,7 @@ std::string copy_sql(const postgres::Connection& connection, const Relation& rel
     columns.push_back("t." + quote_identifier(column.name));
   }
   return fmt::format("COPY (SELECT {} FROM {} t{}) TO STDOUT", join(columns, ", "),
-                     relation.sql_own_rows(), clauses);
+                     relation.sql_own_rows(), extract::within(slice, clauses));
 }
 
 char unescape(char c) {
@@ -36,14 +40,22 @@ char unescape(char c) {
 
 CopyRows::CopyRows(postgres::Connection& connection, const Relation& relation,
                    const extract::Table& table, const extract::CursorRange* range,
-                   std::int64_t next_transaction)
+                   const extract::Slice& slice, std::int64_t next_transaction)
     : connection_(connection), next_transaction_(next_transaction) {
   for (const extract::SourceColumn& column : table.columns) {
-    members_.push_back(
-        {extract::member_prefix(column.name), relation.attributes.at(column.name).encoding});
+    const Encoding& encoding = relation.attributes.at(column.name).encoding;
+    members_.push_back({extract::member_prefix(column.name), encoding,
+                        encoding.array_delimiter == '\0' && encoding.charset == nullptr});
   }
   if (range != nullptr) cursor_encoding_ = relation.attributes.at(range->cursor.name).encoding;
-  connection.execute(copy_sql(connection, relation, table, range));
+  connection.execute(copy_sql(connection, relation, table, range, slice));
+}
+
+inline std::string_view CopyRows::take_field() {
+  const std::string_view field(
+      rest_.begin(), bytes::find(rest_.begin(), rest_.end(), [](auto c) { return c == '\t'; }));
+  rest_.remove_prefix(std::min(field.size() + 1, rest_.size()));
+  return field;
 }
 
 bool CopyRows::next() {
@@ -57,17 +69,36 @@ bool CopyRows::next() {
   return true;
 }
 
+/// The quick way for the usual numbers and texts, which JSON spells as COPY does.
+[[gnu::always_inline]] inline bool CopyRows::append_plain(const Member& member,
+                                                          std::string_view field) {
+  const bool quoted = member.encoding.kind == Encoding::Kind::text;
+  const bool is_number = member.encoding.kind == Encoding::Kind::number && is_digit(field.back());
+  if (!member.is_plain || !(quoted || is_number)) return false;
+  const std::size_t start = record_.size();
+  char* out = record_.extend(member.prefix.size() + field.size() + (quoted ? 2 : 0));
+  out = bytes::copy(out, member.prefix);
+  if (quoted) out[0] = out[field.size() + 1] = '"';
+  if (!bytes::copy_and_test(out + (quoted ? 1 : 0), field, is_special_character)) return true;
+  record_.truncate(start);
+  return false;
+}
+
 void CopyRows::append_record(std::string& out) {
   const std::size_t start = out.size();
-  const bool plain = rest_.find('\\') == std::string_view::npos;
   for (const Member& member : members_) {
     const std::string_view field = take_field();
-    if (!plain && field == null_field) {
+    if (field.size() <= max_plain_bytes && append_plain(member, field)) continue;
+    out += record_.view();
+    record_.truncate(0);
+    if (field == null_field) {
       ValueEncoder::append_null_member(out, member.prefix, member.encoding);
     } else {
-      encoder_.append_member(out, member.prefix, member.encoding, plain ? field : unescaped(field));
+      encoder_.append_member(out, member.prefix, member.encoding, unescaped(field));
     }
   }
+  out += record_.view();
+  record_.truncate(0);
   extract::close_object(out, start);
 }
 
@@ -87,12 +118,6 @@ std::string_view CopyRows::cursor() {
 std::int64_t CopyRows::arrival() {
   const std::optional<std::int64_t> xmin = parse_integer(xmin_field_);
   return xmin ? next_transaction_ - static_cast<std::uint32_t>(next_transaction_ - *xmin) : 0;
-}
-
-std::string_view CopyRows::take_field() {
-  const std::string_view field = rest_.substr(0, rest_.find('\t'));
-  rest_.remove_prefix(std::min(field.size() + 1, rest_.size()));
-  return field;
 }
 
 std::string_view CopyRows::unescaped(std::string_view field) {

@@ -7,6 +7,7 @@
 #include "connectors/postgres/connection.hpp"
 #include "connectors/postgres/source/relation.hpp"
 #include "connectors/shared/extract/database.hpp"
+#include "support/byte_buffer.hpp"
 
 namespace culvert::postgres_source {
 
@@ -16,7 +17,8 @@ class CopyRows : public extract::Rows {
   /// `table` is the relation's, narrowed. No transaction that the snapshot sees has an id as high
   /// as `next_transaction`.
   CopyRows(postgres::Connection& connection, const Relation& relation, const extract::Table& table,
-           const extract::CursorRange* range, std::int64_t next_transaction);
+           const extract::CursorRange* range, const extract::Slice& slice,
+           std::int64_t next_transaction);
 
   bool next() override;
   void append_record(std::string& out) override;
@@ -27,8 +29,10 @@ class CopyRows : public extract::Rows {
   struct Member {
     std::string prefix;
     Encoding encoding;
+    bool is_plain;  ///< Neither an array, nor in another character set.
   };
 
+  bool append_plain(const Member& member, std::string_view field);
   std::string_view take_field();
   std::string_view unescaped(std::string_view field);
 
@@ -41,6 +45,7 @@ class CopyRows : public extract::Rows {
   std::string_view rest_;  ///< Of the current row.
   std::string_view xmin_field_;
   std::string_view cursor_field_;
+  ByteBuffer record_;
   std::string field_;
   std::string cursor_;
 };

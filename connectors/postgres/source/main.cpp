@@ -52,7 +52,7 @@ void pass_over_denied(Relations& relations, Emitter& out) {
 class PostgresSource : public Source {
  public:
   Json spec() const override {
-    return make_spec(R"({
+    Json spec = make_spec(R"({
       "title": "PostgreSQL source",
       "required": ["url"],
       "properties": {
@@ -79,6 +79,8 @@ class PostgresSource : public Source {
         }
       }
     })");
+    Capabilities{.jobs = true}.add_to(spec);
+    return spec;
   }
 
   void check(const Json& config, Emitter& out) override {
@@ -109,7 +111,8 @@ class PostgresSource : public Source {
       return cdc::read(connection, *capture, catalog, state, out);
     }
     Snapshot snapshot(connection, stream_ids(catalog));
-    extract::read_catalog(snapshot, catalog, state, out);
+    extract::Lanes lanes(snapshot, out, catalog.options);
+    extract::read_catalog(lanes, catalog, state);
     connection.execute("ROLLBACK");
   }
 };

@@ -1,6 +1,7 @@
 #include "connectors/postgres/source/snapshot.hpp"
 
 #include "connectors/postgres/source/copy_rows.hpp"
+#include "support/parallel.hpp"
 
 namespace culvert::postgres_source {
 namespace {
@@ -120,10 +121,49 @@ extract::Table Snapshot::describe(const ConfiguredStream& stream) {
 }
 
 std::unique_ptr<extract::Rows> Snapshot::scan(const extract::Table& table,
-                                              const extract::CursorRange* range) {
+                                              const extract::CursorRange* range,
+                                              const extract::Slice& slice) {
   recover();
-  return std::make_unique<CopyRows>(connection_, relation(table.id), table, range,
+  return std::make_unique<CopyRows>(connection_, relation(table.id), table, range, slice,
                                     next_transaction_);
+}
+
+/// Each twin takes its locks at once. Later it could queue behind an ALTER that waits for ours.
+std::vector<std::unique_ptr<extract::Database>> Snapshot::open_twins(std::size_t count) {
+  // A snapshot cannot be exported within a savepoint.
+  const std::string name =
+      *connection_.query("ROLLBACK TO ready; RELEASE ready; SELECT pg_export_snapshot()")[0][0];
+  connection_.execute("SAVEPOINT ready");
+  std::vector<StreamId> streams;
+  for (const auto& entry : relations_) streams.push_back(entry.first);
+
+  std::vector<std::unique_ptr<Database>> twins(count);
+  run_in_parallel(count, count, [&](std::size_t number, std::size_t /*thread*/) {
+    auto connection = std::make_unique<postgres::Connection>(connect(connection_.server(), "read"));
+    auto twin = std::make_unique<Snapshot>(*connection, streams, name);
+    twin->own_connection_ = std::move(connection);
+    twins[number] = std::move(twin);
+  });
+  return twins;
+}
+
+/// By the rows' places in the file, which needs no index. A slice of a partitioned table has the
+/// same pages of each partition.
+std::vector<extract::Slice> Snapshot::slices(const extract::Table& table, std::size_t count) {
+  constexpr std::int64_t min_slice_pages = 32;
+  const Relation& cut = relation(table.id);
+  if (cut.storage.empty()) return {};
+  recover();
+  const std::int64_t pages = to_integer(connection_.query(R"(
+      SELECT max(pg_relation_size(relid)) / current_setting('block_size')::bigint
+      FROM (SELECT $1::oid::regclass UNION SELECT relid FROM pg_partition_tree($1::oid)) t (relid))",
+                                                          {std::to_string(cut.oid)})[0][0]);
+  const std::int64_t parts = std::min(static_cast<std::int64_t>(count), pages / min_slice_pages);
+  std::vector<std::string> bounds;
+  for (std::int64_t part = 1; part < parts; ++part) {
+    bounds.push_back(fmt::format("'({},0)'", pages * part / parts));
+  }
+  return extract::slices_between("t.ctid", bounds);
 }
 
 std::int64_t Snapshot::count_nulls(const extract::Table& table,

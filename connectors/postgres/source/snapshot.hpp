@@ -30,7 +30,10 @@ class Snapshot : public extract::Database {
   extract::Identity identity() override;
   extract::Table describe(const ConfiguredStream& stream) override;
   std::unique_ptr<extract::Rows> scan(const extract::Table& table,
-                                      const extract::CursorRange* range) override;
+                                      const extract::CursorRange* range,
+                                      const extract::Slice& slice) override;
+  std::vector<std::unique_ptr<Database>> open_twins(std::size_t count) override;
+  std::vector<extract::Slice> slices(const extract::Table& table, std::size_t count) override;
   std::int64_t count_nulls(const extract::Table& table,
                            const extract::SourceColumn& column) override;
   std::optional<extract::Horizon> horizon(const extract::Table& table) override;
@@ -42,6 +45,7 @@ class Snapshot : public extract::Database {
   bool sees_current_storage();
   void recover();
 
+  std::unique_ptr<postgres::Connection> own_connection_;  ///< Of a twin.
   postgres::Connection& connection_;
   Relations relations_;
   std::optional<extract::Identity> identity_;

@@ -57,24 +57,6 @@ std::string number_before(const std::string& value, const std::string& span, Val
 
 }  // namespace
 
-std::string CursorRange::clauses(std::string_view cursor_sql, std::string_view value_sql,
-                                 std::string_view lower_sql) const {
-  if (kind == Kind::behind) {
-    return fmt::format(" WHERE {0} >= {1} AND {0} < {2}", cursor_sql, lower_sql, value_sql);
-  }
-  if (kind == Kind::covered) {
-    return fmt::format(" WHERE ({} IS NULL{}){} LIMIT 1", cursor_sql,
-                       value ? fmt::format(" OR {} <= {}", cursor_sql, value_sql) : "",
-                       filled.empty() ? "" : " AND " + quote_identifier(filled) + " IS NOT NULL");
-  }
-  if (kind == Kind::at) {
-    return value ? fmt::format(" WHERE {} = {}", cursor_sql, value_sql)
-                 : fmt::format(" WHERE {} IS NULL", cursor_sql);
-  }
-  return value ? fmt::format(" WHERE {0} > {1} ORDER BY {0}", cursor_sql, value_sql)
-               : fmt::format(" WHERE {0} IS NOT NULL ORDER BY {0}", cursor_sql);
-}
-
 Cursor::Cursor(const ConfiguredStream& stream, const Table& table)
     : column_(find_cursor(stream, table)), lookback_(stream.options.lookback) {
   if (!lookback_.empty()) check_lookback(stream);

@@ -21,6 +21,9 @@ struct CursorRange {
     after,    ///< Above `value`, in rising order. Every value is above NULL.
     behind,   ///< From `lower` up to `value`, which is left out.
     covered,  ///< Any one row that is NULL or not above `value`, and has a value in `filled`.
+    last,     ///< One row that has the highest value.
+    before,   ///< Below `value`, in any order.
+    from,     ///< At or above `value`, in rising order.
   };
 
   const SourceColumn& cursor;
@@ -33,6 +36,14 @@ struct CursorRange {
   std::string clauses(std::string_view cursor_sql, std::string_view value_sql,
                       std::string_view lower_sql) const;
 };
+
+/// An SQL condition that holds for a part of a table's rows. Empty for all of them.
+using Slice = std::string;
+
+/// Slices that have each row once, cut at the rising `bounds` of a column that is never NULL.
+std::vector<Slice> slices_between(std::string_view column, const std::vector<std::string>& bounds);
+/// Adds the slice's condition to clauses that end in a WHERE, or are empty.
+std::string within(const Slice& slice, const std::string& clauses);
 
 /// Splits a table's rows by when they were written. It settles which rows are new when too many
 /// share a cursor value to remember each.
@@ -58,7 +69,8 @@ class Rows {
   /// Appends the row as a JSON object. At most once for each row.
   virtual void append_record(std::string& out) = 0;
 
-  /// For a CursorRange of the kind `after`: the cursor, spelled as in a record but without quotes.
+  /// For a CursorRange of the kind `after`, `last` or `from`: the cursor, spelled as in a record
+  /// but without quotes.
   virtual std::string_view cursor() = 0;
   /// For any CursorRange; 0 if the table has no Horizon.
   virtual std::int64_t arrival() = 0;
@@ -73,8 +85,15 @@ class Database {
   virtual Identity identity() = 0;
   /// Throws missing_table_error() if there is none.
   virtual Table describe(const ConfiguredStream& stream) = 0;
-  /// The columns of `table`, for the rows in `range` or for all.
-  virtual std::unique_ptr<Rows> scan(const Table& table, const CursorRange* range) = 0;
+  /// The columns of `table`, for the rows in `range` or for all. A slice goes only with no range,
+  /// or with one of the kind `before`.
+  virtual std::unique_ptr<Rows> scan(const Table& table, const CursorRange* range,
+                                     const Slice& slice) = 0;
+  /// Up to `count` more views of the same moment, for other threads. Call it before anything else.
+  virtual std::vector<std::unique_ptr<Database>> open_twins(std::size_t count) = 0;
+  /// Cuts a table into at most `count` slices of about one size. None if it is too small for that,
+  /// or cannot be cut.
+  virtual std::vector<Slice> slices(const Table& table, std::size_t count) = 0;
   virtual std::int64_t count_nulls(const Table& table, const SourceColumn& column) = 0;
   virtual std::optional<Horizon> horizon(const Table& table) = 0;
   /// Whether the table has a row that certainly arrived before an earlier read's horizon.

@@ -43,7 +43,7 @@ class IncrementalRead {
         position_{.ties = Ties::none(table, database.horizon(table))},
         continuity_(stream, table, database, state, out) {}
 
-  void run() {
+  void run(const SlicedRead& read_slices) {
     if (keyed_) require_same_keys(stream_, table_, saved_.ties);
     position_.value = saved_.value;
     if (const std::string& doubt = cursor_.column().doubt_as_cursor; !doubt.empty()) {
@@ -60,7 +60,8 @@ class IncrementalRead {
     }
     if (saved_.value || cursor_.column().nullable) read_ties(saved_.ties);
     if (saved_.value) continuity_.check_source(found_sent_row_);
-    read_later_rows();
+    read_later_rows(
+        *(read_slices ? scan_after_slices(read_slices) : scan(CursorRange::Kind::after)));
     warn_of_regress();
     checkpoint();
   }
@@ -68,13 +69,13 @@ class IncrementalRead {
  private:
   std::unique_ptr<Rows> scan(CursorRange::Kind kind, std::string lower = {}) {
     const CursorRange range{cursor_.column(), kind, position_.value, std::move(lower)};
-    return database_.scan(table_, &range);
+    return database_.scan(table_, &range, {});
   }
 
   bool has_covered_row(const std::string& filled_column) {
     const CursorRange range{cursor_.column(), CursorRange::Kind::covered, saved_.value, "",
                             filled_column};
-    return database_.scan(table_, &range)->next();
+    return database_.scan(table_, &range, {})->next();
   }
 
   bool has_gone_back() {
@@ -148,28 +149,43 @@ class IncrementalRead {
     }
   }
 
-  void read_later_rows() {
+  /// The rows at the highest value are left for the caller, because the state must list them.
+  std::unique_ptr<Rows> scan_after_slices(const SlicedRead& read_slices) {
+    CursorRange range{cursor_.column(), CursorRange::Kind::before};
+    for (const auto last = scan(CursorRange::Kind::last); last->next();) {
+      cursor_.spell(range.value.emplace(), last->cursor());
+    }
+    if (!range.value) return scan(CursorRange::Kind::after);
+    read_slices(&range);
+    range.kind = CursorRange::Kind::from;
+    return database_.scan(table_, &range, {});
+  }
+
+  void read_later_rows(Rows& rows) {
     std::string value;
     std::int64_t uncovered = 0;
-    for (const auto rows = scan(CursorRange::Kind::after); rows->next(); ++uncovered) {
+    PendingTies pending(position_.ties);
+    for (; rows.next(); ++uncovered) {
       reached_saved_value_ = true;
-      cursor_.spell(value, rows->cursor());
+      cursor_.spell(value, rows.cursor());
       if (value != position_.value) {
         if (keyed_ && position_.value) cursor_.require_byte_order(*position_.value, value);
         // Only here are all the rows at the previous value behind us.
         if (uncovered >= rows_between_checkpoints) {
+          pending.settle();
           checkpoint();
           uncovered = 0;
         }
         position_.value = value;
-        position_.ties.clear();
+        pending.clear();
       }
       std::string& line = writer_.begin();
       const std::size_t start = line.size();
-      rows->append_record(line);
-      position_.ties.add(std::string_view(line).substr(start), rows->arrival());
+      rows.append_record(line);
+      pending.add(std::string_view(line).substr(start), rows.arrival());
       writer_.end();
     }
+    pending.settle();
   }
 
   void checkpoint() {
@@ -198,9 +214,16 @@ class IncrementalRead {
 
 }  // namespace
 
+bool can_read_in_slices(const ConfiguredStream& stream, const Table& table, const Json& state) {
+  const Cursor cursor(stream, table);
+  // Only rows in order show whether a collation agrees with the order of versions.
+  if (is_keyed(stream.load_mode()) && cursor.column().type == ValueType::text) return false;
+  return !cursor.load(state).value_or(CursorPosition()).value;
+}
+
 void read_incrementally(Database& database, const ConfiguredStream& stream, const Table& table,
-                        const Json& state, Emitter& out) {
-  IncrementalRead(database, stream, table, state, out).run();
+                        const Json& state, Emitter& out, const SlicedRead& read_slices) {
+  IncrementalRead(database, stream, table, state, out).run(read_slices);
 }
 
 }  // namespace culvert::extract

@@ -6,46 +6,78 @@
 namespace culvert::extract {
 namespace {
 
-Table checked_table(Database& database, const ConfiguredStream& stream, const Json& state) {
+/// A stream that has passed its checks.
+struct Reading {
+  Table table;
+  std::vector<Slice> slices;
+};
+
+Reading prepare(Database& database, const ConfiguredStream& stream, const Json& state) {
   Table table = database.describe(stream);
   table.narrow_to(stream);
   if (stream.incremental()) Cursor(stream, table).load(state);
-  return table;
+  return {std::move(table)};
+}
+
+/// `lanes` is used only if there are slices.
+void read_stream(const Lane& lane, Lanes& lanes, const ConfiguredStream& stream,
+                 const Reading& reading, const Json& state) {
+  const Table& table = reading.table;
+  for (const Warning& warning : table.warnings) lane.out.warn(warning);
+  const auto read_rows = [&](const Lane& own, const CursorRange* range, const Slice& slice) {
+    RecordWriter writer(own.out, table.id);
+    write_rows(*own.database.scan(table, range, slice), writer);
+  };
+  SlicedRead read_slices;
+  if (!reading.slices.empty()) {
+    read_slices = [&](const CursorRange* range) {
+      lanes.run(reading.slices.size(), [&](std::size_t slice, const Lane& own) {
+        read_rows(own, range, reading.slices[slice]);
+      });
+    };
+  }
+  if (stream.incremental()) {
+    return read_incrementally(lane.database, stream, table, state, lane.out, read_slices);
+  }
+  send_estimate(table, lane.out);
+  read_slices ? read_slices(nullptr) : read_rows(lane, nullptr, {});
 }
 
 }  // namespace
 
-void read_catalog(Database& database, const ConfiguredCatalog& catalog, const SavedState& state,
-                  Emitter& out) {
+void read_catalog(Lanes& lanes, const ConfiguredCatalog& catalog, const SavedState& state) {
   const SavedState start = catalog.options.ignore_state ? SavedState() : state;
-  std::map<StreamId, Table> tables;
+  std::vector<std::optional<Reading>> readings;
   for (const ConfiguredStream& stream : catalog.streams) {
-    if (catalog.options.continue_on_error) break;
+    std::optional<Reading>& reading = readings.emplace_back();
+    const Json& saved = start.of(stream.id());
     try {
-      tables[stream.id()] = checked_table(database, stream, start.of(stream.id()));
+      reading = prepare(lanes.main().database, stream, saved);
+      if (!stream.incremental() ||
+          (!lanes.keeps_order() && can_read_in_slices(stream, reading->table, saved))) {
+        reading->slices = lanes.slices(stream, reading->table);
+      }
     } catch (const Error& error) {
-      throw error.within(stream_context(stream.id()));
+      // Otherwise it fails again in its turn.
+      if (!catalog.options.continue_on_error) throw error.within(stream_context(stream.id()));
     }
   }
-  for (const ConfiguredStream& stream : catalog.streams) {
-    out.read_stream(stream.id(), catalog.options, [&] {
-      const Json& saved = start.of(stream.id());
-      const Table table = tables.contains(stream.id()) ? std::move(tables[stream.id()])
-                                                       : checked_table(database, stream, saved);
-      for (const Warning& warning : table.warnings) out.warn(warning);
-      if (stream.incremental()) {
-        read_incrementally(database, stream, table, saved, out);
-      } else {
-        read_table(database, table, out);
-      }
-    });
-  }
-}
 
-void read_table(Database& database, const Table& table, Emitter& out) {
-  send_estimate(table, out);
-  RecordWriter writer(out, table.id);
-  write_rows(*database.scan(table, nullptr), writer);
+  const auto read = [&](std::size_t index, const Lane& lane) {
+    const ConfiguredStream& stream = catalog.streams[index];
+    lane.out.read_stream(stream.id(), catalog.options, [&] {
+      const Json& saved = start.of(stream.id());
+      const Reading reading =
+          readings[index] ? std::move(*readings[index]) : prepare(lane.database, stream, saved);
+      read_stream(lane, lanes, stream, reading, saved);
+    });
+  };
+  // Each large table has all the lanes in its turn, and then each other table has one.
+  std::vector<std::size_t> whole;
+  for (std::size_t i = 0; i < readings.size(); ++i) {
+    readings[i] && !readings[i]->slices.empty() ? read(i, lanes.main()) : whole.push_back(i);
+  }
+  lanes.run(whole.size(), [&](std::size_t task, const Lane& lane) { read(whole[task], lane); });
 }
 
 void write_rows(Rows& rows, RecordWriter& writer) {

@@ -3,17 +3,13 @@
 #include <string_view>
 
 #include "connectors/sdk/emitter.hpp"
-#include "connectors/shared/extract/database.hpp"
+#include "connectors/shared/extract/lanes.hpp"
 
 namespace culvert::extract {
 
 /// A database source's `read`. Unless the run continues on errors, it checks every stream's
 /// settings and state before it emits anything.
-void read_catalog(Database& database, const ConfiguredCatalog& catalog, const SavedState& state,
-                  Emitter& out);
-
-/// Emits every row of `table`, and no checkpoint.
-void read_table(Database& database, const Table& table, Emitter& out);
+void read_catalog(Lanes& lanes, const ConfiguredCatalog& catalog, const SavedState& state);
 
 void write_rows(Rows& rows, RecordWriter& writer);
 void send_estimate(const Table& table, Emitter& out);

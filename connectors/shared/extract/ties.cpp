@@ -66,6 +66,32 @@ Ties Ties::from_json(const Json& json) {
   return ties;
 }
 
+void PendingTies::add(std::string_view record, std::int64_t arrival) {
+  constexpr std::size_t max_bytes = std::size_t{1} << 20;
+  if (records_.size() + record.size() > max_bytes) {
+    settle();
+    return ties_.add(record, arrival);
+  }
+  records_ += record;
+  rows_.push_back({record.size(), arrival});
+}
+
+void PendingTies::clear() {
+  ties_.clear();
+  records_.clear();
+  rows_.clear();
+}
+
+void PendingTies::settle() {
+  std::string_view rest = records_;
+  for (const Row& row : rows_) {
+    ties_.add(rest.substr(0, row.size), row.arrival);
+    rest.remove_prefix(row.size);
+  }
+  records_.clear();
+  rows_.clear();
+}
+
 TieFilter::TieFilter(const Ties& saved, const Ties& current,
                      const std::function<void(const Visitor&)>& survey)
     : boundary_(before_all) {

@@ -32,6 +32,29 @@ struct Ties {
   static Ties from_json(const Json& json);
 };
 
+/// Puts off adding rows to Ties. Most are forgotten at the next cursor value, and then need no
+/// fingerprint.
+class PendingTies {
+ public:
+  explicit PendingTies(Ties& ties) : ties_(ties) {}
+
+  void add(std::string_view record, std::int64_t arrival);
+  /// Clears the Ties too.
+  void clear();
+  /// Brings the Ties up to date.
+  void settle();
+
+ private:
+  struct Row {
+    std::size_t size;
+    std::int64_t arrival;
+  };
+
+  Ties& ties_;
+  std::string records_;
+  std::vector<Row> rows_;
+};
+
 /// Picks the rows at the saved cursor value that an earlier read did not send.
 class TieFilter {
  public:

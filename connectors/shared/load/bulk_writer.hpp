@@ -44,8 +44,11 @@ class BulkWriter {
 
   virtual void create(const StagingTable& table) = 0;
   /// Adds all the batches, of which there is at least one, and makes them visible to the Session.
-  /// It must fail rather than change or skip a value. A table may be loaded many times.
+  /// It must fail rather than change or skip a value. A table may be loaded many times, and
+  /// by several writers at once.
   virtual void load(const StagingTable& table, const NextBatch& next) = 0;
+  /// Runs and commits a statement that fills or indexes a staging table.
+  virtual void execute(const std::string& sql) = 0;
 };
 
 }  // namespace culvert

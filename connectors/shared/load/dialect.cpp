@@ -50,6 +50,10 @@ std::string Dialect::as_text(const std::string& expression) const {
   return fmt::format("CAST({} AS text)", expression);
 }
 
+std::string Dialect::digits_of_id(const std::string& expression) const {
+  return fmt::format("replace({}, '-', '')", as_text(expression));
+}
+
 std::string Dialect::rising(const std::string& expression) const {
   return expression + " NULLS FIRST";
 }

@@ -23,6 +23,16 @@ struct SqlTraits {
   bool recounts_staging = true;
   /// The most characters in each of four texts that make one primary key; 0 for no limit.
   int key_text_length = 0;
+
+  enum class Writers {
+    one,          ///< Whatever `jobs` says.
+    two_apart,    ///< The same, and they never share a table: each load would leave a part of a
+                  ///< block.
+    two_for_raw,  ///< Without `jobs`, a second one helps with raw JSON, which costs the most.
+    two,          ///< Without `jobs`, two share every table: the server is slow to parse its input.
+  };
+  /// How many connections fill staging tables at once.
+  Writers writers = Writers::one;
 };
 
 /// All the SQL spelling that differs between databases. It runs nothing, and tests/golden pins what
@@ -77,6 +87,8 @@ class Dialect {
   /// The column for use in comparisons, which must order text by its bytes.
   virtual std::string comparable(const Column& column) const { return quote(column.name); }
   virtual std::string as_text(const std::string& expression) const;
+  /// An `_airbyte_ab_id` as text without its dashes.
+  virtual std::string digits_of_id(const std::string& expression) const;
   /// For ORDER BY. NULL is the lowest value.
   virtual std::string rising(const std::string& expression) const;
   virtual std::string falling(const std::string& expression) const;

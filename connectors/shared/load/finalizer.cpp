@@ -22,18 +22,20 @@ Finalizer::Finalizer(Warehouse& warehouse, const LoadPlan& plan, const StagedStr
   }
 }
 
-StreamResult Finalizer::finalize(const std::optional<Cutoff>& cutoff) {
+StreamResult Finalizer::finalize(bool merges, const std::optional<Cutoff>& cutoff) {
   if (plan_.replaces()) clear_tables();
-  const bool keyed = is_keyed(plan_.settings().mode);
   for (std::size_t i = 0; i < tables_.size(); ++i) {
-    if (staging_of(i).empty()) continue;
-    if (keyed && plan_.mirrors_final(tables_[i])) {
+    if (tables_[i].role == TableRole::history) {
+      if (!merges && tables_[i].in_use) start_history(i);
+    } else if (staging_of(i).empty()) {
+      continue;
+    } else if (merges && plan_.mirrors_final(tables_[i])) {
       count_staged_rows(i);
     } else {
       move_all_rows(i);
     }
   }
-  if (keyed) {
+  if (merges) {
     merge(cutoff);
   } else {
     result_.inserted = staged_[root_]->rows;
@@ -52,7 +54,10 @@ void Finalizer::clear_tables() {
 
 void Finalizer::move_all_rows(std::size_t table) {
   const TableLayout& layout = tables_[table];
-  if (is_adopted(staged_[table])) return count_staged_rows(table);
+  if (is_adopted(staged_[table])) {
+    if (!warehouse_.has_stayed_up()) count_staged_rows(table);
+    return;
+  }
 
   // Without a column list, a database may copy whole records and decode none.
   const bool same_columns = std::ranges::equal(warehouse_.describe(layout.name).columns,
@@ -65,7 +70,14 @@ void Finalizer::move_all_rows(std::size_t table) {
   if (warehouse_.execute(sql, {}) != staged_[table]->rows) count_staged_rows(table);
 }
 
-/// A server crash empties unlogged tables, and a pooler can hide the crash from us.
+void Finalizer::start_history(std::size_t table) {
+  if (is_adopted(staged_[table])) return move_all_rows(table);
+  const MergeSql sql(dialect_, plan_, staging_of(root_));
+  warehouse_.execute(sql.insert_first_versions(dialect_.table(tables_[table].name)), {});
+}
+
+/// A server crash empties unlogged tables, and can undo the last loads into others. A pooler can
+/// hide the crash from us.
 void Finalizer::count_staged_rows(std::size_t table) {
   if (!dialect_.sql_traits().recounts_staging) return;
   const std::int64_t found = count("SELECT count(*) FROM " + staging_of(table));
@@ -96,7 +108,7 @@ void Finalizer::merge(const std::optional<Cutoff>& cutoff) {
       }
       replace_current_rows(sql);
     }
-    const bool had_history = keeps_history(mode) && plan_.keeps_rows();
+    const bool had_history = keeps_history(mode) && !plan_.starts_empty;
     if (had_history && find(sql, sql.find_unlisted())) replace_current_rows(sql);
   }
   if (mode == LoadMode::snapshot_history && find(sql, sql.find_absent())) {

@@ -23,12 +23,14 @@ class Finalizer {
   Finalizer(Warehouse& warehouse, const LoadPlan& plan, const StagedStream& staged,
             std::string run_time);
 
-  /// Returns the counts of rows in the final table.
-  StreamResult finalize(const std::optional<Cutoff>& cutoff);
+  /// Unless it `merges`, every staged row goes into its table. Returns the counts of rows in the
+  /// final table.
+  StreamResult finalize(bool merges, const std::optional<Cutoff>& cutoff);
 
  private:
   void clear_tables();
   void move_all_rows(std::size_t table);
+  void start_history(std::size_t table);
   void count_staged_rows(std::size_t table);
 
   void merge(const std::optional<Cutoff>& cutoff);

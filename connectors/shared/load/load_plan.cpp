@@ -299,6 +299,11 @@ bool LoadPlan::mirrors_final(const TableLayout& table) const {
   }
 }
 
+bool LoadPlan::is_merged(const TableLayout& table) const {
+  return is_keyed(settings().mode) &&
+         (mirrors_final(table) || (table.role == TableRole::history && table.in_use));
+}
+
 void LoadPlan::note_commit() {
   before = after;
   decision = {};

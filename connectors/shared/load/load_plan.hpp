@@ -25,6 +25,8 @@ struct LoadPlan {
   /// Columns of fields that are now excluded, by table name. They go with the stored rows.
   std::multimap<std::string, Column> doomed_columns;
   std::vector<Warning> warnings;
+  /// Of a keyed stream, found out just before each commit: no stored row will stay.
+  bool starts_empty = false;
 
   const StreamId& id() const { return stream->id(); }
   const LoadSettings& settings() const { return *after.settings; }
@@ -36,6 +38,8 @@ struct LoadPlan {
   bool keeps_rows() const { return before.settings && !replaces(); }
   /// In a keyed mode: whether the table holds just the records of the final table.
   bool mirrors_final(const TableLayout& table) const;
+  /// Whether the stream is keyed, and a merge decides which rows the table gets.
+  bool is_merged(const TableLayout& table) const;
   /// Makes this the plan for the run's next commit.
   void note_commit();
 };

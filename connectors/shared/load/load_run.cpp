@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "connectors/shared/load/first_load.hpp"
 #include "connectors/shared/load/migrator.hpp"
 #include "protocol/temporal.hpp"
 
@@ -23,23 +24,26 @@ LoadRun::LoadRun(Context context, MessageReader& input, Emitter& out)
       out_(out),
       started_millis_(epoch_millis_now()),
       ids_(context_.state.last_ab_id()),
-      stager_(context_.warehouse, context_.plans, context_.options.continue_on_error),
+      stager_(context_.warehouse, context_.plans, context_.options),
       echoes_(context_.plans.size()) {
   for (const LoadPlan& plan : context_.plans) {
-    streams_.push_back({std::make_unique<Normalizer>(
-        plan.after.tables, plan.settings(), context_.warehouse.dialect().traits(),
-        stager_.batches(streams_.size()), started_millis_)});
-    streams_.back().starts_afresh =
+    streams_.emplace_back().starts_afresh =
         plan.stream->options.state_version && context_.state.current().of(plan.id()).is_null();
   }
 }
 
 void LoadRun::run() {
   using Event = MessageReader::Event;
-  for (Event event = input_.next(); event != Event::end; event = input_.next()) {
-    if (event == Event::record) on_record(input_.stream_index());
-    if (event == Event::state) on_state();
-    if (event == Event::truncation) on_truncation(input_.stream_index());
+  Intake intake({input_, context_.plans, context_.warehouse.dialect().traits(), started_millis_},
+                ids_, static_cast<std::size_t>(context_.options.jobs));
+  while (std::optional<std::vector<Stretch>> stretches = intake.next()) {
+    for (Stretch& stretch : *stretches) {
+      for (Stretch::Stream& records : stretch.streams) on_records(records);
+      const std::optional<Event> event =
+          stretch.line.empty() ? std::nullopt : input_.take(stretch.line);
+      if (event == Event::state) on_state();
+      if (event == Event::truncation) on_truncation(input_.stream_index());
+    }
   }
   input_.require_completion();
 
@@ -54,18 +58,14 @@ void LoadRun::run() {
   commit(std::move(completed), true);
 }
 
-void LoadRun::on_record(std::size_t stream) {
-  StreamRun& run = streams_[stream];
+void LoadRun::on_records(Stretch::Stream& records) {
+  StreamRun& run = streams_[records.index];
   if (run.failure) return;
-  try {
-    run.normalizer->add(input_.record(), ids_.next());
-  } catch (const Error& error) {
-    fail(stream, error);
-    return;
-  }
+  if (records.failure) return fail(records.index, *records.failure);
   run.has_records = true;
-  echoes_.count_record(stream);
-  stager_.rows_added(stream);
+  run.deviations.add(records.rows.deviations);
+  echoes_.count_record(records.index, records.rows.records);
+  stager_.add(records.index, std::move(records.rows.batches));
 }
 
 void LoadRun::on_state() {
@@ -123,8 +123,7 @@ void LoadRun::commit(std::vector<std::size_t> streams, bool is_last) {
   for (const std::size_t stream : streams) report_deviations(stream);
   out_.require_no_warning();
   stager_.flush(streams);
-  limit_adoption(streams);
-  for (const std::size_t stream : streams) isolate(stream, [&] { prepare(stream, is_last); });
+  prepare(streams, is_last);
 
   const std::string& run_id = context_.options.run_id;
   const std::string stored_id = is_last ? run_id : fmt::format("{}/{}", run_id, ++commits_);
@@ -149,6 +148,21 @@ void LoadRun::commit(std::vector<std::size_t> streams, bool is_last) {
     stager_.discard(stream);
     context_.plans[stream].note_commit();
     streams_[stream].cutoff.reset();
+    streams_[stream].deviations = {};
+  }
+}
+
+/// All that can be done before the transaction.
+void LoadRun::prepare(const std::vector<std::size_t>& streams, bool is_last) {
+  limit_adoption(streams);
+  for (const std::size_t stream : streams) isolate(stream, [&] { examine(stream, is_last); });
+  // Again, because now we know which streams merge.
+  limit_adoption(streams);
+  for (const std::size_t stream : streams) {
+    if (streams_[stream].failure) continue;
+    isolate(stream, [&] {
+      migrate(context_.warehouse, context_.ledger, context_.plans[stream], stager_.staged(stream));
+    });
   }
 }
 
@@ -158,8 +172,8 @@ void LoadRun::commit(std::vector<std::size_t> streams, bool is_last) {
 void LoadRun::limit_adoption(const std::vector<std::size_t>& streams) {
   if (context_.warehouse.dialect().sql_traits().transactional_ddl) return;
   const auto is_all_new = [&](std::size_t stream) {
-    const LoadPlan& plan = context_.plans[stream];
-    return plan.before.tables.empty() && !is_keyed(plan.settings().mode);
+    const StreamRun& run = streams_[stream];
+    return context_.plans[stream].before.tables.empty() && !(run.merges && run.has_records);
   };
   if (std::ranges::all_of(streams, is_all_new) && !context_.state.current().is_shared()) return;
   for (const std::size_t stream : streams) {
@@ -211,8 +225,7 @@ std::vector<Adoption> LoadRun::adoptions_of(const std::vector<std::size_t>& stre
 
 void LoadRun::report_deviations(std::size_t stream) {
   const LoadPlan& plan = context_.plans[stream];
-  const Deviations found = streams_[stream].normalizer->take_deviations();
-  streams_[stream].changed_values = found.changed_values;
+  const Deviations& found = streams_[stream].deviations;
   const TableLayout* raw = find_table(plan.after.tables, TableRole::raw);
   if (!found.undeclared_fields.empty()) {
     out_.warn(Warning::about(
@@ -236,8 +249,8 @@ void LoadRun::report_deviations(std::size_t stream) {
                       : "The column _airbyte_meta says how, and keeps the originals")));
 }
 
-void LoadRun::prepare(std::size_t stream, bool is_last) {
-  const LoadPlan& plan = context_.plans[stream];
+void LoadRun::examine(std::size_t stream, bool is_last) {
+  LoadPlan& plan = context_.plans[stream];
   for (const auto& staged : stager_.staged(stream)) {
     if (staged && staged->rejection) throw Error(*staged->rejection);
   }
@@ -247,7 +260,14 @@ void LoadRun::prepare(std::size_t stream, bool is_last) {
                 "the source sent no records, and `allow_empty` is false, so the table was left as "
                 "it was. If the stream really is empty, set `allow_empty: true`");
   }
-  migrate(context_.warehouse, context_.ledger, plan, stager_.staged(stream));
+  if (!is_keyed(plan.settings().mode)) return;
+  Warehouse& warehouse = context_.warehouse;
+  plan.starts_empty =
+      plan.replaces() || std::ranges::none_of(plan.before.tables, [&](const TableLayout& table) {
+        return has_rows(warehouse, table.name);
+      });
+  streams_[stream].merges =
+      !prepare_first_load(warehouse, stager_, stream, plan, streams_[stream].cutoff);
 }
 
 StreamResult LoadRun::finalize(std::size_t stream, const std::string& stored_id) {
@@ -258,9 +278,9 @@ StreamResult LoadRun::finalize(std::size_t stream, const std::string& stored_id)
   if (plan.replaces()) context_.ledger.forget_state(plan.after.target, plan.id());
   StreamResult result = Finalizer(warehouse, plan, stager_.staged(stream),
                                   to_string(from_epoch_millis(started_millis_)))
-                            .finalize(streams_[stream].cutoff);
+                            .finalize(streams_[stream].merges, streams_[stream].cutoff);
   context_.ledger.write_layout(plan.after);
-  result.changed_values = streams_[stream].changed_values;
+  result.changed_values = streams_[stream].deviations.changed_values;
   return result;
 }
 

@@ -8,8 +8,8 @@
 #include "connectors/sdk/message_reader.hpp"
 #include "connectors/sdk/pending_echoes.hpp"
 #include "connectors/shared/load/finalizer.hpp"
+#include "connectors/shared/load/intake.hpp"
 #include "connectors/shared/load/run_state.hpp"
-#include "connectors/shared/normalize/normalizer.hpp"
 #include "connectors/shared/normalize/record_ids.hpp"
 
 namespace culvert {
@@ -38,22 +38,24 @@ class LoadRun {
 
  private:
   struct StreamRun {
-    std::unique_ptr<Normalizer> normalizer;
     bool starts_afresh = false;  ///< Culvert runs it, and has no state for it.
     bool has_records = false;
-    std::int64_t changed_values = 0;  ///< In the commit at hand.
+    // In the commit at hand.
+    bool merges = false;
+    Deviations deviations;
     std::optional<Cutoff> cutoff;
     std::optional<Error> failure;
   };
 
-  void on_record(std::size_t stream);
+  void on_records(Stretch::Stream& records);
   void on_state();
   void on_truncation(std::size_t stream);
 
   void commit(std::vector<std::size_t> streams, bool is_last);
   void report_deviations(std::size_t stream);
+  void prepare(const std::vector<std::size_t>& streams, bool is_last);
   void limit_adoption(const std::vector<std::size_t>& streams);
-  void prepare(std::size_t stream, bool is_last);
+  void examine(std::size_t stream, bool is_last);
   /// The transaction of rows and state. If a stream fails and the run may go on without it, this
   /// rolls back and returns nothing.
   std::optional<std::vector<StreamResult>> try_commit(const std::vector<std::size_t>& streams,

@@ -109,13 +109,14 @@ std::string MergeSql::find_versions() const {
           SELECT *,
                  row_number() OVER (PARTITION BY unique_key {same_position}, hash ORDER BY ab_id)
                    AS occurrence,
-                 lead(is_new) OVER (PARTITION BY unique_key {same_position} ORDER BY ab_id)
+                 lead(is_new) OVER (PARTITION BY unique_key {same_position} ORDER BY {rising} ab_id)
                    AS follower
           FROM known) AS numbered
         WHERE is_new = 0 OR occurrence = 1 OR follower IS NULL)");
   // Ids rise across runs, so ordering by them puts stored versions before staged ones. A version
   // is closed if something other than a successor ended it; it keeps that end for good.
   // Each window function is a column of its own: MariaDB miscomputes some within an expression.
+  // Windows that are divided by position are also ordered by it, so that one sort serves several.
   return fill(
       R"(
       INSERT INTO {work}
@@ -140,7 +141,8 @@ std::string MergeSql::find_versions() const {
       ), compared AS (
         SELECT *,
                lag(CASE WHEN is_closed = 0 THEN hash END)
-                 OVER (PARTITION BY unique_key {same_position} ORDER BY ab_id) AS previous_hash
+                 OVER (PARTITION BY unique_key {same_position} ORDER BY {rising} ab_id)
+                 AS previous_hash
         FROM candidates
       ), timeline AS (
         SELECT *, lead(start_at) OVER versions AS next_start, lead(is_new) OVER versions AS next_is_new
@@ -207,6 +209,18 @@ std::string MergeSql::select_later() const {
        {"later", compare_position(">")}});
 }
 
+std::string MergeSql::select_gone(bool with_cutoff) const {
+  if (!with_cutoff && terms_.at("deletes") == "0") return "";
+  return fill(R"(
+      SELECT 1 FROM (SELECT {position} {deletes} AS is_deleted FROM {staging}) AS known
+      WHERE is_deleted = 1 {older} LIMIT 1)",
+              {{"older", with_cutoff ? "OR p1 IS NULL OR " + compare_position("<") : ""}});
+}
+
+std::string MergeSql::select_repeated_key() const {
+  return fill("SELECT 1 FROM {staging} GROUP BY _airbyte_unique_key HAVING count(*) > 1 LIMIT 1");
+}
+
 std::string MergeSql::end_versions(const std::string& end, const std::string& joined) const {
   return dialect_.update(fill("{history} AS h"),
                          "_airbyte_end_at = " + end + ", _airbyte_active_row = 0", joined);
@@ -225,17 +239,29 @@ std::string MergeSql::end_preceding_versions() const {
                {"narrowed", fill(narrowed)}});
 }
 
-std::string MergeSql::insert_versions() const {
+std::string MergeSql::add_versions(const std::string& history, const std::string& end,
+                                   const std::string& active) const {
   const std::vector<Column>& columns = find_table(plan_.after.tables, TableRole::final)->columns;
   return fill(R"(
-      INSERT INTO {history} ({columns}, _airbyte_unique_key_scd, _airbyte_start_at, _airbyte_end_at,
-                             _airbyte_active_row)
-      SELECT {values}, replace({id}, '-', ''), s.{start}, {end_at},
-             w.is_last * (1 - w.is_deleted)
-      FROM {staging} AS s JOIN {work} AS w ON w.ab_id = s._airbyte_ab_id)",
-              {{"columns", dialect_.column_list(columns)},
+      INSERT INTO {table} ({columns}, _airbyte_unique_key_scd, _airbyte_start_at, _airbyte_end_at,
+                           _airbyte_active_row)
+      SELECT {values}, {id}, s.{start}, {end}, {active}
+      FROM {staging} AS s)",
+              {{"table", history},
+               {"columns", dialect_.column_list(columns)},
                {"values", dialect_.column_list(columns, "s.")},
-               {"id", dialect_.as_text("w.ab_id")}});
+               {"id", dialect_.digits_of_id("s._airbyte_ab_id")},
+               {"end", end},
+               {"active", active}});
+}
+
+std::string MergeSql::insert_versions() const {
+  return add_versions(terms_.at("history"), terms_.at("end_at"), "w.is_last * (1 - w.is_deleted)") +
+         fill(" JOIN {work} AS w ON w.ab_id = s._airbyte_ab_id");
+}
+
+std::string MergeSql::insert_first_versions(const std::string& history) const {
+  return add_versions(history, "NULL", "1");
 }
 
 std::string MergeSql::close_versions() const {

@@ -32,9 +32,15 @@ class MergeSql {
   std::string find_older() const;
   /// Selects a row if any stored version is after the position $1, $2, ...
   std::string select_later() const;
+  /// Selects a row if any staged record is a deletion or, `with_cutoff`, is before the position $1,
+  /// $2, ... Empty if none can be.
+  std::string select_gone(bool with_cutoff) const;
+  std::string select_repeated_key() const;
 
   std::string end_preceding_versions() const;
   std::string insert_versions() const;
+  /// Makes each staged record its key's only version, in the qualified table `history`.
+  std::string insert_first_versions(const std::string& history) const;
   /// Ends the active versions of the work table's keys at $1.
   std::string close_versions() const;
 
@@ -52,6 +58,9 @@ class MergeSql {
   std::string fill(std::string_view sql, const Terms& more = {}) const;
   /// The condition that a row's position is "<" or ">" that of the parameters.
   std::string compare_position(std::string_view relation) const;
+  /// An INSERT of the staged records `s` as versions, up to the end of its FROM.
+  std::string add_versions(const std::string& history, const std::string& end,
+                           const std::string& active) const;
   /// An UPDATE of the history `h`, up to its WHERE.
   std::string end_versions(const std::string& end, const std::string& joined) const;
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "connectors/shared/load/key_index.hpp"
 #include "connectors/shared/normalize/names.hpp"
-#include "support/digest.hpp"
 
 namespace culvert {
 namespace {
@@ -109,36 +109,20 @@ void apply(Warehouse& warehouse, Ledger& ledger, const LoadPlan& plan, const Mig
   confirmation.commit();
 }
 
-void create_index(Warehouse& warehouse, const TableLayout& table) {
-  const Dialect& dialect = warehouse.dialect();
-  const bool is_history = table.role == TableRole::history;
-  const Column* key = table.column(Part::unique_key);
-  std::vector<Column> columns;
-  if (key != nullptr) columns.push_back(*key);
-  if (key == nullptr || (is_history && dialect.sql_traits().indexes_versions)) {
-    columns.push_back(*table.column(Part::ab_id));
-  }
-  // Random, because a table that the user has renamed keeps its index's name.
-  const std::string name =
-      shortened(fmt::format("{}{}_{}", index_prefix, random_hex(4), table.name.name),
-                dialect.traits().max_name_bytes);
-  run_ddl(warehouse, [&] {
-    warehouse.alter(dialect.create_index(name, table.name, columns, key != nullptr && !is_history));
-    warehouse.analyze(dialect.table(table.name), dialect.column_list(columns));
-  });
-}
-
-/// For the tables in which a merge looks up keys, once the stream has records.
+/// Once the stream has records.
 void create_missing_indexes(Warehouse& warehouse, const LoadPlan& plan,
                             const StagedStream& staged) {
-  if (!warehouse.dialect().sql_traits().indexes || !is_keyed(plan.settings().mode) ||
-      std::ranges::none_of(staged, [](const auto& table) { return table && table->rows > 0; })) {
+  if (std::ranges::none_of(staged, [](const auto& table) { return table && table->rows > 0; })) {
     return;
   }
+  const Dialect& dialect = warehouse.dialect();
   for (const TableLayout& table : plan.after.tables) {
-    const bool searched =
-        plan.mirrors_final(table) || (table.role == TableRole::history && table.in_use);
-    if (searched && !warehouse.describe(table.name).indexed) create_index(warehouse, table);
+    if (!needs_key_index(dialect, plan, table) || warehouse.describe(table.name).indexed) continue;
+    run_ddl(warehouse, [&] {
+      warehouse.alter(key_index_sql(dialect, table, table.name));
+      warehouse.analyze(dialect.table(table.name),
+                        dialect.column_list(key_index_columns(dialect, table)));
+    });
   }
 }
 
@@ -152,7 +136,7 @@ void migrate(Warehouse& warehouse, Ledger& ledger, const LoadPlan& plan,
     warehouse.allow_changes(migration.layout.tables);
   }
   // A first load is indexed afterwards, because building an index is much cheaper than growing one.
-  if (plan.keeps_rows()) create_missing_indexes(warehouse, plan, staged);
+  if (!plan.starts_empty) create_missing_indexes(warehouse, plan, staged);
 }
 
 void tidy(Warehouse& warehouse, const LoadPlan& plan, const StagedStream& staged) {
@@ -168,7 +152,7 @@ void tidy(Warehouse& warehouse, const LoadPlan& plan, const StagedStream& staged
       });
     });
   }
-  if (plan.keeps_rows()) return;
+  if (!plan.starts_empty) return;
   try_to(fmt::format("index '{}', which the next run will", plan.after.target.label()),
          [&] { create_missing_indexes(warehouse, plan, staged); });
 }

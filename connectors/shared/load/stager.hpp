@@ -4,12 +4,12 @@
 #include <vector>
 
 #include "connectors/shared/load/load_plan.hpp"
-#include "connectors/shared/load/writer_thread.hpp"
+#include "connectors/shared/load/writer_pool.hpp"
 
 namespace culvert {
 
-/// A stream's staging: an entry for each table of its plan, null for those that take no rows
-/// straight from records.
+/// A stream's staging: an entry for each table of its plan, null for those that are not in
+/// use.
 using StagedStream = std::vector<std::unique_ptr<StagedTable>>;
 
 /// Whether `staged` is renamed into place, instead of being copied.
@@ -21,17 +21,16 @@ inline bool is_adopted(const std::unique_ptr<StagedTable>& staged) {
 /// them into staging tables. Those are created when their first rows come.
 class Stager {
  public:
-  Stager(Warehouse& warehouse, const std::vector<LoadPlan>& plans, bool tolerant);
+  Stager(Warehouse& warehouse, const std::vector<LoadPlan>& plans, const RunOptions& options);
   /// Drops the staging tables that are left.
   ~Stager();
 
-  /// Where a Normalizer puts the stream's rows.
-  std::vector<RowBatch*> batches(std::size_t stream);
-  /// Call after each record.
-  void rows_added(std::size_t stream);
-
-  /// Writes out the streams' rows. The warehouse is free until the next rows_added().
+  /// `batches` has an entry for each table.
+  void add(std::size_t stream, std::vector<RowBatch> batches);
+  /// Writes out the streams' rows. The warehouse is free until the next add().
   void flush(const std::vector<std::size_t>& streams);
+  /// After flush(): runs the tasks side by side.
+  void run(const std::vector<WriterPool::Task>& tasks) { writers_->run(tasks); }
   const StagedStream& staged(std::size_t stream) const { return streams_[stream]; }
 
   /// After a commit: drops the stream's staging tables, so that its next rows start new ones.
@@ -41,16 +40,13 @@ class Stager {
   void abandon(std::size_t stream);
 
  private:
-  void submit(std::size_t stream, std::size_t table);
   void submit_all(std::size_t stream);
 
   Warehouse& warehouse_;
-  const std::vector<LoadPlan>& plans_;
-  bool tolerant_;
   std::vector<StagedStream> streams_;
   std::vector<std::size_t> waiting_bytes_;  ///< Per stream.
   std::size_t total_waiting_bytes_ = 0;
-  std::vector<std::unique_ptr<WriterThread>> writers_;
+  std::optional<WriterPool> writers_;
 };
 
 }  // namespace culvert

@@ -67,14 +67,16 @@ class Warehouse : public Session, public SystemCatalog {
 
   // Stage.
 
-  /// How many writers can work at once. Writer 0 may use the session's own connection.
-  virtual std::size_t writer_count() const { return 1; }
+  /// Writer 0 may use the session's own connection. Others are asked for only as SqlTraits::writers
+  /// allows, each from its own thread.
   virtual std::unique_ptr<BulkWriter> bulk_writer(std::size_t number) = 0;
 
   // Commit.
 
   /// First in the transaction of the rows: makes await_commit() wait for its outcome.
   virtual void announce_commit(const std::string& run_id) = 0;
+  /// True only if it is certain that the server has not restarted since lock().
+  virtual bool has_stayed_up() { return false; }
   /// Gathers statistics on some columns of a qualified table, without ending the transaction.
   virtual void analyze(const std::string& /*table*/, const std::string& /*columns*/) {}
   /// Under SqlTraits::adopts_staging: renames the tables. With transactional DDL this is part of

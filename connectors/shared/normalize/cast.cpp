@@ -7,7 +7,7 @@
 
 #include <fmt/format.h>
 
-#include "connectors/shared/normalize/hash_text.hpp"
+#include "connectors/shared/normalize/plain_moment.hpp"
 #include "protocol/decimal.hpp"
 #include "protocol/error.hpp"
 #include "protocol/temporal.hpp"
@@ -169,6 +169,13 @@ Cast Caster::to_double(std::string_view text) const {
 }
 
 Cast Caster::to_temporal(std::string_view text, ValueType kind) {
+  std::string_view plain = text;
+  if (kind == ValueType::timestamp_tz && text.ends_with('Z')) {
+    plain = canonical_.assign(text, 0, text.size() - 1).append("+00:00");
+  }
+  if (Moment moment; read_plain_moment(plain, kind, moment)) {
+    return limits_.times_as_text ? unchanged(plain) : Cast{moment, plain};
+  }
   const bool has_date = kind != ValueType::time && kind != ValueType::time_tz;
   std::optional<Temporal> value = parse_temporal(text);
   if (!value || !reshape(*value, kind)) {
@@ -231,7 +238,7 @@ Cast Caster::to_json(const JsonSlice& value, std::string_view text) {
   Cast result{value.text, text};
   if (value.kind != JsonKind::string) {
     canonical_.clear();
-    append_canonical_json(canonical_, value, value.text.size() + spare_bytes_);
+    json_.append(canonical_, value, value.text.size() + spare_bytes_);
     note_growth(value.text);
     result.hashed = canonical_;
   }

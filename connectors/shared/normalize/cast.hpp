@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 
+#include "connectors/shared/normalize/canonical_json.hpp"
 #include "connectors/shared/normalize/database_traits.hpp"
 #include "connectors/shared/normalize/row_batch.hpp"
 #include "protocol/json_scanner.hpp"
@@ -57,6 +58,7 @@ class Caster {
 
   ValueLimits limits_;
   std::size_t spare_bytes_ = max_growth_bytes;
+  CanonicalJson json_;
   std::string unescaped_;
   std::string canonical_;
   std::string fitted_;

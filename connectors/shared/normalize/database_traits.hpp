@@ -39,6 +39,8 @@ struct DatabaseTraits {
   bool narrow_names = false;
 
   ValueLimits values;
+  /// It stores an object's keys by length and then by bytes, and is quicker if they come so.
+  bool sorts_json_keys = false;
   /// It sorts only by this many bytes of a text, so no longer cursor can order versions.
   std::size_t max_sorted_bytes = SIZE_MAX;
   /// The most digits in a decimal. 0 means that a number needs no precision.

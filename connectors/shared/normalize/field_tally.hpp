@@ -15,6 +15,9 @@ class FieldTally {
   void add(std::string_view name) {
     if (names_.size() < max_names && !names_.contains(name)) names_.emplace(name);
   }
+  void add(const FieldTally& more) {
+    for (const std::string& name : more.names_) add(name);
+  }
   bool empty() const { return names_.empty(); }
   std::vector<std::string> names() const { return {names_.begin(), names_.end()}; }
 

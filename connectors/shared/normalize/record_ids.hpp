@@ -13,16 +13,20 @@ class RecordIds {
   /// the order of a key's versions rests on that.
   explicit RecordIds(std::string_view floor);
 
+  /// Sets the next `count` ids aside, with the present time, for a thread to hand out.
+  RecordIds take(std::size_t count);
   /// Valid until the next call.
   std::string_view next();
+  /// No id so far is greater.
   const std::string& last() const { return id_; }
 
  private:
-  void read_clock();
+  void spell();
 
-  std::string id_;
   std::int64_t millis_ = 0;
-  std::uint32_t count_ = 0;
+  std::string middle_;
+  std::uint64_t counter_ = 0;
+  std::string id_;
 };
 
 }  // namespace culvert

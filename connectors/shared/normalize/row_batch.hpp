@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "connectors/shared/normalize/cell.hpp"
+#include "connectors/shared/normalize/hash_text.hpp"
 #include "support/byte_buffer.hpp"
 
 namespace culvert {
@@ -45,7 +46,7 @@ class RowBatch {
     const char* next_;
   };
 
-  void add(const Cell& cell) {
+  [[gnu::always_inline]] void add(const Cell& cell) {
     switch (cell.index()) {
       case null: return add_null();
       case boolean: return put(boolean, std::get<bool>(cell));
@@ -56,13 +57,33 @@ class RowBatch {
     }
   }
 
-  void add_text(std::string_view value) {
-    put(text, static_cast<std::uint32_t>(value.size()));
-    bytes_.append(value);
+  void add_text(std::string_view value) { bytes::copy(add_text_of_size(value.size()), value); }
+  /// For the caller to fill.
+  char* add_text_of_size(std::size_t size) {
+    char* const out = bytes_.extend(1 + sizeof(std::uint32_t) + size);
+    *out = text;
+    bytes::store(out + 1, static_cast<std::uint32_t>(size));
+    return out + 1 + sizeof(std::uint32_t);
+  }
+  /// A hash, which must be filled in before the batch is moved or read.
+  Blank add_blank() {
+    add_text_of_size(sizeof(HexDigest));
+    return {&bytes_, bytes_.size() - sizeof(HexDigest)};
   }
 
   void add_null() { bytes_.append(null); }
   void end_row() { ++rows_; }
+
+  void reserve(std::size_t bytes) { bytes_.reserve(bytes); }
+  void append(RowBatch more) {
+    rows_ += more.rows_;
+    // A batch that is mostly spare room would take memory that no budget counts.
+    if (bytes_.size() == 0 && more.bytes() > more.bytes_.capacity() / 4) {
+      bytes_ = std::move(more.bytes_);
+    } else if (more.rows_ > 0) {
+      bytes_.append(more.bytes_.view());
+    }
+  }
 
   std::size_t rows() const { return rows_; }
   std::size_t bytes() const { return bytes_.size(); }

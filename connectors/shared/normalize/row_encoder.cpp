@@ -5,11 +5,17 @@
 #include "protocol/text.hpp"
 
 namespace culvert {
+namespace {
+
+/// Enough rows to fill the lanes of MD5 several times, and few enough to stay in the nearest cache.
+constexpr std::size_t max_unhashed_bytes = std::size_t{16} << 10;
+
+}  // namespace
 
 RowEncoder::RowEncoder(const TableLayout& table, const std::vector<TableLayout>& tables,
                        const LoadSettings& settings, const DatabaseTraits& database,
-                       std::span<RowBatch* const> batches)
-    : out_(batches[static_cast<std::size_t>(&table - tables.data())]),
+                       std::span<RowBatch> batches)
+    : out_(&batches[static_cast<std::size_t>(&table - tables.data())]),
       caster_(database.values),
       is_child_(table.role == TableRole::child),
       indexed_(table.column(Part::index) != nullptr),
@@ -27,7 +33,8 @@ RowEncoder::RowEncoder(const TableLayout& table, const std::vector<TableLayout>&
     const bool is_sorted = keyed_ && std::ranges::count(settings.position, column.field) > 0;
     const bool orders =
         column.field == settings.cursor || column.field[0] == cdc_deleted_at || is_sorted;
-    slots_.push_back({&column, in_key, in_key || (keyed_ && orders),
+    const bool takes_any_text = column.type == LogicalType() && !in_key && !is_sorted;
+    slots_.push_back({&column, takes_any_text, in_key, in_key || (keyed_ && orders),
                       is_sorted ? database.max_sorted_bytes : SIZE_MAX});
   }
   deep_values_.resize(deep_slots_.size());
@@ -40,13 +47,25 @@ RowEncoder::RowEncoder(const TableLayout& table, const std::vector<TableLayout>&
   }
 }
 
-void RowEncoder::encode(std::span<const JsonMember> members, RecordContext& record,
-                        std::string_view parent_hash, std::int64_t index) {
+inline void RowEncoder::add_field(const Slot& slot, Deviations& deviations) {
+  const JsonSlice* const value = slot.value;
+  if (!slot.takes_any_text || value == nullptr || value->kind != JsonKind::string ||
+      value->irregular) {
+    return cast_field(slot, deviations);
+  }
+  const std::string_view text = value->value(name_);
+  out_->add_text(text);
+  hash_.add(text);
+}
+
+void RowEncoder::encode(std::span<const JsonMember> members, std::uint64_t shape,
+                        RecordContext& record, HashTexts* parent, std::int64_t index) {
+  if (std::exchange(shape_, shape) != shape) find_slots(members);
   match(members, record.deviations);
   caster_.start_row();
   if (is_child_) {
-    out_->add_text(parent_hash);
-    hash_.add(parent_hash);
+    parent->deliver_to(out_->add_blank());
+    parent->deliver_to(hash_.add_blank());
     if (indexed_) hash_.add(std::to_string(index));
   } else {
     notes_.add_from_source(record.source_meta);
@@ -54,24 +73,42 @@ void RowEncoder::encode(std::span<const JsonMember> members, RecordContext& reco
   for (const Slot& slot : slots_) add_field(slot, record.deviations);
   if (indexed_) out_->add(index);
 
-  const std::string_view hash = hash_.finish();
+  hash_.end_text();
   out_->add_text(record.ab_id);
   out_->add(record.emitted_at);
   out_->add(record.normalized_at);
-  out_->add_text(hash);
+  hash_.deliver_to(out_->add_blank());
   record.deviations.changed_values += notes_.finish(*out_);
   if (keyed_) add_key();
   out_->end_row();
 
   for (RowEncoder& child : children_) {
     const JsonSlice* value = slots_[child.slot_in_parent_].value;
+    if (value == nullptr) continue;
+    JsonScanner scanner(value->text);
     std::int64_t child_index = 0;
-    if (value != nullptr) child.encode_nested(*value, record, hash, child_index);
+    child.encode_nested(scanner, record, hash_, child_index);
   }
+  if (!is_child_ && hash_.waiting_bytes() >= max_unhashed_bytes) flush();
 }
 
-void RowEncoder::match(std::span<const JsonMember> members, Deviations& deviations) {
+void RowEncoder::flush() {
+  hash_.flush();
+  if (keyed_) key_.flush();
+  // Their texts start with our hashes.
+  for (RowEncoder& child : children_) child.flush();
+}
+
+void RowEncoder::finish() {
+  if (!is_child_) flush();
+  hash_ = {};
+  key_ = {};
+  for (RowEncoder& child : children_) child.finish();
+}
+
+void RowEncoder::find_slots(std::span<const JsonMember> members) {
   for (Slot& slot : slots_) slot.value = nullptr;
+  slot_of_member_.clear();
   // Fields mostly come in the order of the columns, which spares the look-up.
   std::size_t next = 0;
   for (const JsonMember& member : members) {
@@ -80,25 +117,34 @@ void RowEncoder::match(std::span<const JsonMember> members, Deviations& deviatio
     if (expected == nullptr || expected->size() != 1 || expected->front() != name) {
       const auto found = slot_of_field_.find(name);
       if (found == slot_of_field_.end()) {
-        note_undeclared(name, member, deviations);
+        slot_of_member_.push_back(nullptr);
         continue;
       }
       next = found->second;
     }
-    slots_[next++].value = &member.value;
-  }
-  for (std::size_t i = 0; i < deep_slots_.size(); ++i) {
-    Slot& slot = slots_[deep_slots_[i]];
-    if (const auto value = find_value(members, slot.column->field)) {
-      slot.value = &(deep_values_[i] = *value);
-    }
+    slot_of_member_.push_back(&slots_[next++]);
   }
 }
 
-void RowEncoder::note_undeclared(std::string_view name, const JsonMember& member,
-                                 Deviations& deviations) {
+void RowEncoder::match(std::span<const JsonMember> members, Deviations& deviations) {
+  for (std::size_t i = 0; i < members.size(); ++i) {
+    if (Slot* const slot = slot_of_member_[i]) {
+      slot->value = &members[i].value;
+    } else {
+      note_undeclared(members[i], deviations);
+    }
+  }
+  for (std::size_t i = 0; i < deep_slots_.size(); ++i) {
+    Slot& slot = slots_[deep_slots_[i]];
+    const auto value = find_value(members, slot.column->field);
+    slot.value = value ? &(deep_values_[i] = *value) : nullptr;
+  }
+}
+
+void RowEncoder::note_undeclared(const JsonMember& member, Deviations& deviations) {
   // A child's object stays whole in its parent's JSON.
   if (is_child_ || member.value.kind == JsonKind::null) return;
+  const std::string_view name = member.key.value(name_);
   deviations.undeclared_fields.add(name);
   if (!has_raw_table_) {
     notes_.add(name, Change::undeclared, member.value);
@@ -107,7 +153,7 @@ void RowEncoder::note_undeclared(std::string_view name, const JsonMember& member
   }
 }
 
-void RowEncoder::add_field(const Slot& slot, Deviations& deviations) {
+[[gnu::noinline]] void RowEncoder::cast_field(const Slot& slot, Deviations& deviations) {
   const Cast cast = slot.value == nullptr ? Cast() : caster_.cast(*slot.value, *slot.column);
   if (cast.change) {
     const std::string field = join(slot.column->field, ".");
@@ -147,21 +193,23 @@ void RowEncoder::add_key() {
                 "such record. Choose another `key:`, or use `write: append`",
                 join(names, ", "));
   }
-  out_->add_text(key_.finish());
+  key_.end_text();
+  key_.deliver_to(out_->add_blank());
 }
 
-void RowEncoder::encode_nested(const JsonSlice& value, RecordContext& record,
-                               std::string_view parent_hash, std::int64_t& index) {
-  if (value.kind == JsonKind::array && indexed_) {
-    JsonScanner scanner(value.text);
+void RowEncoder::encode_nested(JsonScanner& scanner, RecordContext& record, HashTexts& parent,
+                               std::int64_t& index) {
+  if (scanner.peek() == '[' && indexed_) {
     for (bool more = scanner.enter_array(); more; more = scanner.next_item()) {
-      encode_nested(scanner.value(), record, parent_hash, index);
+      encode_nested(scanner, record, parent, index);
     }
     return;
   }
-  if (value.kind == JsonKind::object) {
-    read_members(value, members_);
-    encode(members_, record, parent_hash, index);
+  if (scanner.peek() == '{') {
+    reader_.read(scanner, members_);
+    encode(members_, reader_.shape(), record, &parent, index);
+  } else {
+    scanner.value();
   }
   ++index;
 }

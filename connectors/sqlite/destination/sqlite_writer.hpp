@@ -15,6 +15,7 @@ class SqliteWriter final : public BulkWriter {
 
   void create(const StagingTable& table) override;
   void load(const StagingTable& table, const NextBatch& next) override;
+  void execute(const std::string& sql) override { database_.execute(sql); }
 
  private:
   SqliteDatabase& database_;

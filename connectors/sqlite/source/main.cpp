@@ -9,7 +9,7 @@ namespace {
 class SqliteSource : public Source {
  public:
   Json spec() const override {
-    return make_spec(R"({
+    Json spec = make_spec(R"({
       "title": "SQLite source",
       "required": ["path"],
       "properties": {
@@ -20,6 +20,8 @@ class SqliteSource : public Source {
         }
       }
     })");
+    Capabilities{.jobs = true}.add_to(spec);
+    return spec;
   }
 
   void check(const Json& config, Emitter& /*out*/) override { const Snapshot opened(config); }
@@ -31,7 +33,8 @@ class SqliteSource : public Source {
   void read(const Json& config, const ConfiguredCatalog& catalog, const SavedState& state,
             Emitter& out) override {
     Snapshot snapshot(config);
-    extract::read_catalog(snapshot, catalog, state, out);
+    extract::Lanes lanes(snapshot, out, catalog.options);
+    extract::read_catalog(lanes, catalog, state);
   }
 };
 

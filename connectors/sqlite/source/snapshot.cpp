@@ -1,11 +1,13 @@
 #include "connectors/sqlite/source/snapshot.hpp"
 
+#include <algorithm>
 #include <filesystem>
 #include <limits>
 
 #include "connectors/sqlite/source/column_profile.hpp"
 #include "connectors/sqlite/source/table_rows.hpp"
 #include "protocol/decimal.hpp"
+#include "protocol/text.hpp"
 
 namespace culvert::sqlite_source {
 namespace {
@@ -17,10 +19,17 @@ constexpr std::int64_t sampled_rows = 10'000;
 }  // namespace
 
 Snapshot::Snapshot(const Json& config)
-    : path_(config["path"].text()),
+    : config_(config),
+      path_(config["path"].text()),
       database_(path_, SqliteDatabase::Access::read_only,
                 LockWait::from_config(config, std::chrono::minutes(1))) {
   TableRows::define_functions(database_);
+  begin();
+}
+
+void Snapshot::begin() {
+  if (database_.in_transaction()) database_.execute("COMMIT");
+  relations_.clear();
   database_.execute("BEGIN");
   // The transaction's view is fixed by its first read of the file.
   database_.query("SELECT count(*) FROM sqlite_schema");
@@ -89,8 +98,44 @@ extract::Table Snapshot::describe(const ConfiguredStream& stream) {
 }
 
 std::unique_ptr<extract::Rows> Snapshot::scan(const extract::Table& table,
-                                              const extract::CursorRange* range) {
-  return std::make_unique<TableRows>(database_, table, range, relations_[table.id.name].has_rowid);
+                                              const extract::CursorRange* range,
+                                              const extract::Slice& slice) {
+  return std::make_unique<TableRows>(database_, table, range, slice,
+                                     relations_[table.id.name].has_rowid);
+}
+
+/// Connections cannot share a transaction. But if no one commits while they all begin theirs, they
+/// see the same. A file that is never so quiet is read by one.
+std::vector<std::unique_ptr<extract::Database>> Snapshot::open_twins(std::size_t count) {
+  constexpr int attempts = 20;
+  for (int attempt = 0; attempt < attempts; ++attempt) {
+    const std::int64_t version = integer("PRAGMA data_version");
+    std::vector<std::unique_ptr<Database>> twins;
+    while (twins.size() < count) twins.push_back(std::make_unique<Snapshot>(config_));
+    begin();
+    if (integer("PRAGMA data_version") == version) return twins;
+  }
+  return {};
+}
+
+std::vector<extract::Slice> Snapshot::slices(const extract::Table& table, std::size_t count) {
+  constexpr std::int64_t min_slice_rows = 2000;
+  const std::string& name = table.id.name;
+  const bool hides_rowid = std::ranges::any_of(declared_table(name).columns, [](const auto& each) {
+    return ascii_lower(each.name) == "_rowid_";
+  });
+  if (!relations_[name].has_rowid || hides_rowid) return {};
+  const std::int64_t first = integer("SELECT min(_rowid_) FROM " + quote_identifier(name));
+  const std::int64_t last = integer("SELECT max(_rowid_) FROM " + quote_identifier(name));
+  const std::int64_t parts =
+      std::min(static_cast<std::int64_t>(count), table.estimated_rows.value_or(0) / min_slice_rows);
+  std::vector<std::string> bounds;
+  for (std::int64_t part = 1; part < parts; ++part) {
+    // The distance between two rowids can pass 64 bits.
+    const auto distance = static_cast<__int128>(last) - first;
+    bounds.push_back(std::to_string(static_cast<std::int64_t>(first + distance * part / parts)));
+  }
+  return extract::slices_between("_rowid_", bounds);
 }
 
 std::int64_t Snapshot::count_nulls(const extract::Table& table,

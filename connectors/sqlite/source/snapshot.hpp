@@ -20,7 +20,10 @@ class Snapshot : public extract::Database {
   extract::Identity identity() override;
   extract::Table describe(const ConfiguredStream& stream) override;
   std::unique_ptr<extract::Rows> scan(const extract::Table& table,
-                                      const extract::CursorRange* range) override;
+                                      const extract::CursorRange* range,
+                                      const extract::Slice& slice) override;
+  std::vector<std::unique_ptr<Database>> open_twins(std::size_t count) override;
+  std::vector<extract::Slice> slices(const extract::Table& table, std::size_t count) override;
   std::int64_t count_nulls(const extract::Table& table,
                            const extract::SourceColumn& column) override;
   std::optional<extract::Horizon> horizon(const extract::Table& table) override;
@@ -31,12 +34,15 @@ class Snapshot : public extract::Database {
     bool has_rowid = false;
   };
 
+  /// Moves on to the file as it is now.
+  void begin();
   /// Without the columns' types.
   extract::Table declared_table(const std::string& name);
   void profile(const std::string& table, const std::vector<extract::SourceColumn*>& columns,
                std::int64_t row_limit, const FieldPath& cursor = {});
   std::int64_t integer(const std::string& sql);
 
+  Json config_;
   std::string path_;
   SqliteDatabase database_;
   std::map<std::string, Relation> relations_;

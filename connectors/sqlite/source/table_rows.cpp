@@ -38,19 +38,20 @@ SqlValue instant_key(std::string_view text) {
 }
 
 std::string select_sql(const extract::Table& table, const extract::CursorRange* range,
-                       bool has_rowid) {
+                       const extract::Slice& slice, bool has_rowid) {
   std::string sql = "SELECT ";
   for (const extract::SourceColumn& column : table.columns)
     sql += quote_identifier(column.name) + ", ";
   const std::string from = " FROM " + quote_identifier(table.id.name);
-  if (range == nullptr) return sql + "0" + from;
+  if (range == nullptr) return sql + "0" + from + extract::within(slice, "");
 
   const std::string cursor = quote_identifier(range->cursor.name);
   sql += fmt::format("{}, {}{}", has_rowid ? "_rowid_" : "0", cursor, from);
-  if (!is_dated(range->cursor.type)) {
-    return sql + range->clauses(cursor + " COLLATE BINARY", "?1", "?2");
-  }
-  return sql + range->clauses("instant_key(" + cursor + ")", "instant_key(?1)", "instant_key(?2)");
+  const std::string clauses =
+      is_dated(range->cursor.type)
+          ? range->clauses("instant_key(" + cursor + ")", "instant_key(?1)", "instant_key(?2)")
+          : range->clauses(cursor + " COLLATE BINARY", "?1", "?2");
+  return sql + extract::within(slice, clauses);
 }
 
 /// The shortest digits that read back as the same value.
@@ -74,8 +75,8 @@ void TableRows::define_functions(SqliteDatabase& database) {
 }
 
 TableRows::TableRows(SqliteDatabase& database, const extract::Table& table,
-                     const extract::CursorRange* range, bool has_rowid)
-    : statement_(database, select_sql(table, range, has_rowid)) {
+                     const extract::CursorRange* range, const extract::Slice& slice, bool has_rowid)
+    : statement_(database, select_sql(table, range, slice, has_rowid)) {
   for (const extract::SourceColumn& column : table.columns) {
     members_.push_back({extract::member_prefix(column.name), column.type,
                         column.schema.contains("contentEncoding")});

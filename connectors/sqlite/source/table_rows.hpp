@@ -15,7 +15,7 @@ class TableRows : public extract::Rows {
   static void define_functions(SqliteDatabase& database);
 
   TableRows(SqliteDatabase& database, const extract::Table& table,
-            const extract::CursorRange* range, bool has_rowid);
+            const extract::CursorRange* range, const extract::Slice& slice, bool has_rowid);
 
   bool next() override { return statement_.step(); }
   void append_record(std::string& out) override;

@@ -60,6 +60,7 @@ int run_connection(const std::function<Connection()>& describe,
   try {
     connection = describe();
     connection.strict = connection.strict || arguments.has("--strict");
+    if (const auto jobs = arguments.find("--jobs")) connection.jobs = parse_jobs(*jobs);
     for (const std::string& name : listed_values(arguments, "--accept")) {
       connection.accept.insert(parse_warning_code(name));
     }
@@ -113,6 +114,7 @@ std::vector<Option> with_run_options(std::vector<Option> own) {
   own.insert(own.end(),
              {{"--dry-run", "", "Check everything and show the plan; read no rows"},
               {"--full-refresh", "", "Ignore saved state and read everything; history is kept"},
+              {"--jobs", "N", "Read and write in N lanes at once; by default 1"},
               {"--strict", "", "Fail on any warning, before the commit"},
               {"--accept", "CODE,...", "Silence the warnings with these codes", {}, false, true}});
   return own;

@@ -1,19 +1,27 @@
+#include <random>
+
 #include <gmock/gmock.h>
 
 #include "connectors/shared/normalize/cast.hpp"
 #include "connectors/shared/normalize/column_types.hpp"
 #include "connectors/shared/normalize/hash_text.hpp"
 #include "connectors/shared/normalize/names.hpp"
+#include "connectors/shared/normalize/plain_moment.hpp"
 #include "connectors/shared/normalize/record_ids.hpp"
+#include "protocol/temporal.hpp"
 #include "support/digest.hpp"
 
 namespace culvert {
 namespace {
 
 std::string hash_of(std::initializer_list<std::optional<std::string_view>> values) {
-  HashText text;
-  for (const auto& value : values) value ? text.add(*value) : text.add_null();
-  return std::string(text.finish());
+  HashTexts texts;
+  for (const auto& value : values) value ? texts.add(*value) : texts.add_null();
+  texts.end_text();
+  RowBatch row;
+  texts.deliver_to(row.add_blank());
+  texts.flush();
+  return std::string(std::get<std::string_view>(RowBatch::Reader(row).next()));
 }
 
 TEST(HashText, KeepsDifferentRowsApart) {
@@ -32,6 +40,62 @@ TEST(HashText, EscapesLongValuesAsShortOnes) {
     escaped += R"(\-x\\)";
   }
   EXPECT_EQ(hash_of({value}), md5_hex(escaped));
+}
+
+TEST(Md5Lanes, AgreeWithOpenSslOnEveryProcessor) {
+  std::mt19937 random(1);
+  for (const std::size_t count : {0, 1, 15, 17, 300}) {
+    std::vector<std::string> texts;
+    ByteBuffer padded;
+    std::vector<std::size_t> ends;
+    while (texts.size() < count) {
+      // Every length around the ends of blocks, and a few that outlast the other lanes.
+      std::string& text = texts.emplace_back(random() % 20 == 0 ? 5000 : texts.size(), '\0');
+      for (char& c : text) c = static_cast<char>(random());
+      const std::size_t start = padded.size();
+      padded.append(text);
+      append_md5_padding(padded, start);
+      ends.push_back(padded.size());
+    }
+    for (const Vectors vectors : {Vectors::portable, best_vectors()}) {
+      std::vector<HexDigest> digests(count);
+      md5_hex_of_each(padded.view(), ends, digests, vectors);
+      for (std::size_t i = 0; i < count; ++i) {
+        ASSERT_EQ(std::string(digests[i].begin(), digests[i].end()), md5_hex(texts[i])) << i;
+      }
+    }
+  }
+}
+
+TEST(CanonicalJson, SortsKeysByTheirValuesAndKeepsTheLastOfEqualOnes) {
+  std::string text;
+  CanonicalJson().append(
+      text, scan_json(R"({"b": [{}, {"z": 1.50, "y": []}], "\u0061": 1, "a b": "\/", "a": 1e2})"));
+  EXPECT_EQ(text, R"({"a":100,"a b":"/","b":[{},{"y":[],"z":1.5}]})");
+}
+
+TEST(PlainMoment, ReadsOnlyWhatTheFullParserSpellsAlike) {
+  std::mt19937 random(2);
+  int accepted = 0;
+  for (int i = 0; i < 60'000; ++i) {
+    const ValueType kind =
+        std::array{ValueType::date, ValueType::timestamp, ValueType::timestamp_tz}[i % 3];
+    Temporal time{static_cast<std::int64_t>(random() % 76'000) - 26'000};
+    if (kind != ValueType::date) time.nanos = random() % 86'400 * nanos_per_second;
+    if (time.nanos && i % 2 == 0) *time.nanos += static_cast<std::int64_t>(random() % 999) * 1000;
+    if (kind == ValueType::timestamp_tz) time.offset_seconds = 0;
+    std::string text = to_string(time);
+    if (i % 4 != 0) text[random() % text.size()] = "01239-:T .+Z"[random() % 12];
+
+    Moment moment;
+    if (!read_plain_moment(text, kind, moment)) continue;
+    ++accepted;
+    const std::optional<Temporal> parsed = parse_temporal(text);
+    ASSERT_TRUE(parsed) << text;
+    ASSERT_EQ(to_string(*parsed), text);
+    ASSERT_EQ(to_text(moment, kind), text);
+  }
+  EXPECT_GT(accepted, 15'000);
 }
 
 TEST(Caster, HashesBeforeItFits) {
@@ -129,9 +193,13 @@ TEST(Names, StayWithinTheLimitAndApart) {
 TEST(RecordIds, AreRisingVersion7Uuids) {
   RecordIds ids("");
   std::string previous;
-  for (int i = 0; i < 70'000; ++i) {
-    const std::string id(ids.next());
-    ASSERT_LT(std::exchange(previous, id), id);
+  for (int piece = 0; piece < 100; ++piece) {
+    RecordIds taken = ids.take(700);
+    for (int i = 0; i < 700 - piece % 2; ++i) {
+      const std::string id(taken.next());
+      ASSERT_LT(std::exchange(previous, id), id);
+    }
+    ASSERT_LE(previous, ids.last());
   }
   EXPECT_THAT(previous, testing::MatchesRegex(
                             "[0-9a-f]{8}-[0-9a-f]{4}-7[0-9a-f]{3}-8[0-9a-f]{3}-[0-9a-f]{12}"));

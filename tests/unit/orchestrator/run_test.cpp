@@ -49,8 +49,8 @@ TEST(CheckpointTracker, AsksForACommitByRecordsOrByTime) {
   CheckpointTracker by_time(plan, {.duration = 25s});
   std::string asked;
   for (int step = 1; step <= 6; ++step) {
-    by_records.count_record(0);
-    by_records.count_record(1);
+    by_records.count_records(0, 1);
+    by_records.count_records(1, 1);
     for (CheckpointTracker* tracker : {&by_records, &by_time}) {
       const Json message = *tracker->admit(state_of(users, step), step * 10s);
       asked += asks_for_commit(message["state"]) ? 'x' : '-';
@@ -85,7 +85,7 @@ TEST(RunOutcome, AfterACrashOnlyStreamsThatWereCalledCompleteAre) {
   const SyncPlan plan = plan_of("on_stream_error: continue");
   RunOutcome outcome(plan);
   outcome.note(StatusTrace{users, StreamStatus::complete});
-  outcome.count_record(1, 10);
+  outcome.count_records(1, 1, 10);
   outcome.note_source_error(mishap, std::nullopt);
   EXPECT_THAT(outcome.complete_streams(), ElementsAre(users));
   outcome.note_destination_success();
@@ -96,7 +96,7 @@ TEST(RunOutcome, ARecordAfterCompleteReopensTheStream) {
   const SyncPlan plan = plan_of("on_stream_error: continue");
   RunOutcome outcome(plan);
   outcome.note(StatusTrace{users, StreamStatus::complete});
-  outcome.count_record(0, 10);
+  outcome.count_records(0, 1, 10);
   outcome.note_source_error(mishap, std::nullopt);
   EXPECT_TRUE(outcome.complete_streams().empty());
 }

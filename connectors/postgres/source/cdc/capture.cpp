@@ -1,7 +1,9 @@
 #include "connectors/postgres/source/cdc/capture.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <memory>
+#include <span>
 
 #include "connectors/postgres/source/cdc/log_reader.hpp"
 #include "connectors/postgres/source/cdc/slot.hpp"
@@ -150,7 +152,8 @@ class Capture {
     if (needs_snapshot()) return false;
     if (full_refreshes_.streams.empty()) return true;
     Snapshot snapshot(connection_, stream_ids(full_refreshes_));
-    extract::read_catalog(snapshot, full_refreshes_, {}, out_);
+    extract::Lanes lanes(snapshot, out_, catalog_.options);
+    extract::read_catalog(lanes, full_refreshes_, {});
     connection_.execute("ROLLBACK");
     return true;
   }
@@ -165,19 +168,45 @@ class Capture {
     mark();
     Snapshot snapshot(connection_, stream_ids(catalog_), exported->name);
     exported.reset();
+    extract::Lanes lanes(snapshot, out_, catalog_.options);
     bind_streams(snapshot.relations());
     read_changes(lsn);
     const Position position = Position::of_snapshot(lsn, marker_.earliest_micros, shared_.offset);
-    std::int64_t uncovered_rows = 0;
+    std::vector<CapturedStream*> waiting;
     for (CapturedStream& stream : streams_) {
-      if (!stream.needs_snapshot()) continue;
-      uncovered_rows += stream.read_snapshot(snapshot, lsn, position);
+      if (stream.needs_snapshot()) waiting.push_back(&stream);
+    }
+    // A checkpoint covers all streams, so it can stand only where none is half read.
+    const std::size_t together = lanes.keeps_order() ? 1 : waiting.size();
+    std::int64_t uncovered_rows = 0;
+    for (std::size_t first = 0; first < waiting.size(); first += together) {
+      uncovered_rows += read_snapshots(lanes, {&waiting[first], together}, lsn, position);
       if (uncovered_rows < rows_between_checkpoints(streams_.size()) || !needs_snapshot()) continue;
       checkpoint();
       uncovered_rows = 0;
     }
-    extract::read_catalog(snapshot, full_refreshes_, {}, out_);
+    extract::read_catalog(lanes, full_refreshes_, {});
     connection_.execute("ROLLBACK");
+  }
+
+  /// Returns the number of rows.
+  static std::int64_t read_snapshots(extract::Lanes& lanes, std::span<CapturedStream*> streams,
+                                     Lsn lsn, const Position& position) {
+    std::vector<std::pair<const CapturedStream*, extract::Slice>> parts;
+    for (CapturedStream* stream : streams) {
+      stream->begin_snapshot(position);
+      const ConfiguredStream& configured = stream->configured();
+      std::vector<extract::Slice> slices =
+          lanes.slices(configured, lanes.main().database.describe(configured));
+      if (slices.empty()) slices.emplace_back();
+      for (extract::Slice& slice : slices) parts.emplace_back(stream, std::move(slice));
+    }
+    std::atomic<std::int64_t> rows = 0;
+    lanes.run(parts.size(), [&](std::size_t part, const extract::Lane& lane) {
+      rows += parts[part].first->read_snapshot(lane, parts[part].second, position);
+    });
+    for (CapturedStream* stream : streams) stream->end_snapshot(lsn);
+    return rows;
   }
 
   void read_changes(Lsn target) {

@@ -155,8 +155,7 @@ void CapturedStream::adopt_table(postgres::Connection& connection) {
   state_ = StreamState::of(table_, *publication_, state_->lsn, &*state_);
 }
 
-std::int64_t CapturedStream::read_snapshot(extract::Database& snapshot, Lsn lsn,
-                                           Position position) {
+void CapturedStream::begin_snapshot(const Position& position) {
   const extract::Table& table = table_.relation.table;
   warnings_.clear();
   for (const Warning& warning : table.warnings) {
@@ -170,21 +169,25 @@ std::int64_t CapturedStream::read_snapshot(extract::Database& snapshot, Lsn lsn,
   extract::send_estimate(table, out_);
   // The destination may hold keys from before, and those that this read lacks are gone.
   if (keyed()) out_.send(Truncation{id(), position.to_json()}.to_message());
+}
+
+std::int64_t CapturedStream::read_snapshot(const extract::Lane& lane, const extract::Slice& slice,
+                                           Position position) const {
   position.advance();
   std::string ending;
   position.append_members(ending, false);
   ending += '}';
 
-  RecordWriter writer(out_, id());
+  RecordWriter writer(lane.out, id());
   std::int64_t count = 0;
-  for (const auto rows = snapshot.scan(table, nullptr); rows->next(); ++count) {
+  for (const auto rows = lane.database.scan(table_.relation.table, nullptr, slice); rows->next();
+       ++count) {
     std::string& line = writer.begin();
     rows->append_record(line);
     line.pop_back();
     line.append(ending, line.back() == '{' ? 1 : 0);
     writer.end();
   }
-  state_ = StreamState::of(table_, *publication_, lsn, nullptr);
   return count;
 }
 

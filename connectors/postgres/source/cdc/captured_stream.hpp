@@ -9,6 +9,7 @@
 #include "connectors/postgres/source/cdc/publication.hpp"
 #include "connectors/postgres/source/cdc/stream_state.hpp"
 #include "connectors/shared/extract/database.hpp"
+#include "connectors/shared/extract/lanes.hpp"
 #include "connectors/shared/extract/standing_warnings.hpp"
 
 namespace culvert::postgres_source::cdc {
@@ -25,6 +26,7 @@ class CapturedStream {
                  const Json& saved, Emitter& out);
 
   const StreamId& id() const { return configured_.id(); }
+  const ConfiguredStream& configured() const { return configured_; }
   const CapturedTable& table() const { return table_; }
   bool keyed() const { return is_keyed(configured_.load_mode()); }
   /// Empty until the table has been read.
@@ -51,8 +53,13 @@ class CapturedStream {
   /// After the log has been read up to where the table was inspected.
   void adopt_table(postgres::Connection& connection);
 
-  /// Emits every row of `snapshot`, which is current to `lsn`, and returns their number.
-  std::int64_t read_snapshot(extract::Database& snapshot, Lsn lsn, Position position);
+  // A snapshot at `position`, in three steps.
+  void begin_snapshot(const Position& position);
+  /// Emits the rows, and returns their number. Several threads may call it at once.
+  std::int64_t read_snapshot(const extract::Lane& lane, const extract::Slice& slice,
+                             Position position) const;
+  void end_snapshot(Lsn lsn) { state_ = StreamState::of(table_, *publication_, lsn, nullptr); }
+
   /// Null until the table has been read.
   Json state_json() const;
 

@@ -1,4 +1,4 @@
-#include "connectors/postgres/destination/copy_format.hpp"
+#include "connectors/postgres/destination/copy/copy_format.hpp"
 #include "connectors/postgres/destination/postgres_dialect.hpp"
 #include "protocol/json_scanner.hpp"
 #include "protocol/text.hpp"
@@ -28,7 +28,7 @@ class TextFormat final : public CopyFormat {
   std::string_view name() const override { return "text"; }
   std::string_view header() const override { return ""; }
 
-  void encode(const RowBatch& batch, ByteBuffer& out) override {
+  bool encode(const RowBatch& batch, ByteBuffer& out) override {
     RowBatch::Reader cells(batch);
     for (std::size_t row = 0; row < batch.rows(); ++row) {
       for (const Kind& kind : kinds_) {
@@ -37,6 +37,7 @@ class TextFormat final : public CopyFormat {
         out.append(&kind == &kinds_.back() ? '\n' : '\t');
       }
     }
+    return true;
   }
 
  private:

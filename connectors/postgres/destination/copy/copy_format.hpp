@@ -18,11 +18,12 @@ class CopyFormat {
   virtual std::string_view name() const = 0;
   /// What comes before the first row. Neither format needs an end.
   virtual std::string_view header() const = 0;
-  virtual void encode(const RowBatch& batch, ByteBuffer& out) = 0;
+  /// Returns false, and leaves `out` as it was, if it does not understand some value.
+  virtual bool encode(const RowBatch& batch, ByteBuffer& out) = 0;
 };
 
-/// Saves the server all parsing, which is most of its work. Null if some column's type is not one
-/// that it knows.
+/// Saves the server all parsing, which is most of its work. It understands the built-in types as
+/// the server spells them. Null if some column's type is not one that it knows.
 std::unique_ptr<CopyFormat> binary_format(const std::vector<Column>& columns);
 
 /// Leaves each value to its type's input function, so it works for any type.

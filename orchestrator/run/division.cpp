@@ -1,0 +1,70 @@
+#include "orchestrator/run/division.hpp"
+
+#include <algorithm>
+
+#include "orchestrator/events/log.hpp"
+
+namespace culvert::orchestrator {
+namespace {
+
+bool reads_a_log(const PlannedStream& stream) {
+  return stream.incremental() &&
+         std::ranges::any_of(stream.for_source.stream.json_schema["properties"].members(),
+                             [](const auto& field) { return field.first.starts_with(cdc_prefix); });
+}
+
+/// Airbyte's connectors keep the expiry date only of a token that they replace as they run.
+bool may_replace_credentials(Connector& source) {
+  return source.config().has_rotated() ||
+         source.spec().dump().find("token_expiry") != std::string::npos;
+}
+
+/// Empty if nothing stands in the way.
+std::string_view obstacle(Connector& source, const SyncPlan& plan, const SavedState& saved,
+                          bool streams_share_state) {
+  if (may_replace_credentials(source)) {
+    return "it may replace its credentials as it runs, which would lock the others out";
+  }
+  if (!plan.has_incremental_stream()) return "";
+  const auto is_common = [&](const Checkpoint& each) { return is_common_state(plan, each); };
+  if (streams_share_state || source.endpoint().protocol == Protocol::singer ||
+      std::ranges::any_of(saved.checkpoints(), is_common) ||
+      std::ranges::any_of(plan.streams(), reads_a_log)) {
+    return "its streams share their state";
+  }
+  // Only a destination that stages its rows lets us try, and start again.
+  if (saved.empty() && !plan.capabilities().state) {
+    return "this first run must show whether its streams share their state";
+  }
+  return "";
+}
+
+}  // namespace
+
+bool is_common_state(const SyncPlan& plan, const Checkpoint& checkpoint) {
+  const auto stream = checkpoint.stream();
+  return !stream || (!plan.find(*stream) && !plan.skips(*stream));
+}
+
+std::vector<Request> divide_read(Pipeline& pipeline, const SyncPlan& plan, const Request& whole,
+                                 const SavedState& saved, bool streams_share_state) {
+  const std::vector<ConfiguredStream>& streams = whole.catalog.streams;
+  const auto count = std::min(static_cast<std::size_t>(whole.catalog.options.jobs), streams.size());
+  Connector& source = pipeline.source();
+  if (count < 2 || Capabilities::from_spec(source.spec()).jobs) return {whole};
+  if (const auto reason = obstacle(source, plan, saved, streams_share_state); !reason.empty()) {
+    log(LogLevel::info, fmt::format("the source runs as one process, because {}", reason));
+    return {whole};
+  }
+
+  std::vector<Request> parts(count, {Verb::read, {.options = whole.catalog.options}});
+  for (std::size_t i = 0; i < streams.size(); ++i) {
+    parts[i % count].catalog.streams.push_back(streams[i]);
+  }
+  for (const auto& [stream, state] : whole.state.streams) {
+    parts[plan.find(stream).value() % count].state.streams[stream] = state;
+  }
+  return parts;
+}
+
+}  // namespace culvert::orchestrator
