@@ -87,7 +87,8 @@ void require_none_left_behind(Pipeline& pipeline, const SyncPlan& plan) {
   }
 }
 
-/// Sets `streams_share_state` in the options if it finds that out too late, and is worth repeating.
+/// Sets `source_is_indivisible` in the options if it finds that out too late, and is worth
+/// repeating.
 RunReport attempt(Pipeline& pipeline, SyncOptions& options, const std::string& run_id,
                   std::int64_t sync_id, const ProgressHandler& on_progress) {
   const SyncPlan plan = plan_sync(pipeline, options);
@@ -110,8 +111,8 @@ RunReport attempt(Pipeline& pipeline, SyncOptions& options, const std::string& r
   RunOutcome outcome(plan);
   if (read.state.is_shared()) outcome.note_shared_state();
   Relay relay(pipeline, plan, *keeper, outcome, on_progress);
-  relay.run(divide_read(pipeline, plan, read, saved, options.streams_share_state), write);
-  options.streams_share_state |= relay.found_common_state() && plan.capabilities().state;
+  relay.run(divide_read(pipeline, plan, read, saved, options.source_is_indivisible), write);
+  options.source_is_indivisible |= relay.found_indivisible() && plan.capabilities().state;
   if (outcome.report().commit_unknown && outcome.report().signal == 0) {
     settle_lost_commit(*keeper, plan, write.catalog, outcome);
   }
@@ -178,11 +179,11 @@ RunReport run_sync(Pipeline& pipeline, SyncOptions options, const ProgressHandle
         pause_for(std::exchange(backoff, std::min(2 * backoff, max_backoff)));
       }
       for (bool repeats = true; repeats;) {
-        const bool knew = options.streams_share_state;
+        const bool knew = options.source_is_indivisible;
         report.run_id = random_hex(16);
         report.add_attempt(attempt(pipeline, options, *report.run_id, sync_id, on_progress));
         repeats =
-            options.streams_share_state != knew && report.signal == 0 && !report.commit_unknown;
+            options.source_is_indivisible != knew && report.signal == 0 && !report.commit_unknown;
       }
     } catch (const std::exception& exception) {
       report.add_attempt(failed_report(exception));

@@ -20,7 +20,7 @@ struct SyncOptions {
   bool full_refresh = false;
   std::set<StreamId> done;     ///< Finished by an earlier attempt of this run.
   bool list_refusals = false;  ///< Plan the other streams, as `on_stream_error: continue` does.
-  bool streams_share_state = false;  ///< As an earlier attempt of this run has found.
+  bool source_is_indivisible = false;  ///< As an earlier attempt of this run has found.
 };
 
 struct PlannedStream {

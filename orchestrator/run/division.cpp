@@ -21,14 +21,17 @@ bool may_replace_credentials(Connector& source) {
 
 /// Empty if nothing stands in the way.
 std::string_view obstacle(Connector& source, const SyncPlan& plan, const SavedState& saved,
-                          bool streams_share_state) {
+                          bool source_is_indivisible) {
   if (may_replace_credentials(source)) {
     return "it may replace its credentials as it runs, which would lock the others out";
   }
+  // A tap reads a child stream only while it reads the parent, and keeps one state for both.
+  if (source_is_indivisible || source.endpoint().protocol == Protocol::singer) {
+    return "its streams depend on each other";
+  }
   if (!plan.has_incremental_stream()) return "";
   const auto is_common = [&](const Checkpoint& each) { return is_common_state(plan, each); };
-  if (streams_share_state || source.endpoint().protocol == Protocol::singer ||
-      std::ranges::any_of(saved.checkpoints(), is_common) ||
+  if (std::ranges::any_of(saved.checkpoints(), is_common) ||
       std::ranges::any_of(plan.streams(), reads_a_log)) {
     return "its streams share their state";
   }
@@ -47,12 +50,12 @@ bool is_common_state(const SyncPlan& plan, const Checkpoint& checkpoint) {
 }
 
 std::vector<Request> divide_read(Pipeline& pipeline, const SyncPlan& plan, const Request& whole,
-                                 const SavedState& saved, bool streams_share_state) {
+                                 const SavedState& saved, bool source_is_indivisible) {
   const std::vector<ConfiguredStream>& streams = whole.catalog.streams;
   const auto count = std::min(static_cast<std::size_t>(whole.catalog.options.jobs), streams.size());
   Connector& source = pipeline.source();
   if (count < 2 || Capabilities::from_spec(source.spec()).jobs) return {whole};
-  if (const auto reason = obstacle(source, plan, saved, streams_share_state); !reason.empty()) {
+  if (const auto reason = obstacle(source, plan, saved, source_is_indivisible); !reason.empty()) {
     log(LogLevel::info, fmt::format("the source runs as one process, because {}", reason));
     return {whole};
   }

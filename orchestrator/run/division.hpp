@@ -12,7 +12,7 @@ namespace culvert::orchestrator {
 /// The `read` of each process, with some of the streams and their state. It is just `whole` where a
 /// division could do harm. `saved` is all the state that the connection has.
 std::vector<Request> divide_read(Pipeline& pipeline, const SyncPlan& plan, const Request& whole,
-                                 const SavedState& saved, bool streams_share_state);
+                                 const SavedState& saved, bool source_is_indivisible);
 
 /// Whether a state is more than the position of a stream that the source lists. Several processes
 /// would overwrite each other's.

@@ -52,6 +52,7 @@ void Relay::run(const std::vector<Request>& reads, const Request& write) {
     warnings_.require_none();
     for (const Request& read : reads) sources_.emplace_back(pipeline_, plan_, read);
     transfer();
+    if (!outcome_.must_abort()) require_independent_lanes();
     if (!outcome_.must_abort()) protect_tables_from_partial_reads();
     if (const auto complete = outcome_.complete_streams(); !complete.empty()) {
       commit(complete);
@@ -191,10 +192,7 @@ void Relay::forward_state(const SourceLane& lane, const Json& message) {
   try {
     const Checkpoint checkpoint = Checkpoint::from_json(message["state"]);
     if (is_divided_ && plan_.has_incremental_stream() && is_common_state(plan_, checkpoint)) {
-      found_common_state_ = true;
-      throw Error(ErrorKind::protocol,
-                  "its streams share their state, so it cannot run as several processes. Set "
-                  "`jobs: 1`");
+      give_up_division("its streams share their state");
     }
     const auto stream = checkpoint.stream();
     if (stream && lane.is_for_another_lane(*stream)) return;
@@ -230,6 +228,23 @@ void Relay::forward_truncation(const Message& message, const Truncation& truncat
                                "keeps its old rows. Empty the table there, and run " +
                                    command_for("state clear", truncation.stream)));
   warnings_.require_none();
+}
+
+/// A stream that came only from another lane's process is read as a part of one of that lane's.
+void Relay::require_independent_lanes() {
+  for (const SourceLane& lane : sources_) {
+    for (const std::size_t stream : lane.trespasses()) {
+      if (outcome_.report().streams[stream].records > 0) continue;
+      give_up_division(fmt::format("stream '{}' comes only together with another",
+                                   plan_.streams()[stream].id().label()));
+    }
+  }
+}
+
+void Relay::give_up_division(std::string_view reason) {
+  found_indivisible_ = true;
+  throw Error(ErrorKind::protocol,
+              "{}, so the source cannot run as several processes. Set `jobs: 1`", reason);
 }
 
 void Relay::protect_tables_from_partial_reads() {

@@ -28,11 +28,13 @@ class Relay {
   /// Failures and interruptions go to the RunOutcome. When it returns, all connectors are gone.
   void run(const std::vector<Request>& reads, const Request& write);
   /// Whether the run has failed because it had several `reads` of a source that cannot be divided.
-  bool found_common_state() const { return found_common_state_; }
+  bool found_indivisible() const { return found_indivisible_; }
 
  private:
   void await_ready();
   void transfer();
+  void require_independent_lanes();
+  [[noreturn]] void give_up_division(std::string_view reason);
   void protect_tables_from_partial_reads();
   void note_exposure(std::size_t stream);
   void commit(const std::vector<StreamId>& streams);
@@ -70,7 +72,7 @@ class Relay {
   std::optional<ConnectorProcess> destination_;
   std::list<SourceLane> sources_;
   bool is_divided_ = false;
-  bool found_common_state_ = false;
+  bool found_indivisible_ = false;
   std::set<std::size_t> truncated_;  ///< Streams whose earlier keys the source has declared gone.
   bool ready_ = false;
   bool sent_completion_ = false;

@@ -1,5 +1,7 @@
 #include "orchestrator/run/source_lane.hpp"
 
+#include <utility>
+
 namespace culvert::orchestrator {
 namespace {
 
@@ -40,7 +42,7 @@ void SourceLane::select_stream(StreamId stream) {
                 "{}: it sent a record of stream '{}', which its `discover` does not list",
                 pipeline_.source().label(), last_stream_.label());
   }
-  if (is_for_another_lane(last_stream_)) last_index_.reset();
+  if (is_for_another_lane(last_stream_)) trespasses_.insert(*std::exchange(last_index_, {}));
   // Scanning is most of the relay's work. Between two bundled connectors it can be spared: the
   // source starts every record alike, and the destination checks each one as it parses it.
   const Connection& connection = pipeline_.connection();

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -24,6 +25,8 @@ class SourceLane {
   /// Some sources also speak of streams that they were not asked for, such as a stream's parent.
   /// That must not mix with what the lane that reads those says.
   bool is_for_another_lane(const StreamId& stream) const;
+  /// The streams of other lanes of which it has sent records, by their indexes in the plan.
+  const std::set<std::size_t>& trespasses() const { return trespasses_; }
 
  private:
   void select_stream(StreamId stream);
@@ -31,6 +34,7 @@ class SourceLane {
   Pipeline& pipeline_;
   const SyncPlan& plan_;
   std::vector<bool> reads_;  ///< For each stream of the plan.
+  std::set<std::size_t> trespasses_;
   ConnectorProcess process_;
 
   /// Records come in runs of one stream, so the last lookup usually serves.

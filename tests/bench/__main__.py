@@ -40,14 +40,17 @@ def parse_arguments():
         "names",
         nargs="*",
         metavar="NAME",
-        help=f"cases ({', '.join(CASES)}) or, after `peers`, peers ({', '.join(peers.PEERS)})",
+        help=f"cases ({', '.join(CASES)}) or, after `peers`, peers ({', '.join(peers.PEERS)}) "
+        "and their routes",
     )
     parser.add_argument("--rows", type=positive, default=1_000_000, help="default: a million")
     parser.add_argument("--rounds", type=positive, help="default: 5, or 1 where that is slow")
     arguments = parser.parse_intermixed_args()
     first = arguments.names[:1]
     arguments.beside = arguments.names.pop(0) if first in (["peers"], ["released"]) else None
-    known = {"peers": peers.PEERS, "released": BESIDE_RELEASE, None: CASES}[arguments.beside]
+    known = {"peers": [*peers.PEERS, *peers.ROUTES], "released": BESIDE_RELEASE}.get(
+        arguments.beside, CASES
+    )
     arguments.names = arguments.names or list(known)
     for name in arguments.names:
         if name not in known:

@@ -58,6 +58,7 @@ def test_every_built_in_type_keeps_its_type_and_its_extremes(work, server):
         ("tstzrange", "empty", ["[2024-01-01, 2024-01-02 03:00:00.0000005+01)"]),
         ("point", "(1,2)", ["1, 2"]),
         ("xml", "<a/>", ['<?xml version="1.0" encoding="LATIN1"?><a>é</a>']),
+        ("xid", "1", ["010"]),
         ("name", "n", ["n" * 70]),
     ],
 )

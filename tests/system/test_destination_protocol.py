@@ -230,6 +230,15 @@ def test_new_tables_are_counted_if_the_server_may_have_restarted(work, postgres)
     assert "a" not in postgres.tables()
 
 
+@pytest.mark.parametrize("mode", ["upsert", "history"])
+def test_tables_adopted_into_a_publication_can_be_changed_in_the_same_run(work, postgres, mode):
+    postgres.execute("CREATE PUBLICATION everything FOR ALL TABLES")
+    versions = [record("a", {"id": 1, "at": at}) for at in (1, 2)]
+    stream = configured("a", {"id": "integer", "at": "integer"}, mode, ["id"], "at")
+    Loader(work, postgres).write([stream], [versions[0], state("a", {}, commit=True), versions[1]])
+    assert postgres.column("SELECT at FROM a") == [2]
+
+
 def test_the_next_run_removes_a_dead_runs_staging(loader, warehouse):
     dead = loader.start(appended("a"))
     # More than the pipe and the queue can hold, so some rows have been staged.

@@ -156,6 +156,19 @@ def test_a_failure_in_one_lane(work, source, sqlite, on_error):
     assert loaded == (set() if on_error == "abort" else {"good", "t"})
 
 
+def test_an_alter_that_comes_as_the_lanes_start_is_no_deadlock(work, source, sqlite):
+    create_large_table(source)
+    with Proxy(source) as proxy, concurrent.futures.ThreadPoolExecutor() as pool:
+
+        def alter(_):
+            pool.submit(source.execute, "ALTER TABLE t ADD later int")
+            wait_until(lambda: source.rows("SELECT FROM pg_locks WHERE NOT granted"))
+
+        proxy.once("pg_export_snapshot", alter)
+        work.run("copy", proxy.end, sqlite.end, "--jobs=2", error="reading on one connection")
+    assert_equal(source, sqlite)
+
+
 def test_too_few_connections_are_blamed_on_jobs(work, source, sqlite):
     user, url = guest(source)
     source.execute(

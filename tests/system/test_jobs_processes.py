@@ -55,11 +55,22 @@ def test_a_source_that_turns_out_to_share_its_state_runs_again_as_one(work, sqli
     read = "STATE = None\nsaved = lambda name: {}" + reading(checkpoint=checkpoint)
     source = scripted_source(work, read, STREAMS)
     work.connection(source.end(), sqlite.end, jobs=2, defaults=INCREMENTAL, retries=0)
-    result = work.run("sync", "--json", error="runs as one process, because its streams share")
+    result = work.run("sync", "--json", error="runs as one process, because its streams depend")
     assert result.warnings == [] and [s["inserted"] for s in result.json["streams"]] == [2] * 5
     assert "abcde" in shares(source) and ids(sqlite) == {(1, 2)}
     work.run("sync")
     assert shares(source) == ["abcde"]
+
+
+def test_a_child_that_comes_only_with_its_parent_is_not_lost(work, sqlite):
+    read = f'if "a" in {CHOSEN}: records(2, "a"); records(3, "b")'
+    source = scripted_source(work, read, STREAMS[:2])
+    work.run("copy", "command:./source.py", sqlite.end, "--jobs=2", error="runs as one process")
+    assert shares(source) == ["a", "ab", "b"]
+    assert (sqlite.count("a"), sqlite.count("b")) == (2, 3)
+    scripted_destination(work)
+    error = "stream 'b' comes only together with another"
+    work.run("copy", "command:./source.py", "command:./destination.py", "--jobs=2", code=1, error=error)
 
 
 def test_a_destination_that_cannot_stage_gets_one_process_until_the_state_is_known(work):

@@ -74,7 +74,7 @@ def test_what_load_data_only_warns_of_fails_the_run(work, mysql):
     wait_until(lambda: [table for table in mysql.staging_tables() if mysql.count(table)])
     [staging] = mysql.staging_tables()
     mysql.execute(f"DELETE FROM {staging}; ALTER TABLE {staging} MODIFY s varchar(1)")
-    output, _ = process.communicate((record("t", {"s": "x" * 300_000}) + "\n").encode() * 400)
+    output, _ = process.communicate(f"{record('t', {'s': 'xx'})}\n{complete('t')}\n".encode())
     assert process.returncode == 1
     assert b"did not store the rows as they were sent: Data truncated for column 's'" in output
 

@@ -24,6 +24,12 @@ def test_a_child_stream_is_not_cut_short_by_its_parents_bookmark(work, sqlite):
     assert len(ids(sqlite, "lines")) == 10
 
 
+def test_jobs_do_not_part_a_child_stream_from_its_parent(work, sqlite):
+    work.connection(tap(work, FAMILY, [entry(), entry("lines")]), sqlite.end, jobs=2)
+    work.run("sync", error="runs as one process, because its streams depend on each other")
+    assert len(ids(sqlite, "lines")) == 10
+
+
 def test_a_tap_that_shuts_down_gracefully_has_not_finished(work, sqlite):
     work.connection(tap(work, "record(id=1); record(id=2)"), sqlite.end)
     work.run("sync")

@@ -32,13 +32,15 @@ void begin_reading(postgres::Connection& connection, const std::string& exported
 }
 
 Snapshot::Snapshot(postgres::Connection& connection, const std::vector<StreamId>& streams,
-                   const std::string& exported_snapshot)
+                   const std::string& exported_snapshot, bool is_twin)
     : connection_(connection) {
   for (int attempt = 1;; ++attempt) {
     begin_reading(connection, exported_snapshot);
     TypeCatalog types(connection);
     relations_ = find_relations(connection, types, streams);
+    if (is_twin) connection.execute("SET LOCAL lock_timeout = '1s'");
     lock_relations();
+    if (is_twin) connection.execute("SET LOCAL lock_timeout TO DEFAULT");
     if (sees_current_storage()) break;
     if (attempt == snapshot_attempts || !exported_snapshot.empty()) {
       throw Error(ErrorKind::transient,
@@ -128,7 +130,8 @@ std::unique_ptr<extract::Rows> Snapshot::scan(const extract::Table& table,
                                     next_transaction_);
 }
 
-/// Each twin takes its locks at once. Later it could queue behind an ALTER that waits for ours.
+/// A twin that must wait for a lock stands behind an ALTER that waits for ours. The server cannot
+/// see that deadlock, so we do without twins.
 std::vector<std::unique_ptr<extract::Database>> Snapshot::open_twins(std::size_t count) {
   // A snapshot cannot be exported within a savepoint.
   const std::string name =
@@ -138,12 +141,19 @@ std::vector<std::unique_ptr<extract::Database>> Snapshot::open_twins(std::size_t
   for (const auto& entry : relations_) streams.push_back(entry.first);
 
   std::vector<std::unique_ptr<Database>> twins(count);
-  run_in_parallel(count, count, [&](std::size_t number, std::size_t /*thread*/) {
-    auto connection = std::make_unique<postgres::Connection>(connect(connection_.server(), "read"));
-    auto twin = std::make_unique<Snapshot>(*connection, streams, name);
-    twin->own_connection_ = std::move(connection);
-    twins[number] = std::move(twin);
-  });
+  try {
+    run_in_parallel(count, count, [&](std::size_t number, std::size_t /*thread*/) {
+      auto connection =
+          std::make_unique<postgres::Connection>(connect(connection_.server(), "read"));
+      auto twin = std::make_unique<Snapshot>(*connection, streams, name, true);
+      twin->own_connection_ = std::move(connection);
+      twins[number] = std::move(twin);
+    });
+  } catch (const postgres::ServerError& error) {
+    constexpr std::string_view lock_not_available = "55P03";
+    if (error.sqlstate() != lock_not_available) throw;
+    twins.clear();
+  }
   return twins;
 }
 

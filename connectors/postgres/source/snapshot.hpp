@@ -21,7 +21,7 @@ void begin_reading(postgres::Connection& connection, const std::string& exported
 class Snapshot : public extract::Database {
  public:
   Snapshot(postgres::Connection& connection, const std::vector<StreamId>& streams,
-           const std::string& exported_snapshot = {});
+           const std::string& exported_snapshot = {}, bool is_twin = false);
 
   const Relations& relations() const { return relations_; }
   /// Throws extract::missing_table_error() if there is none.

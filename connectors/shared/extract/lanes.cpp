@@ -30,6 +30,11 @@ Lanes::Lanes(Database& database, Emitter& out, const RunOptions& options)
   } catch (const Error& error) {
     throw error.within(fmt::format("opening {} connections for `jobs`", options.jobs));
   }
+  if (twins_.empty()) {
+    out.log(LogLevel::info,
+            "reading on one connection, because the database is being changed in a "
+            "way that keeps others from seeing the same moment");
+  }
 }
 
 std::vector<Slice> Lanes::slices(const ConfiguredStream& stream, const Table& table) {

@@ -152,6 +152,13 @@ void tidy(Warehouse& warehouse, const LoadPlan& plan, const StagedStream& staged
       });
     });
   }
+  std::vector<TableLayout> adopted;
+  for (std::size_t i = 0; i < staged.size(); ++i) {
+    if (is_adopted(staged[i])) adopted.push_back(plan.after.tables[i]);
+  }
+  if (!adopted.empty()) {
+    try_to("prepare the new tables for changes", [&] { warehouse.allow_changes(adopted); });
+  }
   if (!plan.starts_empty) return;
   try_to(fmt::format("index '{}', which the next run will", plan.after.target.label()),
          [&] { create_missing_indexes(warehouse, plan, staged); });

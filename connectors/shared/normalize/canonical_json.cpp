@@ -38,7 +38,8 @@ void CanonicalJson::append_object(std::string& out, JsonScanner& scanner) {
     members_.push_back({key, member_start, out.size() - member_start});
   }
   if (out.size() == start) out += ',';
-  if (members_.size() > first + 1) sort_members(out, first);
+  // A text that has passed the limit must not shrink back below it.
+  if (members_.size() > first + 1 && out.size() <= limit_) sort_members(out, first);
   members_.resize(first);
   out[start] = '{';
   out += '}';

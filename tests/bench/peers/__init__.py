@@ -75,7 +75,10 @@ def run_route(lab, route, names, rounds):
         print_timings(race(lab, contenders, rounds))
 
 
-def run(folder, names, rows, rounds):
+def run(folder, chosen, rows, rounds):
+    """`chosen` holds peers and routes. Where it has none of either, all count."""
+    names = [name for name in PEERS if name in chosen] or list(PEERS)
+    routes = [route for route in ROUTES if route in chosen] or ROUTES
     install("uv", [UV])
     for name in names:
         for environment, requirements in PEERS[name].environments.items():
@@ -88,6 +91,6 @@ def run(folder, names, rows, rounds):
         for name in names:
             job = job_for(lab, next(iter(PEERS[name].routes)), WARM_UP_ROWS)
             race(lab, [contender_for(job, name)], rounds=1)
-        for route in ROUTES:
+        for route in routes:
             if able := [name for name in names if route in PEERS[name].routes]:
                 run_route(lab, route, able, rounds)

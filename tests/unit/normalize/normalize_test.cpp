@@ -74,6 +74,12 @@ TEST(CanonicalJson, SortsKeysByTheirValuesAndKeepsTheLastOfEqualOnes) {
   EXPECT_EQ(text, R"({"a":100,"a b":"/","b":[{},{"y":[],"z":1.5}]})");
 }
 
+TEST(CanonicalJson, StaysTooLongOnceItHasPassedItsLimit) {
+  std::string text;
+  CanonicalJson().append(text, scan_json(R"({"a": 1e50, "b": 1e2, "a": 1})"), 40);
+  EXPECT_GT(text.size(), 40);
+}
+
 TEST(PlainMoment, ReadsOnlyWhatTheFullParserSpellsAlike) {
   std::mt19937 random(2);
   int accepted = 0;

@@ -57,7 +57,11 @@ void encode_boolean(ByteBuffer& out, Literal& text) {
 
 template <typename Integer>
 void encode_integer(ByteBuffer& out, Literal& text) {
-  put(out, text.number<Integer>());
+  // As text, some types take a leading zero for octal.
+  const bool is_padded = text.at('0');
+  const auto value = text.number<Integer>();
+  require(!is_padded || value == 0);
+  put(out, value);
 }
 
 void encode_real(ByteBuffer& out, Literal& text) {
