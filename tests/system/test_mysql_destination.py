@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from harness.databases import Mysql
-from harness.loading import Loader, configured, record, shown, state
+from harness.loading import Loader, complete, configured, record, shown, state
 from harness.mysql import MYSQL_BIN, MysqlServer
 from harness.programs import wait_until
 from harness.proxy import Drop, Proxy
