@@ -21,7 +21,12 @@ EXTREMES = {
     "time with time zone": ["00:00+15:59", "24:00-15:59", "12:00+05:30:15"],
     "timestamp without time zone": ["4713-01-01 BC", "294276-12-31 23:59:59.999999", "infinity"],
     "timestamp(3) with time zone": ["4713-01-01 00:00Z BC", "1880-01-01 12:00+07", "-infinity"],
-    "interval": ["-178000000 years", "1 mon -2 days 00:00:00.000001", "2562047787:00", "-00:00:00.5"],
+    "interval": [
+        "-178000000 years",
+        "1 mon -2 days 00:00:00.000001",
+        "2562047787:00",
+        "-00:00:00.5",
+    ],
     "uuid": ["00000000-0000-0000-0000-000000000000", "ffffffff-ffff-ffff-ffff-ffffffffffff"],
     "json": ['{"b": 1, "b": 1.10, "a": 1e400}', "null", '"text"', "[]"],
     "jsonb": ['{"a": [1.10, null]}', "null", '"12"', '""'],
@@ -48,10 +53,7 @@ EXTREMES = {
     "daterange": ["[4713-01-01 BC,infinity]"],
     "tsrange": ["[2024-01-01 00:00:00.000001,)"],
     "tstzrange": ["[2024-01-01 00:00+07,)"],
-    **{
-        f"{kind}multirange": ["{}", "{(,)}"]
-        for kind in ("int4", "int8", "num", "date", "ts")
-    },
+    **{f"{kind}multirange": ["{}", "{(,)}"] for kind in ("int4", "int8", "num", "date", "ts")},
     "tstzmultirange": ["{}", "{(,2024-01-01], [2024-02-01 00:00:00.5,infinity)}"],
     "interval day to second(1)": ["-1 day 02:00:00.5", "0"],
     "oid": ["0", "4294967295"],

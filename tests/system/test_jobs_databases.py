@@ -178,7 +178,9 @@ def test_too_few_connections_are_blamed_on_jobs(work, source, sqlite):
     work.run("sync", code=1, error="opening 8 connections for `jobs`")
 
 
-@pytest.mark.parametrize(("tables", "jobs", "most"), [("typed", 1, 2), ("both", 1, 3), ("both", 4, 5)])
+@pytest.mark.parametrize(
+    ("tables", "jobs", "most"), [("typed", 1, 2), ("both", 1, 3), ("both", 4, 5)]
+)
 def test_a_load_opens_no_more_connections_than_it_may(work, postgres, tables, jobs, most):
     lines = [record("t", {"id": n, "v": "x" * 300}) for n in range(ROWS)]
     with Proxy(postgres, bytes_per_second=20e6) as proxy:

@@ -25,7 +25,9 @@ def shares(source):
     """The streams of each `read` since the last call."""
     reads = source.notes("read")
     source.forget_notes()
-    return sorted("".join(s["stream"]["name"] for s in call["catalog"]["streams"]) for call in reads)
+    return sorted(
+        "".join(s["stream"]["name"] for s in call["catalog"]["streams"]) for call in reads
+    )
 
 
 def ids(database):
@@ -70,7 +72,9 @@ def test_a_child_that_comes_only_with_its_parent_is_not_lost(work, sqlite):
     assert (sqlite.count("a"), sqlite.count("b")) == (2, 3)
     scripted_destination(work)
     error = "stream 'b' comes only together with another"
-    work.run("copy", "command:./source.py", "command:./destination.py", "--jobs=2", code=1, error=error)
+    work.run(
+        "copy", "command:./source.py", "command:./destination.py", "--jobs=2", code=1, error=error
+    )
 
 
 def test_a_destination_that_cannot_stage_gets_one_process_until_the_state_is_known(work):
@@ -100,7 +104,9 @@ def test_a_source_that_reads_a_log_is_not_divided(work, sqlite):
     assert shares(source) == ["abcde"]
 
 
-@pytest.mark.parametrize(("failure", "message"), [("fail('no more')", "no more"), ("die()", "KILL")])
+@pytest.mark.parametrize(
+    ("failure", "message"), [("fail('no more')", "no more"), ("die()", "KILL")]
+)
 def test_a_failure_in_one_process_stops_all(work, sqlite, failure, message):
     read = f"""
         records(2, {CHOSEN}[0])
