@@ -15,7 +15,7 @@ set(CPACK_DEBIAN_PROGRAMS_PACKAGE_SECTION database)
 set(CPACK_DEBIAN_PROGRAMS_PACKAGE_SHLIBDEPS ON)
 # Our SQL needs a later version than the symbols that we link.
 set(CPACK_DEBIAN_PROGRAMS_PACKAGE_DEPENDS "libsqlite3-0 (>= 3.39)")
-# For `pypi:` and `manifest:` connectors.
+# For third-party connectors.
 set(CPACK_DEBIAN_PROGRAMS_PACKAGE_RECOMMENDS "ca-certificates, python3-venv")
 set(CPACK_DEBIAN_PROGRAMS_DESCRIPTION
     "Moves data from a source to a destination. It has connectors for PostgreSQL,

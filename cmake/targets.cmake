@@ -31,3 +31,18 @@ function(culvert_program name main)
   culvert_precompile(${name})
   install(TARGETS ${name})
 endfunction()
+
+# culvert_embed(TARGET FOLDER OUTPUT): makes the file OUTPUT, which the target's sources can include
+# as the initializer of a map from the names of the folder's files to their texts.
+function(culvert_embed target folder output)
+  file(GLOB_RECURSE names CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/${folder} ${folder}/*)
+  list(FILTER names EXCLUDE REGEX "__pycache__")
+  set(entries "")
+  foreach(name IN LISTS names)
+    file(READ ${folder}/${name} text)
+    string(APPEND entries "{\"${name}\", R\"template(${text})template\"},\n")
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${folder}/${name})
+  endforeach()
+  file(CONFIGURE OUTPUT embedded/${output} CONTENT "@entries@" @ONLY)
+  target_include_directories(${target} PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/embedded)
+endfunction()

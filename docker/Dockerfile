@@ -6,11 +6,11 @@ COPY . .
 RUN ./dev package
 
 FROM debian:12-slim
-# Python is for `pypi:` and `manifest:` connectors.
+# Python and git are for third-party connectors.
 RUN --mount=from=build,source=/src/build/packages,target=/packages \
     apt-get update \
     && apt-get install -y --no-install-recommends /packages/culvert_*.deb \
-        ca-certificates python3-venv \
+        ca-certificates git python3-venv \
     && rm -rf /var/lib/apt/lists/* \
     && useradd --uid 10001 --user-group --home-dir /var/lib/culvert culvert \
     && install -d -m 700 -o culvert -g culvert /var/lib/culvert \

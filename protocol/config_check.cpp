@@ -36,7 +36,8 @@ Json respelt(const Json& value) {
 
 class Checker {
  public:
-  explicit Checker(bool refuse_unknown) : refuse_unknown_(refuse_unknown) {}
+  Checker(bool refuse_unknown, bool completes)
+      : refuse_unknown_(refuse_unknown), completes_(completes) {}
 
   void check(Json& value, const Json& schema, const std::string& path) const {
     check_type(value, schema, path);
@@ -77,6 +78,7 @@ class Checker {
 
   void check_members(Json& value, const Json& schema, const std::string& path) const {
     const Json& properties = schema["properties"];
+    if (completes_) complete(value, schema);
     for (auto& [key, member] : value.members()) {
       if (!properties.contains(key) && refuse_unknown_ && schema["additionalProperties"] == false) {
         std::vector<std::string> known;
@@ -96,6 +98,26 @@ class Checker {
                     child_path(path, key));
       }
       value.set(key, properties[key]["default"]);
+    }
+  }
+
+  void complete(Json& value, const Json& schema) const {
+    const Json& properties = schema["properties"];
+    std::erase_if(value.members(), [&](const Json::Member& member) {
+      return member.second.is_null() && properties.contains(member.first);
+    });
+    for (const auto& [key, setting] : properties.members()) {
+      if (value.contains(key)) continue;
+      Json filling = setting[setting.contains("const") ? "const" : "default"];
+      if (filling.is_null() && setting["type"] == "object" && !setting.contains("oneOf") &&
+          std::ranges::count(schema["required"].texts(), key) > 0) {
+        value.set(key, Json::object());
+      }
+      // Some specs have a default that they would refuse.
+      if (std::vector<std::string> faults;
+          !filling.is_null() && try_branch(filling, setting, key, faults)) {
+        value.set(key, std::move(filling));
+      }
     }
   }
 
@@ -134,6 +156,7 @@ class Checker {
   }
 
   bool refuse_unknown_;
+  bool completes_;
 };
 
 /// Shows `visit` each scalar of a config that its schema marks as secret.
@@ -179,7 +202,12 @@ class SecretFinder {
 Json checked_config(Json config, const Json& spec) {
   // Many older connectors forbid additional properties and yet read some, so only a spec written
   // with Culvert in mind is taken at its word.
-  Checker(spec.contains(extension_key)).check(config, spec["connectionSpecification"], "");
+  Checker(spec.contains(extension_key), false).check(config, spec["connectionSpecification"], "");
+  return config;
+}
+
+Json completed_config(Json config, const Json& spec) {
+  Checker(false, true).check(config, spec["connectionSpecification"], "");
   return config;
 }
 

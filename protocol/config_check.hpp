@@ -13,6 +13,9 @@ namespace culvert {
 /// converted to the declared type where nothing is lost, because YAML and environment variables
 /// blur "5432" and 5432.
 Json checked_config(Json config, const Json& spec);
+/// The same, and it fills in every default and constant, as Airbyte's form does. A null is no
+/// value.
+Json completed_config(Json config, const Json& spec);
 
 /// The values in `config` that the spec marks as secret, at any depth.
 std::vector<std::string> secrets_in(Json config, const Json& spec);

@@ -18,20 +18,6 @@ bool starts_with_surrogate(std::string_view text) {
          is_continuation(text[2]);
 }
 
-std::size_t edit_distance(std::string_view from, std::string_view to) {
-  std::vector<std::size_t> row(to.size() + 1);
-  std::iota(row.begin(), row.end(), 0);
-  for (const char letter : from) {
-    std::size_t diagonal = row[0]++;
-    for (std::size_t i = 1; i < row.size(); ++i) {
-      const std::size_t substitution = diagonal + (letter == to[i - 1] ? 0 : 1);
-      diagonal = row[i];
-      row[i] = std::min({substitution, row[i] + 1, row[i - 1] + 1});
-    }
-  }
-  return row.back();
-}
-
 }  // namespace
 
 std::size_t utf8_character_size(std::string_view text) {
@@ -195,6 +181,20 @@ void append_hex(std::string& out, std::string_view bytes) {
     *next++ = digits[static_cast<unsigned char>(byte) >> 4];
     *next++ = digits[byte & 0xF];
   }
+}
+
+std::size_t edit_distance(std::string_view from, std::string_view to) {
+  std::vector<std::size_t> row(to.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (const char letter : from) {
+    std::size_t diagonal = row[0]++;
+    for (std::size_t i = 1; i < row.size(); ++i) {
+      const std::size_t substitution = diagonal + (letter == to[i - 1] ? 0 : 1);
+      diagonal = row[i];
+      row[i] = std::min({substitution, row[i] + 1, row[i - 1] + 1});
+    }
+  }
+  return row.back();
 }
 
 std::string did_you_mean(std::string_view word, const std::vector<std::string>& candidates) {

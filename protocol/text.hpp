@@ -45,6 +45,8 @@ std::string replace_all(std::string_view text, std::string_view from, std::strin
 /// Appends two lower-case digits for each byte.
 void append_hex(std::string& out, std::string_view bytes);
 
+/// How many bytes must be added, removed or replaced.
+std::size_t edit_distance(std::string_view from, std::string_view to);
 /// " Did you mean 'x'?" for a candidate near to `word`; otherwise what there is to choose from.
 std::string did_you_mean(std::string_view word, const std::vector<std::string>& candidates);
 

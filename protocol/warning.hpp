@@ -51,6 +51,9 @@ enum class WarningCode {
   dbt_incomplete,
   connector_misbehaved,
   connector_warning,
+  frozen_package,
+  breaking_change,
+  wide_stream,
 };
 
 using WarningCodes = std::set<WarningCode>;

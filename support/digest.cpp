@@ -12,6 +12,7 @@
 #include <openssl/evp.h>
 #include <openssl/hmac.h>
 #include <openssl/md5.h>
+#include <openssl/sha.h>
 
 #include "protocol/error.hpp"
 #include "protocol/text.hpp"
@@ -58,6 +59,12 @@ std::uint64_t stable_hash(std::string_view bytes) {
   std::uint64_t value = 0;
   for (std::size_t i = 0; i < 8; ++i) value = value << 8 | static_cast<unsigned char>(digest[i]);
   return value;
+}
+
+std::string sha256_hex(std::string_view bytes) {
+  std::array<char, SHA256_DIGEST_LENGTH> digest;
+  SHA256(unsigned_data(bytes), bytes.size(), unsigned_buffer(digest.data()));
+  return hex({digest.data(), digest.size()});
 }
 
 std::string hmac_sha256_hex(std::string_view key, std::string_view bytes) {

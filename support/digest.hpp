@@ -13,6 +13,7 @@ std::string md5_hex(std::string_view bytes);
 /// The first eight bytes of the MD5: the same on every machine and in every release.
 std::uint64_t stable_hash(std::string_view bytes);
 
+std::string sha256_hex(std::string_view bytes);
 std::string hmac_sha256_hex(std::string_view key, std::string_view bytes);
 
 std::string random_bytes(std::size_t count);

@@ -3,6 +3,7 @@ import pytest
 pytest.register_assert_rewrite("harness")
 
 from harness.databases import DESTINATIONS, Duckdb, Mysql, Postgres, Sqlite  # noqa: E402
+from harness.mirror import Mirror  # noqa: E402
 from harness.mysql import MysqlServer  # noqa: E402
 from harness.postgres import Server  # noqa: E402
 from harness.programs import Workspace  # noqa: E402
@@ -47,6 +48,13 @@ def source(server):
 @pytest.fixture
 def work(tmp_path):
     return Workspace(tmp_path)
+
+
+@pytest.fixture
+def mirror(work):
+    running = Mirror(work)
+    yield running
+    running.stop()
 
 
 @pytest.fixture

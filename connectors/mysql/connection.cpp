@@ -51,7 +51,8 @@ std::pair<ErrorKind, const char*> classify(unsigned code, std::string_view sqlst
     case ER_TOO_BIG_ROWSIZE:
     case ER_TOO_MANY_FIELDS:
       return {ErrorKind::data,
-              ". Choose fewer fields with `columns:` or `exclude:`, or set `tables: raw`"};
+              ". Choose fewer fields with `columns:` or `exclude:`, which take globs, or set "
+              "`tables: raw`"};
     case ER_WARN_ALLOWED_PACKET_OVERFLOWED:
       return {ErrorKind::data, ". Raise the server's max_allowed_packet"};
     case ER_DISK_FULL:

@@ -15,6 +15,8 @@ Option stream_option() {
           {},         false,  true};
 }
 
+Option allow_code_option() { return {"--allow-code", "", "Let a manifest run Python of its own"}; }
+
 Option protocol_option(const std::string& name) {
   return {name, "PROTOCOL", "What it speaks, if its name misleads", {"airbyte", "singer"}};
 }
@@ -24,22 +26,24 @@ void choose_protocol(Endpoint& endpoint, const Arguments& arguments, const std::
 }
 
 std::vector<Option> end_options() {
-  return {{"SOURCE", "", "A URL, a path, or a connector such as pypi:NAME", {}, true},
+  return {{"SOURCE", "", "A URL, a path, or a connector such as airbyte:NAME", {}, true},
           {"DESTINATION", "", "The same; a path that ends in .db is SQLite", {}, true},
           {"--source-config", "JSON_FILE", "Settings for the source"},
           {"--destination-config", "JSON_FILE", "Settings for the destination"},
           protocol_option("--source-protocol"),
-          protocol_option("--destination-protocol")};
+          protocol_option("--destination-protocol"),
+          allow_code_option()};
 }
 
 std::vector<Option> connector_options() {
   return {{"CONNECTOR",
            "",
-           "A name such as file or destination-postgres, or pypi:NAME and the like",
+           "A name such as file or destination-postgres, or airbyte:NAME and the like",
            {},
            true},
           {"--destination", "", "It is a destination, whatever its name suggests"},
-          protocol_option("--protocol")};
+          protocol_option("--protocol"),
+          allow_code_option()};
 }
 
 Endpoint named_connector(const Arguments& arguments) {
@@ -53,6 +57,7 @@ Endpoint named_connector(const Arguments& arguments) {
     endpoint.role = Role::destination;
   }
   choose_protocol(endpoint, arguments, "--protocol");
+  endpoint.allow_code = arguments.has("--allow-code");
   return endpoint;
 }
 
@@ -66,6 +71,7 @@ Connection connection_from_ends(const Arguments& arguments, const std::string& n
   connection.destination = parse_short_form(arguments.get("DESTINATION"), Role::destination);
   connection.source.config_file = arguments.find("--source-config").value_or("");
   connection.destination.config_file = arguments.find("--destination-config").value_or("");
+  connection.source.allow_code = arguments.has("--allow-code");
   choose_protocol(connection.source, arguments, "--source-protocol");
   choose_protocol(connection.destination, arguments, "--destination-protocol");
   return connection;

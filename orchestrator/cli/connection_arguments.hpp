@@ -12,6 +12,7 @@ namespace culvert::orchestrator {
 
 Option file_option();
 Option stream_option();
+Option allow_code_option();
 Option protocol_option(const std::string& name);
 void choose_protocol(Endpoint& endpoint, const Arguments& arguments, const std::string& option);
 /// SOURCE and DESTINATION, with the config file and the protocol of each.

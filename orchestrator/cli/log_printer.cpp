@@ -5,6 +5,9 @@
 #include <array>
 #include <cstdio>
 #include <cstdlib>
+#include <deque>
+#include <map>
+#include <utility>
 
 #include <spdlog/logger.h>
 #include <spdlog/sinks/ansicolor_sink.h>
@@ -43,6 +46,8 @@ struct Log {
   spdlog::logger logger{"culvert", sink};
   LogSettings settings;
   std::vector<std::string> live_lines;
+  std::map<std::string, int, std::less<>> chatter_counts;  ///< By connector.
+  std::deque<std::string> withheld;  ///< The last of the lines that were not shown.
 };
 
 Log& the_log() {
@@ -78,6 +83,28 @@ std::string json_members(const std::string& text, std::string_view origin, const
   return object.substr(1, object.size() - 2);
 }
 
+void print_line(LogLevel level, const std::string& line) {
+  Log& state = the_log();
+  redraw(state.live_lines.size(), {});
+  state.logger.log(levels.at(static_cast<std::size_t>(level)), spdlog::string_view_t(line));
+  redraw(0, state.live_lines);
+}
+
+/// A person sees a connector's first lines, and its last ones if the run fails.
+void print_chatter(const std::string& line, std::string_view origin) {
+  constexpr int first_lines = 5;
+  constexpr std::size_t last_lines = 15;
+  Log& state = the_log();
+  int& count = state.chatter_counts[std::string(origin)];
+  if (count < first_lines) return ++count, print_line(LogLevel::info, line);
+  if (std::exchange(count, first_lines + 1) == first_lines) {
+    print_line(LogLevel::info,
+               text_line(LogLevel::info, "... (--verbose shows all its lines)", origin));
+  }
+  state.withheld.push_back(abbreviated(line, 1000));
+  if (state.withheld.size() > last_lines) state.withheld.pop_front();
+}
+
 void print_event(const LogEvent& event) {
   Log& state = the_log();
   const std::string& code = event.details["code"].text();
@@ -86,9 +113,14 @@ void print_event(const LogEvent& event) {
           ? json_members(event.text, event.origin, event.details)
           : text_line(event.level, event.text + (code.empty() ? "" : " [" + code + "]"),
                       event.origin);
-  redraw(state.live_lines.size(), {});
-  state.logger.log(levels.at(static_cast<std::size_t>(event.level)), spdlog::string_view_t(line));
-  redraw(0, state.live_lines);
+  if (event.is_chatter && !state.settings.json && state.settings.level != LogLevel::debug) {
+    return print_chatter(line, event.origin);
+  }
+  if (event.level == LogLevel::error) {
+    for (const std::string& earlier : std::exchange(state.withheld, {}))
+      print_line(LogLevel::info, earlier);
+  }
+  print_line(event.level, line);
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include "orchestrator/cli/preview.hpp"
 
 #include "orchestrator/cli/terminal.hpp"
+#include "orchestrator/events/wording.hpp"
 #include "orchestrator/plan/field_names.hpp"
 #include "orchestrator/run/run_report.hpp"
 #include "protocol/text.hpp"
@@ -21,8 +22,8 @@ void print_preview(const std::vector<StreamPreview>& previews, Pipeline& pipelin
     const char* const start = preview.resumes ? "saved state" : "the start";
 
     table.add({stream.id().label(), read, write, dotted(stream.cursor), dotted(key),
-               stream.incremental() ? start : "", dotted(stream.options.withheld),
-               dotted(stream.options.hashed), join(tables, ", ")});
+               stream.incremental() ? start : "", first_few(dotted_each(stream.options.withheld)),
+               first_few(dotted_each(stream.options.hashed)), first_few(tables)});
     streams.push_back(
         stream_json(stream.id())
             .set("read", read)

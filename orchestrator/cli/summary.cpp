@@ -22,7 +22,7 @@ std::string stream_table(const RunReport& report) {
     table.add({stream.id.label(), report.error ? status : "", format_count(stream.records),
                count(stream.inserted), count(stream.updated), count(stream.deleted),
                stream.changed_values > 0 ? count(stream.changed_values) : "",
-               join(stream.tables, ", ")});
+               first_few(stream.tables)});
   }
   return table.render();
 }

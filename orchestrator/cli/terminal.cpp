@@ -4,8 +4,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <clocale>
-#include <cwchar>
 
 #include "protocol/text.hpp"
 
@@ -13,23 +11,6 @@ namespace culvert::orchestrator {
 namespace {
 
 std::string one_line(std::string_view text) { return replace_all(printable(text), "\t", " "); }
-
-std::size_t character_width(std::string_view character) {
-  if (character.size() == 1) return 1;
-  // Names are UTF-8, whatever the user's locale is.
-  static const locale_t utf8 = ::newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
-  const locale_t previous = ::uselocale(utf8);
-  const int width = ::wcwidth(static_cast<wchar_t>(decode_utf8(character)));
-  ::uselocale(previous);
-  return width < 0 ? 1 : static_cast<std::size_t>(width);
-}
-
-std::string_view take_character(std::string_view& text) {
-  const std::string_view first =
-      text.substr(0, std::max<std::size_t>(utf8_character_size(text), 1));
-  text.remove_prefix(first.size());
-  return first;
-}
 
 std::string trim_end(std::string_view text) {
   return std::string(text.substr(0, text.find_last_not_of(' ') + 1));
@@ -41,7 +22,7 @@ std::string wrap_end(const std::string& line, std::size_t start, std::size_t wid
   constexpr std::size_t indent_below = 4;
   if (display_width(line) <= std::max(width, start)) return line;
   std::string_view end = line;
-  for (std::size_t used = 0; used < start;) used += character_width(take_character(end));
+  for (std::size_t used = 0; used < start;) used += display_width(take_character(end));
   const bool beside = start + min_room <= width;
   const std::size_t indent = beside ? start : indent_below;
   const std::string new_line = '\n' + std::string(indent, ' ');
@@ -52,12 +33,6 @@ std::string wrap_end(const std::string& line, std::size_t start, std::size_t wid
 
 }  // namespace
 
-std::size_t display_width(std::string_view text) {
-  std::size_t width = 0;
-  while (!text.empty()) width += character_width(take_character(text));
-  return width;
-}
-
 std::string fit_width(std::string_view text, std::size_t width) {
   std::string line = one_line(text);
   if (display_width(line) > width) {
@@ -66,7 +41,7 @@ std::string fit_width(std::string_view text, std::size_t width) {
     std::size_t kept = 0;
     for (std::size_t used = ellipsis.size(); used <= width;) {
       kept = line.size() - rest.size();
-      used += character_width(take_character(rest));
+      used += display_width(take_character(rest));
     }
     line = line.substr(0, kept) + ellipsis;
   }
@@ -78,7 +53,7 @@ std::string fit_width_keeping_end(std::string_view text, std::size_t width) {
   if (display_width(line) <= width) return fit_width(line, width);
   std::string_view rest = line;
   for (std::size_t used = display_width(line) + 2; used > width && !rest.empty();) {
-    used -= character_width(take_character(rest));
+    used -= display_width(take_character(rest));
   }
   return fit_width(".." + std::string(rest), width);
 }
@@ -88,18 +63,6 @@ std::optional<TerminalSize> terminal_size(int fd) {
   if (::ioctl(fd, TIOCGWINSZ, &size) != 0 || size.ws_col == 0 || size.ws_row == 0)
     return std::nullopt;
   return TerminalSize{size.ws_col, size.ws_row};
-}
-
-std::vector<std::string> wrap(std::string_view text, std::size_t width) {
-  std::vector<std::string> lines;
-  for (const std::string& word : split(text, ' ')) {
-    if (lines.empty() || display_width(lines.back()) + display_width(word) >= width) {
-      lines.push_back(word);
-    } else {
-      lines.back() += ' ' + word;
-    }
-  }
-  return lines;
 }
 
 std::string Table::render() const {

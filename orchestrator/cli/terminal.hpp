@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "orchestrator/events/text_width.hpp"
 #include "orchestrator/events/wording.hpp"
 
 namespace culvert::orchestrator {
@@ -20,11 +21,6 @@ struct TerminalSize {
 /// Empty if `fd` is no terminal, or does not know its size.
 std::optional<TerminalSize> terminal_size(int fd);
 
-/// Breaks at spaces; a word longer than `width` gets a line to itself.
-std::vector<std::string> wrap(std::string_view text, std::size_t width);
-
-/// The columns that `text` takes on a terminal.
-std::size_t display_width(std::string_view text);
 /// `text` on one line, cut or padded to exactly `width` columns.
 std::string fit_width(std::string_view text, std::size_t width);
 /// The same, but cut at its start: names that share a namespace differ at their ends.

@@ -17,14 +17,16 @@
 namespace culvert::orchestrator {
 
 enum class Role { source, destination };
-enum class ConnectorKind { bundled, command, pypi, manifest, image };
+enum class ConnectorKind { bundled, command, pypi, manifest, image, airbyte, meltano };
 enum class Protocol { airbyte, singer };
+enum class ReadMode { full_refresh, incremental, automatic };
 enum class WriteMode { overwrite, append, dedup_history };
 
 inline constexpr EnumNames<Role, 2> role_names{{"source", "destination"}};
 /// The keys that name a connector in a connection file.
-inline constexpr EnumNames<ConnectorKind, 5> connector_keys{
-    {"connector", "command", "pypi", "manifest", "image"}};
+inline constexpr EnumNames<ConnectorKind, 7> connector_keys{
+    {"connector", "command", "pypi", "manifest", "image", "airbyte", "meltano"}};
+inline constexpr EnumNames<ReadMode, 3> read_mode_names{{"full_refresh", "incremental", "auto"}};
 inline constexpr EnumNames<Protocol, 2> protocol_names{{"airbyte", "singer"}};
 inline constexpr EnumNames<WriteMode, 3> write_mode_names{{"overwrite", "append", "dedup_history"}};
 
@@ -39,11 +41,21 @@ struct Endpoint {
   Json config = Json::object();
   std::string config_file;
   std::string spooled_input;  ///< The file that it reads in place of standard input.
+  bool allow_code = false;    ///< A manifest may run Python of its own.
+  // For a connector that is installed by pip.
+  std::string executable;
+  std::vector<std::string> requirements;  ///< Installed as well.
+  std::vector<std::string> overrides;     ///< Installed whatever the connector asks for.
+  Json locked;                            ///< What `culvert install` has recorded for it, or null.
+
+  bool is_from_registry() const {
+    return kind == ConnectorKind::airbyte || kind == ConnectorKind::meltano;
+  }
 };
 
 /// What one entry of `streams`, or `defaults`, says. Field names are dotted paths.
 struct StreamSettings {
-  std::optional<SyncMode> read;
+  std::optional<ReadMode> read;
   std::optional<WriteMode> write;
   std::optional<std::string> cursor;
   std::optional<std::string> lookback;
@@ -56,6 +68,7 @@ struct StreamSettings {
   std::optional<int> nesting;
   std::optional<bool> allow_empty;
   WarningCodes accept;
+  Json metadata;  ///< For a Singer tap's catalog.
 };
 
 struct StreamEntry {

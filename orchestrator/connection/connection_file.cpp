@@ -7,6 +7,7 @@
 #include <functional>
 #include <utility>
 
+#include "orchestrator/connection/lock_file.hpp"
 #include "orchestrator/connection/short_form.hpp"
 #include "orchestrator/connection/yaml.hpp"
 #include "protocol/decimal.hpp"
@@ -122,16 +123,20 @@ std::string lookback_of(Node node) {
   return text;
 }
 
+Json object_of(Node node) {
+  if (node.value.is_null()) return Json::object();
+  if (!node.value.is_object()) node.fail("'{}' must hold `key: value` lines", node.key);
+  return node.to_json();
+}
+
 StreamSettings stream_settings_of(Node mapping) {
   StreamSettings settings;
-  const auto read = [&](Node node) {
-    settings.read = static_cast<SyncMode>(choice_of(node, {"full_refresh", "incremental"}));
-  };
   const auto tables = [&](Node node) {
     settings.tables = static_cast<TableSet>(choice_of(node, {"both", "typed", "raw"}));
   };
   read_mapping(mapping,
-               {{"read", read},
+               {{"read", [&](Node node) { settings.read = choice_of(node, read_mode_names); }},
+                {"metadata", [&](Node node) { settings.metadata = object_of(node); }},
                 {"write", [&](Node node) { settings.write = choice_of(node, write_mode_names); }},
                 {"cursor", [&](Node node) { settings.cursor = text_of(node); }},
                 {"lookback", [&](Node node) { settings.lookback = lookback_of(node); }},
@@ -161,12 +166,6 @@ std::vector<StreamEntry> streams_of(Node mapping) {
     }
   }
   return entries;
-}
-
-Json object_of(Node node) {
-  if (node.value.is_null()) return Json::object();
-  if (!node.value.is_object()) node.fail("'{}' must hold `key: value` lines", node.key);
-  return node.to_json();
 }
 
 std::map<std::string, std::string> environment_of(Node mapping) {
@@ -202,11 +201,25 @@ Endpoint endpoint_of(Node end, Role role) {
   Readers readers{{"protocol", [&](Node node) { protocol = choice_of(node, protocol_names); }},
                   {"env", [&](Node node) { endpoint.environment = environment_of(node); }},
                   {"config", [&](Node node) { endpoint.config = object_of(node); }},
-                  {"config_file", [&](Node node) { endpoint.config_file = text_of(node); }}};
+                  {"config_file", [&](Node node) { endpoint.config_file = text_of(node); }},
+                  {"allow_code", [&](Node node) { endpoint.allow_code = flag_of(node); }},
+                  {"executable", [&](Node node) { endpoint.executable = text_of(node); }},
+                  {"requirements", [&](Node node) { endpoint.requirements = list_of(node); }},
+                  {"overrides", [&](Node node) { endpoint.overrides = list_of(node); }}};
   for (const std::string_view key : connector_keys.names) readers.emplace_back(key, connector);
   read_mapping(end, readers);
   if (endpoint.reference.empty()) {
-    end.fail("'{}' needs one of connector, command, pypi, manifest or image", end.key);
+    end.fail("'{}' needs one of connector, command, pypi, manifest, image, airbyte or meltano",
+             end.key);
+  }
+  const bool uses_pip = endpoint.kind == ConnectorKind::pypi ||
+                        endpoint.kind == ConnectorKind::manifest || endpoint.is_from_registry();
+  for (Node member : end.children) {
+    if (uses_pip ||
+        (member.key != "executable" && member.key != "requirements" && member.key != "overrides")) {
+      continue;
+    }
+    member.fail("'{}' is only for a connector that is installed by pip", member.key);
   }
   endpoint.protocol = protocol.value_or(usual_protocol(endpoint));
   return endpoint;
@@ -285,11 +298,15 @@ Connection parse_connection(const std::string& text, std::string_view file_name,
   std::set<std::string> present;
   for (YamlNode& member : std::exchange(root.children, {})) {
     present.insert(member.key);
+    const bool is_end = role_names.find(member.key) && member.value.is_object();
+    if (is_end && unused.contains("config")) {
+      std::erase_if(member.children, [](Node node) { return node.key.starts_with("config"); });
+    }
     try {
       expand_all_variables(member);
       root.children.push_back(std::move(member));
     } catch (const Error&) {
-      if (!unused.contains(member.key)) throw;
+      if (!unused.contains(member.key) || (is_end && unused.contains("config"))) throw;
     }
   }
 
@@ -326,6 +343,7 @@ Connection read_connection_file(const std::string& path, const std::set<std::str
   require_file(path);
   Connection connection = parse_connection(read_file(path), path, unused);
   connection.folder = folder_of(path);
+  apply_lock_file(lock_file_of(path), connection);
   return connection;
 }
 

@@ -11,7 +11,8 @@ namespace culvert::orchestrator {
 inline constexpr const char* default_connection_file = "culvert.yaml";
 
 /// Each throws a configuration Error that gives the line. A top-level key in `unused` is passed
-/// over if one of its variables is not set.
+/// over if one of its variables is not set. With "config" among them, the ends' settings are left
+/// out, and only an end in short form can be passed over.
 Connection read_connection_file(const std::string& path, const std::set<std::string>& unused = {});
 Connection parse_connection(const std::string& text, std::string_view file_name,
                             const std::set<std::string>& unused = {});

@@ -64,7 +64,8 @@ Endpoint parse_short_form(const std::string& text, Role role) {
   if (!prefix.empty() && rest.starts_with("//")) {
     throw Error(
         ErrorKind::configuration,
-        "no bundled connector takes {}:// URLs. Name one with pypi:, image: or command:", prefix);
+        "no bundled connector takes {}:// URLs. Name one with airbyte:, pypi:, image: or command:",
+        prefix);
   }
   if (text == "-" && role == Role::destination) {
     throw Error(ErrorKind::configuration, "standard output cannot be a destination; name a file");
@@ -84,6 +85,12 @@ Endpoint parse_connector_name(const std::string& text, Role role) {
 std::string short_name(const Endpoint& endpoint) {
   const std::string name = last_step(endpoint.reference);
   if (endpoint.kind == ConnectorKind::pypi) return name.substr(0, name.find_first_of("=<>!~[@; "));
+  if (endpoint.kind == ConnectorKind::airbyte) return name.substr(0, name.find('@'));
+  if (endpoint.kind == ConnectorKind::meltano) return name.substr(0, name.find("--"));
+  // A URL's query may hold a token.
+  if (endpoint.kind == ConnectorKind::manifest && is_url(endpoint.reference)) {
+    return last_step(endpoint.reference.substr(0, endpoint.reference.find('?')));
+  }
   if (endpoint.kind == ConnectorKind::image) return name.substr(0, name.find_first_of(":@"));
   // Of `python3 tap.py`, the script says more than the interpreter.
   const bool interpreter = std::ranges::any_of(
@@ -104,7 +111,14 @@ bool is_named_like(const Endpoint& endpoint, const std::string& word) {
   return first != parts.end() && *first == word;
 }
 
+bool is_url(std::string_view text) {
+  return text.starts_with("https://") || text.starts_with("http://");
+}
+
 Protocol usual_protocol(const Endpoint& endpoint) {
+  if (endpoint.is_from_registry()) {
+    return endpoint.kind == ConnectorKind::meltano ? Protocol::singer : Protocol::airbyte;
+  }
   const bool singer = is_named_like(endpoint, "tap") || is_named_like(endpoint, "target");
   return singer ? Protocol::singer : Protocol::airbyte;
 }

@@ -21,6 +21,8 @@ std::string short_name(const Endpoint& endpoint);
 /// "meltanolabs-tap-postgres" hold "tap".
 bool is_named_like(const Endpoint& endpoint, const std::string& word);
 
+/// Whether it is one of the web.
+bool is_url(std::string_view text);
 /// Singer for what is named like a tap or a target, otherwise Airbyte.
 Protocol usual_protocol(const Endpoint& endpoint);
 

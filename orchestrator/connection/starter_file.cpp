@@ -3,8 +3,9 @@
 #include <algorithm>
 #include <cctype>
 
+#include "orchestrator/connection/settings_form.hpp"
 #include "orchestrator/connection/short_form.hpp"
-#include "orchestrator/connection/yaml.hpp"
+#include "orchestrator/connection/yaml_text.hpp"
 #include "orchestrator/events/secrets.hpp"
 #include "orchestrator/events/wording.hpp"
 #include "protocol/text.hpp"
@@ -12,26 +13,19 @@
 namespace culvert::orchestrator {
 namespace {
 
-/// Plain if it reads back as the same text, otherwise in quotes.
-std::string scalar(const std::string& text) {
-  const auto is_safe = [](unsigned char c) {
-    return std::isalnum(c) != 0 ||
-           std::string_view("_./-").find(static_cast<char>(c)) != std::string_view::npos;
-  };
-  const bool plain = !text.empty() && text[0] != '-' && std::ranges::all_of(text, is_safe) &&
-                     parse_yaml("[" + text + "]", "").children.at(0).value.is_string();
-  return plain ? text : Json(text).dump();
-}
+using namespace yaml_text;
 
-std::string without_variables(std::string_view text) { return replace_all(text, "${", "$${"); }
+constexpr const char* without_streams = R"(
+# Settings for every stream.
+defaults:
+  read: auto                      # incremental where the stream has a cursor and a key
+  write: overwrite                # or append, or dedup_history
+  tables: both                    # or typed, or raw
 
-std::string value(const std::string& text) { return scalar(without_variables(text)); }
-
-std::string comment(std::string_view text) { return "# " + printable(text); }
-
-std::string with_comment(const std::string& line, std::string_view remark) {
-  return fmt::format("{:<32}  {}\n", line, comment(remark));
-}
+# Every stream is synced. `culvert discover` lists them; to choose some, name them here.
+# streams:
+#   NAME:
+)";
 
 std::string value_without_password(std::string_view text, Role role, StarterFile& file) {
   const std::string variable = role == Role::source ? "SOURCE_PASSWORD" : "DESTINATION_PASSWORD";
@@ -46,13 +40,24 @@ std::string value_without_password(std::string_view text, Role role, StarterFile
   return scalar(result + without_variables({copied, text.data() + text.size()}));
 }
 
-std::string end_lines(const Endpoint& end, const std::string& short_form, StarterFile& file) {
+std::string end_lines(const StarterEnd& starter, StarterFile& file) {
+  const Endpoint& end = starter.endpoint;
   const std::string_view key = role_names[end.role];
   if (end.kind == ConnectorKind::bundled && end.config_file.empty()) {
-    return fmt::format("{}: {}\n", key, value_without_password(short_form, end.role, file));
+    return fmt::format("{}: {}\n", key, value_without_password(starter.short_form, end.role, file));
   }
-  std::string text = fmt::format("{}:\n  {}: {}\n", key, connector_keys[end.kind],
-                                 value_without_password(end.reference, end.role, file));
+  const std::optional<Listing>& listing = starter.listing;
+  // A pin is of plain characters, and YAML has no quarrel with an @ inside a word.
+  std::string text = fmt::format(
+      "{}:\n  {}: {}\n", key, connector_keys[end.kind],
+      listing ? listing->pinned : value_without_password(end.reference, end.role, file));
+  if (listing && !listing->documentation.empty())
+    text += "  " + comment(listing->documentation) + "\n";
+  if (end.allow_code) {
+    text += "  allow_code: true\n";
+  } else if (listing && listing->runtime == Runtime::manifest) {
+    text += with_comment("  # allow_code: true", "needed if it brings Python of its own");
+  }
   if (end.protocol != usual_protocol(end)) {
     text += fmt::format("  protocol: {}\n", protocol_names[end.protocol]);
   }
@@ -60,7 +65,11 @@ std::string end_lines(const Endpoint& end, const std::string& short_form, Starte
     text += fmt::format("  config:\n    {}: {}\n", name,
                         value_without_password(setting.text(), end.role, file));
   }
-  return end.config_file.empty() ? text : text + "  config_file: " + value(end.config_file) + "\n";
+  if (!end.config_file.empty()) return text + "  config_file: " + value(end.config_file) + "\n";
+  const SettingsForm form = settings_form(starter.spec, end);
+  file.variables.insert(file.variables.end(), form.variables.begin(), form.variables.end());
+  file.blanks += form.blanks;
+  return text + form.text;
 }
 
 /// A date or timestamp whose name says that it moves when the row changes.
@@ -112,19 +121,26 @@ std::string stream_lines(const Stream& stream) {
 
 }  // namespace
 
-StarterFile starter_file(const Connection& connection, const std::string& source,
-                         const std::string& destination, const Catalog& catalog) {
+StarterFile starter_file(const std::string& name, const StarterEnd& source,
+                         const StarterEnd& destination, const std::optional<Catalog>& discovered) {
   StarterFile file;
   std::string& text = file.text;
   text = "# Run this with `culvert sync`; `culvert sync --dry-run` shows the plan.\n";
-  text += with_comment("name: " + value(connection.name), "it owns the tables and the state");
-  text += end_lines(connection.source, source, file);
-  text += end_lines(connection.destination, destination, file);
-  if (!file.variables.empty()) text += "# A password in a URL is percent-encoded: @ is %40.\n";
+  text += with_comment("name: " + value(name), "it owns the tables and the state");
+  text += end_lines(source, file);
+  text += end_lines(destination, file);
+  const auto is_in_url = [](const std::string& variable) {
+    return variable == "SOURCE_PASSWORD" || variable == "DESTINATION_PASSWORD";
+  };
+  if (std::ranges::any_of(file.variables, is_in_url)) {
+    text += "# A password in a URL is percent-encoded: @ is %40.\n";
+  }
+  if (!discovered) return text += without_streams, file;
+  const Catalog& catalog = *discovered;
   text += R"(
 # Settings for every stream; each stream below can have its own.
 defaults:
-  read: full_refresh              # or incremental, from the stream's cursor
+  read: full_refresh              # or incremental, from the stream's cursor, or auto
   write: overwrite                # or append, or dedup_history
   tables: both                    # or typed, or raw
   # exclude: [ssn]                # fields to leave out; a.b is nested

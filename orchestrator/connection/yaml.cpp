@@ -25,8 +25,8 @@ Json scalar_value(const YAML::Node& node) {
 
 class Converter {
  public:
-  Converter(std::string_view text, std::string_view file_name)
-      : text_(text), file_name_(file_name) {}
+  Converter(std::string_view text, std::string_view file_name, RepeatedKeys repeated)
+      : text_(text), file_name_(file_name), repeated_(repeated) {}
 
   std::string origin(const YAML::Mark& mark) const {
     return fmt::format("{}:{}", file_name_, std::max(mark.line, 0) + 1);
@@ -74,7 +74,10 @@ class Converter {
       bytes_ += member.key.size();
       member.origin = origin(entry.first.Mark());
       if (!entry.first.IsScalar()) member.fail("a key must be text; put it in quotes");
-      if (has_member(mapping, member.key)) member.fail("'{}' appears twice", member.key);
+      const auto is_namesake = [&](const YamlNode& other) { return other.key == member.key; };
+      if (std::erase_if(mapping.children, is_namesake) > 0 && repeated_ == RepeatedKeys::refuse) {
+        member.fail("'{}' appears twice", member.key);
+      }
       if (member.key != "<<" || entry.first.Tag() != "?") {
         mapping.children.push_back(std::move(member));
       } else if (member.value.is_array()) {
@@ -93,6 +96,7 @@ class Converter {
 
   std::string_view text_;
   std::string_view file_name_;
+  RepeatedKeys repeated_;
   int nodes_ = 0;
   std::size_t bytes_ = 0;
 };
@@ -145,9 +149,9 @@ Json YamlNode::to_json() const {
   return json;
 }
 
-YamlNode parse_yaml(const std::string& text, std::string_view file_name) {
+YamlNode parse_yaml(const std::string& text, std::string_view file_name, RepeatedKeys repeated) {
   refuse_second_document(text, file_name);
-  Converter converter(text, file_name);
+  Converter converter(text, file_name, repeated);
   try {
     return converter.convert(YAML::Load(text), 0);
   } catch (const YAML::Exception& error) {

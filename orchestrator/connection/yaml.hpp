@@ -24,8 +24,11 @@ struct YamlNode {
   }
 };
 
+enum class RepeatedKeys { refuse, last_counts };
+
 /// Only unquoted `true`, `false`, `null` and JSON's numbers are anything but text, so `no` and
 /// `007` stay as written. Throws a configuration Error with the line.
-YamlNode parse_yaml(const std::string& text, std::string_view file_name);
+YamlNode parse_yaml(const std::string& text, std::string_view file_name,
+                    RepeatedKeys repeated = RepeatedKeys::refuse);
 
 }  // namespace culvert::orchestrator

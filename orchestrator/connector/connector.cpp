@@ -2,18 +2,39 @@
 
 #include "orchestrator/connection/short_form.hpp"
 #include "orchestrator/connector/connector_process.hpp"
+#include "orchestrator/connector/version_warnings.hpp"
 
 namespace culvert::orchestrator {
 
 Connector::Connector(const Connection& connection, Endpoint endpoint, Home& home,
                      WarningLog& warnings)
     : connection_(connection),
+      home_(home),
       warnings_(warnings),
       endpoint_(std::move(endpoint)),
       name_(short_name(endpoint_)),
       config_(connection, endpoint_, home),
-      launcher_(make_launcher(endpoint_, connection.folder, home)),
-      wires_(make_wires({connection, endpoint_, *launcher_, home})) {}
+      recipe_(endpoint_, connection.folder, home) {
+  // Where the spec is known, a wrong config is refused before anything is installed.
+  if (Json known = recipe_.spec(); !known.is_null()) {
+    spec_ = std::move(known);
+  } else {
+    wires();
+  }
+  warn_of_versions(connection, endpoint_, listing(), home, warnings);
+}
+
+const Launcher& Connector::launcher() {
+  if (!launcher_) launcher_ = make_launcher(endpoint_, recipe_, connection_.folder, home_);
+  return *launcher_;
+}
+
+WireFactory& Connector::wires() {
+  if (wires_) return *wires_;
+  const auto passed_over = listing() ? listing()->passed_over : std::vector<std::string>();
+  wires_ = make_wires({connection_, endpoint_, launcher(), home_, passed_over});
+  return *wires_;
+}
 
 std::string Connector::label() const {
   return fmt::format("{} {}", role_names[endpoint_.role], name_);
@@ -21,6 +42,8 @@ std::string Connector::label() const {
 
 Json Connector::ask(const Request& request, std::string_view expected,
                     const std::function<bool(const Json&)>& is_answer) {
+  // So that a wrong config is refused before anything is installed.
+  if (request.verb != Verb::spec) prepare();
   ConnectorProcess process(*this, request);
   std::optional<Json> answer;
   process.run_to_end([&](const Message& message) {
@@ -46,7 +69,7 @@ void Connector::prepare() {
   if (prepared_) return;
   const Json& settings = spec();
   try {
-    config_.apply_spec(settings);
+    config_.apply_spec(settings, endpoint_.is_from_registry());
   } catch (const Error& error) {
     throw error.within(label());
   }

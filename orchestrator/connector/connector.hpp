@@ -35,9 +35,11 @@ class Connector {
 
   const Connection& connection() const { return connection_; }
   const Endpoint& endpoint() const { return endpoint_; }
-  const Launcher& launcher() const { return *launcher_; }
+  const std::optional<Listing>& listing() const { return recipe_.listing(); }
+  /// The first call of either installs the connector, if need be.
+  const Launcher& launcher();
+  WireFactory& wires();
   WarningLog& warnings() { return warnings_; }
-  WireFactory& wires() { return *wires_; }
   ConnectorConfig& config() { return config_; }
   /// "postgres", for logs.
   const std::string& name() const { return name_; }
@@ -50,10 +52,12 @@ class Connector {
            const std::function<bool(const Json&)>& is_answer);
 
   const Connection& connection_;
+  Home& home_;
   WarningLog& warnings_;
   Endpoint endpoint_;
   std::string name_;
   ConnectorConfig config_;
+  Recipe recipe_;
   std::unique_ptr<Launcher> launcher_;
   std::unique_ptr<WireFactory> wires_;
   std::optional<Json> spec_;

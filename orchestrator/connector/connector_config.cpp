@@ -24,11 +24,11 @@ std::string digest_of(const Json& value) {
   return hmac_sha256_hex("culvert setting", value.dump());
 }
 
-bool is_url(const Json& value) { return value.text().find("://") != std::string::npos; }
+bool holds_url(const Json& value) { return value.text().find("://") != std::string::npos; }
 
 /// Sorted, and without what is named like a credential or its expiry date.
 Json lasting_part(Json config) {
-  if (is_url(config)) return Secrets().mask(config.text());
+  if (holds_url(config)) return Secrets().mask(config.text());
   for (Json& item : config.items()) item = lasting_part(item);
   std::erase_if(config.members(), [](const Json::Member& member) {
     // Saved state is found by the digest of what is left, so this list can never change.
@@ -44,6 +44,21 @@ Json lasting_part(Json config) {
 }
 
 }  // namespace
+
+Json with_wrong_secrets(Json config, const Json& spec) {
+  visit_secrets(config, spec, [](Json& secret) {
+    std::string text = secret.text();
+    const std::vector<std::string_view> passwords = find_passwords(text);
+    if (!secret.is_string() || text.empty() || (holds_url(secret) && passwords.empty())) return;
+    const std::string_view wrong = passwords.empty() ? text : passwords[0];
+    const std::size_t at = wrong.find_last_not_of("\"'{}= \n-");
+    if (at == std::string_view::npos) return;
+    char& letter = text[static_cast<std::size_t>(wrong.data() - text.data()) + at];
+    letter = letter == '0' ? '1' : '0';
+    secret = text;
+  });
+  return config;
+}
 
 ConnectorConfig::ConnectorConfig(const Connection& connection, const Endpoint& endpoint, Home& home)
     : home_(home),
@@ -74,10 +89,10 @@ void ConnectorConfig::hide_secrets(const Json& config) const {
   for (const std::string& secret : secrets_in(config, spec_)) secrets().add(secret);
 }
 
-void ConnectorConfig::apply_spec(const Json& spec) {
+void ConnectorConfig::apply_spec(const Json& spec, bool completes) {
   spec_ = spec;
   hide_secrets(value_);
-  value_ = checked_config(value_, spec);
+  value_ = completes ? completed_config(value_, spec) : checked_config(value_, spec);
 }
 
 void ConnectorConfig::rotate(const Json& settings) {
@@ -107,7 +122,7 @@ std::string ConnectorConfig::identity() const {
   Json lasting = configured_;
   // A URL says where the destination is, even if the spec calls all of it secret.
   visit_secrets(lasting, spec_, [](Json& secret) {
-    if (!is_url(secret)) secret = {};
+    if (!holds_url(secret)) secret = {};
   });
   // "out", "./out" and "out/" are one place.
   if (lasting["path"].is_string()) {

@@ -8,6 +8,10 @@
 
 namespace culvert::orchestrator {
 
+/// `config` with a character changed in each secret. Of a URL only the password changes, so that it
+/// still leads to the same place.
+Json with_wrong_secrets(Json config, const Json& spec);
+
 /// An end's settings: `config`, then `config_file`, then what the connector has rotated since.
 class ConnectorConfig {
  public:
@@ -15,8 +19,9 @@ class ConnectorConfig {
 
   const Json& value() const { return value_; }
 
-  /// Learns which settings are secret, then checks the config against the spec.
-  void apply_spec(const Json& spec);
+  /// Learns which settings are secret, then checks the config against the spec. It `completes` the
+  /// config with all the spec's defaults, or else with just those of required settings.
+  void apply_spec(const Json& spec, bool completes);
 
   /// Saves, at once and durably, each top-level setting that differs: a refresh token may be good
   /// for one use only.

@@ -47,6 +47,7 @@ void ConnectorProcess::start() {
   folder_.emplace();
   config_ = verb_ == Verb::spec ? Json::object() : connector_.config().value();
   if (request_.withheld_setting) config_.erase(*request_.withheld_setting);
+  if (request_.wrong_secrets) config_ = with_wrong_secrets(config_, connector_.spec());
   config_text_ = config_.dump();
   const Launcher& launcher = connector_.launcher();
   const auto write = [&](std::string_view name, const Json& content) {
@@ -93,6 +94,11 @@ void ConnectorProcess::watch_for_leftovers() {
       connector_.name());
 }
 
+void ConnectorProcess::save_rotated(const Json& settings) {
+  // They would bring the wrong secrets with them.
+  if (!request_.wrong_secrets) connector_.config().rotate(settings);
+}
+
 /// Singer taps and Airbyte's config migrations change settings by rewriting the file.
 void ConnectorProcess::adopt_rewritten_config() {
   config_checked_ = Clock::now();
@@ -109,7 +115,7 @@ void ConnectorProcess::adopt_rewritten_config() {
   Json changed = *rewritten;
   std::erase_if(changed.members(),
                 [&](const Json::Member& member) { return config_[member.first] == member.second; });
-  connector_.config().rotate(changed);
+  save_rotated(changed);
   config_ = *rewritten;
   config_text_ = text;
 }
@@ -178,11 +184,12 @@ void ConnectorProcess::examine_message() {
       log(LogLevel::debug, details, connector_.name());
     }
   } else if (const auto update = ConfigUpdate::from_message(json)) {
-    connector_.config().rotate(update->config);
+    save_rotated(update->config);
   } else if (const auto warning = Warning::from_message(json)) {
     connector_.warnings().add(*warning, connector_.name());
   } else if (const auto entry = LogMessage::from_message(json)) {
-    log(entry->level, entry->text, connector_.name());
+    entry->level == LogLevel::info ? log_progress(entry->text)
+                                   : log(entry->level, entry->text, connector_.name());
   } else if (json["type"].text() == "DEBUG") {
     log(LogLevel::debug, json["message"].text(), connector_.name());
   } else if (message_.type == MessageType::unknown) {
@@ -213,9 +220,21 @@ void ConnectorProcess::log_text(std::string_view line) {
          "a CONTROL message is broken or misplaced, so a changed credential may not be saved"},
         connector_.name());
   }
-  log(LogLevel::info, line, connector_.name());
+  log_progress(line);
   last_words_.push_back(abbreviated(secrets().mask(trim(line)), last_word_bytes));
   if (last_words_.size() > last_word_lines) last_words_.pop_front();
+}
+
+void ConnectorProcess::log_progress(std::string_view line) const {
+  // Plain text has no level, but Python's logging names it near the start.
+  const std::string_view start = line.substr(0, 60);
+  const bool is_serious =
+      std::ranges::any_of(std::array{"WARN", "ERROR", "CRITICAL"},
+                          [&](auto level) { return start.find(level) != std::string_view::npos; });
+  if (is_serious || connector_.endpoint().kind == ConnectorKind::bundled) {
+    return log(LogLevel::info, line, connector_.name());
+  }
+  log_chatter(line, connector_.name());
 }
 
 void ConnectorProcess::send(std::string_view message) {

@@ -78,6 +78,8 @@ class ConnectorProcess {
   void hold_stderr(std::string_view line);
   void log_held_stderr();
   void log_text(std::string_view line);
+  void log_progress(std::string_view line) const;
+  void save_rotated(const Json& settings);
   void adopt_rewritten_config();
   void stop(int signal_number);
 

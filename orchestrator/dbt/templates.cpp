@@ -1,7 +1,5 @@
 #include "orchestrator/dbt/templates.hpp"
 
-#include "protocol/text.hpp"
-
 namespace culvert::orchestrator::dbt {
 
 const std::map<std::string_view, std::string_view>& templates() {
@@ -12,13 +10,7 @@ const std::map<std::string_view, std::string_view>& templates() {
 }
 
 std::string render(std::string_view name, const Terms& terms) {
-  std::string text;
-  bool is_term = false;
-  for (const std::string& piece : split(templates().at(name), '@')) {
-    text += is_term ? terms.at(piece) : piece;
-    is_term = !is_term;
-  }
-  return text;
+  return fill_template(templates().at(name), terms);
 }
 
 }  // namespace culvert::orchestrator::dbt

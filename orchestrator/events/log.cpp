@@ -17,6 +17,14 @@ Listener& the_listener() {
   return instance;
 }
 
+void tell_listener(LogLevel level, std::string_view text, std::string_view origin,
+                   const Json& details, bool is_chatter) {
+  const Listener& listener = the_listener();
+  if (level < listener.level || !listener.take) return;
+  listener.take(
+      {level, abbreviated(secrets().mask(text), max_message_bytes), origin, details, is_chatter});
+}
+
 }  // namespace
 
 void listen_to_log(LogLevel level, std::function<void(const LogEvent&)> listener) {
@@ -24,9 +32,11 @@ void listen_to_log(LogLevel level, std::function<void(const LogEvent&)> listener
 }
 
 void log(LogLevel level, std::string_view text, std::string_view origin, const Json& details) {
-  const Listener& listener = the_listener();
-  if (level < listener.level || !listener.take) return;
-  listener.take({level, abbreviated(secrets().mask(text), max_message_bytes), origin, details});
+  tell_listener(level, text, origin, details, false);
+}
+
+void log_chatter(std::string_view text, std::string_view origin) {
+  tell_listener(LogLevel::info, text, origin, {}, true);
 }
 
 Secrets& secrets() {

@@ -1,6 +1,7 @@
 #include "orchestrator/events/wording.hpp"
 
 #include <array>
+#include <regex>
 
 #include <fmt/format.h>
 
@@ -45,6 +46,47 @@ std::string format_duration(std::chrono::milliseconds duration) {
   if (seconds < 60) return fmt::format("{}.{}s", seconds, millis % 1000 / 100);
   if (seconds < 3600) return fmt::format("{}m {:02}s", seconds / 60, seconds % 60);
   return fmt::format("{}h {:02}m", seconds / 3600, seconds % 3600 / 60);
+}
+
+std::string first_few(const std::vector<std::string>& names) {
+  constexpr std::size_t max_bytes = 100;
+  std::string text;
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    if (i > 0 && text.size() + names[i].size() > max_bytes) {
+      return fmt::format("{} and {} more", text, names.size() - i);
+    }
+    text += (i > 0 ? ", " : "") + names[i];
+  }
+  return text;
+}
+
+std::string plain_text(std::string_view html) {
+  // std::regex recurses for each character, and no one reads so far.
+  std::string text(utf8_prefix(html, 4000));
+  constexpr auto any_case = std::regex::icase;
+  // Only real tags, because placeholders such as <tenant_name> look alike.
+  static const std::array<std::pair<std::regex, const char*>, 5> rules{{
+      {std::regex(R"(<a\s[^>]*href\s*=\s*\\?["']?([^"'>\s\\]+)[^>]*>\s*\1\s*</a>)", any_case),
+       "$1"},
+      {std::regex(R"(<a\s[^>]*href\s*=\s*\\?["']?([^"'>\s\\]+)[^>]*>([\s\S]*?)</a>)", any_case),
+       "$2 ($1)"},
+      {std::regex(R"(</?(br|p|ul|ol|li|div|pre|h\d)(\s[^>]*)?/?>)", any_case), " "},
+      {std::regex(R"(</?(a|b|i|u|em|strong|code|span|tt)(\s[^>]*)?/?>)", any_case), ""},
+      {std::regex(R"(\s+)"), " "},
+  }};
+  for (const auto& [pattern, replacement] : rules)
+    text = std::regex_replace(text, pattern, replacement);
+  for (const auto& [entity, character] : {std::pair("&lt;", "<"),
+                                          {"&gt;", ">"},
+                                          {"&quot;", "\""},
+                                          {"&#39;", "'"},
+                                          {"&nbsp;", " "},
+                                          {"&mdash;", "—"},
+                                          {"&ndash;", "–"},
+                                          {"&amp;", "&"}}) {
+    text = replace_all(text, entity, character);
+  }
+  return std::string(trim(text));
 }
 
 std::string printable(std::string_view text) {

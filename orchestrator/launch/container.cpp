@@ -2,7 +2,9 @@
 
 #include <filesystem>
 
+#include "orchestrator/events/log.hpp"
 #include "orchestrator/launch/programs.hpp"
+#include "orchestrator/process/child_process.hpp"
 #include "support/digest.hpp"
 
 namespace culvert::orchestrator {
@@ -28,9 +30,20 @@ std::string find_engine(const Endpoint& endpoint) {
 
 class ContainerLauncher : public Launcher {
  public:
-  explicit ContainerLauncher(const Endpoint& endpoint)
-      : engine_(find_engine(endpoint)), image_(endpoint.reference) {
-    for (const auto& variable : endpoint.environment) variables_.push_back(variable.first);
+  ContainerLauncher(const Endpoint& endpoint, std::string image)
+      : engine_(find_engine(endpoint)),
+        image_(std::move(image)),
+        variables_(endpoint.environment) {}
+
+  Json install() const override {
+    std::string last_line;
+    const auto keep = [&](std::string_view line) { log(LogLevel::debug, last_line = line); };
+    const auto run = [&](std::vector<std::string> argv) {
+      return run_program({.argv = std::move(argv), .environment = variables_}, keep, keep)
+          .success();
+    };
+    if (run({engine_, "image", "inspect", image_}) || run({engine_, "pull", image_})) return {};
+    throw Error(ErrorKind::system, "cannot pull {}: {}", image_, last_line);
   }
 
   std::string visible_path(const std::string& path) const override {
@@ -50,7 +63,7 @@ class ContainerLauncher : public Launcher {
                                   "--log-driver=none",
                                   "--env=PYTHONUNBUFFERED=1"};
     // A bare name takes its value from the engine's environment, so no secret is an argument.
-    for (const std::string& variable : variables_) argv.push_back("--env=" + variable);
+    for (const auto& variable : variables_) argv.push_back("--env=" + variable.first);
     // The image's user is not ours. Each file is opened to it and mounted by itself, while the
     // folder around them stays closed to this machine's other users.
     for (const fs::directory_entry& file : fs::directory_iterator(private_folder)) {
@@ -71,16 +84,17 @@ class ContainerLauncher : public Launcher {
  private:
   std::string engine_;
   std::string image_;
-  std::vector<std::string> variables_;
+  std::map<std::string, std::string> variables_;
 };
 
 }  // namespace
 
-std::unique_ptr<Launcher> make_container_launcher(const Endpoint& endpoint) {
-  if (endpoint.reference.starts_with('-')) {
-    throw Error(ErrorKind::configuration, "'{}' is not the name of an image", endpoint.reference);
+std::unique_ptr<Launcher> make_container_launcher(const Endpoint& endpoint,
+                                                  const std::string& image) {
+  if (image.starts_with('-')) {
+    throw Error(ErrorKind::configuration, "'{}' is not the name of an image", image);
   }
-  return std::make_unique<ContainerLauncher>(endpoint);
+  return std::make_unique<ContainerLauncher>(endpoint, image);
 }
 
 }  // namespace culvert::orchestrator

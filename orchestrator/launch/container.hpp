@@ -6,7 +6,8 @@
 
 namespace culvert::orchestrator {
 
-/// Runs an `image:` end through docker or podman. Throws a configuration Error if there is neither.
-std::unique_ptr<Launcher> make_container_launcher(const Endpoint& endpoint);
+/// Runs an image through docker or podman. Throws a configuration Error if there is neither.
+std::unique_ptr<Launcher> make_container_launcher(const Endpoint& endpoint,
+                                                  const std::string& image);
 
 }  // namespace culvert::orchestrator

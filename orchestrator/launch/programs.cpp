@@ -18,6 +18,12 @@ std::vector<std::string> path_folders() {
   return split(path != nullptr ? path : "/usr/local/bin:/usr/bin:/bin", ':');
 }
 
+std::vector<std::string> own_folders() {
+  std::vector<std::string> folders = path_folders();
+  folders.insert(folders.begin(), fs::read_symlink("/proc/self/exe").parent_path());
+  return folders;
+}
+
 std::optional<std::string> find_program(const std::string& name,
                                         const std::vector<std::string>& folders) {
   for (const std::string& folder : folders) {
@@ -34,17 +40,28 @@ std::optional<std::string> find_on_path(const std::string& name) {
   return find_program(name, bare ? path_folders() : std::vector<std::string>{"."});
 }
 
+std::string find_helper(const std::string& name) {
+  if (const auto program = find_program(name, own_folders())) return *program;
+  throw Error(ErrorKind::configuration, "{} is neither beside culvert nor on PATH. Install it too",
+              name);
+}
+
+bool has_bundled(const std::string& name, Role role) {
+  return find_program(fmt::format("culvert-{}-{}", role_names[role], name), own_folders())
+      .has_value();
+}
+
 std::string find_bundled(const Endpoint& endpoint) {
   const std::string prefix = fmt::format("culvert-{}-", role_names[endpoint.role]);
-  std::vector<std::string> folders = path_folders();
-  folders.insert(folders.begin(), fs::read_symlink("/proc/self/exe").parent_path());
+  const std::vector<std::string> folders = own_folders();
   if (const auto program = find_program(prefix + endpoint.reference, folders)) return *program;
 
   for (const BundledConnector& database : bundled_databases()) {
     if (database.name != endpoint.reference) continue;
     if (endpoint.role == Role::source && !database.is_source) {
       throw Error(ErrorKind::configuration,
-                  "{} can only be a destination. To read one, name a connector with pypi:, image: "
+                  "{} can only be a destination. To read one, name a connector with airbyte:, "
+                  "pypi:, image: "
                   "or command:",
                   database.description);
     }

@@ -13,6 +13,10 @@ namespace culvert::orchestrator {
 /// The absolute path of the program `name` on PATH, or of `name` itself if it has a slash.
 std::optional<std::string> find_on_path(const std::string& name);
 
+/// One of Culvert's own programs. Throws a configuration Error.
+std::string find_helper(const std::string& name);
+
+bool has_bundled(const std::string& name, Role role);
 /// The program of a `connector:` end. Throws a configuration Error.
 std::string find_bundled(const Endpoint& endpoint);
 

@@ -2,19 +2,17 @@
 
 #include <fcntl.h>
 #include <sys/file.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <cctype>
-#include <deque>
 #include <filesystem>
 
 #include "orchestrator/events/log.hpp"
-#include "orchestrator/events/wording.hpp"
+#include "orchestrator/launch/distribution.hpp"
 #include "orchestrator/launch/programs.hpp"
-#include "orchestrator/process/child_process.hpp"
+#include "orchestrator/process/event_loop.hpp"
 #include "protocol/text.hpp"
 #include "support/digest.hpp"
+#include "support/files.hpp"
 
 namespace culvert::orchestrator {
 namespace {
@@ -23,17 +21,6 @@ namespace fs = std::filesystem;
 
 /// Written last, so its presence means that the install finished.
 constexpr const char* receipt_file = "culvert-install.json";
-constexpr std::size_t shown_error_lines = 12;
-
-/// "airbyte-source-faker", or "package" for a path or URL, which may hold a password.
-std::string package_name(const std::string& requirement) {
-  const auto end = std::ranges::find_if(requirement, [](unsigned char c) {
-    return std::isalnum(c) == 0 && c != '-' && c != '_' && c != '.';
-  });
-  const bool is_location = end != requirement.end() && (*end == '/' || *end == ':' || *end == '+');
-  const std::string name(requirement.begin(), end);
-  return is_location || name.empty() || name[0] == '.' ? "package" : name;
-}
 
 FileDescriptor take_turn(const std::string& lock_path, const std::string& requirement) {
   FileDescriptor lock = FileDescriptor::open(lock_path, O_RDONLY | O_CREAT);
@@ -45,30 +32,108 @@ FileDescriptor take_turn(const std::string& lock_path, const std::string& requir
   return lock;
 }
 
-/// The programs of the package that pip was asked for, as opposed to those of its dependencies.
-std::vector<std::string> requested_programs(const fs::path& virtualenv) {
-  constexpr std::string_view prefix = "../../../bin/";
-  std::vector<std::string> programs;
-  for (const fs::directory_entry& version : fs::directory_iterator(virtualenv / "lib")) {
-    std::error_code not_python;
-    for (const fs::directory_entry& package :
-         fs::directory_iterator(version.path() / "site-packages", not_python)) {
-      const std::string name = package.path().filename();
-      if (!name.ends_with(".dist-info") || name.starts_with("pip-")) continue;
-      if (!fs::exists(package.path() / "REQUESTED")) continue;
-      for (const std::string& line : split(read_file(package.path() / "RECORD"), '\n')) {
-        if (!line.starts_with(prefix)) continue;
-        const std::string program = split(line.substr(prefix.size()), ',').at(0);
-        if (program.find('/') == std::string::npos) programs.push_back(program);
-      }
-    }
-  }
-  std::ranges::sort(programs);
-  return programs;
+/// A virtualenv names its own place and its Python, so it does not survive the move of either.
+bool is_usable(const fs::path& virtualenv) {
+  const fs::path receipt = virtualenv / receipt_file;
+  return fs::exists(receipt) && fs::exists(virtualenv / "bin/python") &&
+         read_json_file(receipt)["path"].text() == virtualenv;
 }
 
-std::string choose_program(const fs::path& virtualenv, const std::vector<std::string>& programs,
-                           const std::string& requirement, Role role) {
+/// The package that `requirement` names, as opposed to those that it needs.
+bool is_requested(const Distribution& distribution, const std::string& requirement) {
+  const std::string name = normalized_name(requirement);
+  return name.empty() ? distribution.from_location : distribution.name == name;
+}
+
+Json record_of(const fs::path& virtualenv, const std::string& requirement) {
+  Json record = Json::object({{"packages", Json::array()}});
+  for (const Distribution& each : distributions_in(virtualenv)) {
+    if (!each.from_location && each.name != "pip") {
+      record.at("packages").push_back(each.name + "==" + each.version);
+    } else if (!each.commit.empty() && is_requested(each, requirement)) {
+      record.set("commit", each.commit);
+    }
+  }
+  return record;
+}
+
+/// Its name tells what was asked for, and is the same in every release.
+fs::path usual_path(const PythonPackage& package, const Endpoint& endpoint,
+                    const std::string& python, const std::string& folder, Home& home) {
+  std::vector<std::string> wanted = package.arguments;
+  wanted.insert(wanted.end(), endpoint.requirements.begin(), endpoint.requirements.end());
+  for (const std::string& each : endpoint.overrides) wanted.push_back("override " + each);
+  // Connections may share a home, and a relative path means something else to each.
+  const bool is_local = std::ranges::any_of(wanted, [&](const std::string& each) {
+    std::error_code no_such_path;
+    return fs::exists(fs::path(folder) / each, no_such_path);
+  });
+  const std::string identity = join({join(wanted, " "), python, is_local ? folder : ""}, "\n");
+  const std::string name = package_name(package.arguments.at(0));
+  return fs::canonical(home.folder("venvs")) /
+         fmt::format("{}-{}", name.empty() || name[0] == '-' ? "package" : name,
+                     md5_hex(identity).substr(0, 8));
+}
+
+/// One that has the versions of the lock already, or else a place for them.
+fs::path locked_path(const fs::path& usual, const std::string& requirement, const Json& locked) {
+  for (const fs::directory_entry& other : fs::directory_iterator(usual.parent_path())) {
+    if (!other.path().string().starts_with(usual.string()) || !is_usable(other)) continue;
+    const Json record = record_of(other, requirement);
+    if (record["packages"] == locked["packages"] && record["commit"] == locked["commit"])
+      return other;
+  }
+  return usual.string() + "-" +
+         md5_hex(locked["packages"].dump() + locked["commit"].text()).substr(0, 8);
+}
+
+}  // namespace
+
+Virtualenv::Virtualenv(const PythonPackage& package, const Endpoint& endpoint,
+                       const std::string& folder, Home& home)
+    : requirement_(package.arguments.at(0)) {
+  const std::string python = find_variable(endpoint, "CULVERT_PYTHON").value_or("python3");
+  path_ = usual_path(package, endpoint, python, folder, home);
+  if (endpoint.locked.contains("packages")) {
+    path_ = locked_path(path_, requirement_, endpoint.locked);
+  } else if (package.renews && is_usable(path_)) {
+    // Another connection may be running on the old one.
+    path_ += "-" + random_hex(4);
+  }
+  if (is_usable(path_)) return;
+
+  const FileDescriptor lock = take_turn(path_ + ".lock", requirement_);
+  if (is_usable(path_)) return;
+  fs::remove_all(path_);
+  try {
+    install_package(package, endpoint, python, folder, path_);
+  } catch (const std::exception&) {
+    std::error_code removed_next_time;
+    fs::remove_all(path_, removed_next_time);
+    throw;
+  }
+  std::vector<std::string> programs;
+  for (const Distribution& each : distributions_in(path_)) {
+    if (!is_requested(each, requirement_)) continue;
+    programs.insert(programs.end(), each.programs.begin(), each.programs.end());
+  }
+  replace_file(fs::path(path_) / receipt_file,
+               Json::object({{"path", path_}, {"programs", programs}}).dump());
+}
+
+Json Virtualenv::record() const { return record_of(path_, requirement_); }
+
+std::string Virtualenv::program(const std::string& executable, Role role) const {
+  const fs::path bin = fs::path(path_) / "bin";
+  const std::vector<std::string> programs =
+      read_json_file(fs::path(path_) / receipt_file)["programs"].texts();
+  if (!executable.empty()) {
+    if (executable.find('/') == std::string::npos && fs::is_regular_file(bin / executable)) {
+      return bin / executable;
+    }
+    throw Error(ErrorKind::configuration, "{} installs no program '{}'. Set `executable:`.{}",
+                requirement_, executable, did_you_mean(executable, programs));
+  }
   const auto only = [&](const auto& fits) {
     return std::ranges::count_if(programs, fits) == 1 ? &*std::ranges::find_if(programs, fits)
                                                       : nullptr;
@@ -82,120 +147,16 @@ std::string choose_program(const fs::path& virtualenv, const std::vector<std::st
   }
   if (program == nullptr) {
     program =
-        only([&](const std::string& name) { return package_name(requirement).ends_with(name); });
+        only([&](const std::string& name) { return package_name(requirement_).ends_with(name); });
   }
-  if (program != nullptr) return virtualenv / "bin" / *program;
+  if (program != nullptr) return bin / *program;
   if (programs.empty()) {
     throw Error(ErrorKind::configuration, "{} is not a connector: it installs no program",
-                requirement);
+                requirement_);
   }
   throw Error(ErrorKind::configuration,
-              "{} installs several programs: {}. Name the {} with `command:`; they are in {}",
-              requirement, join(programs, ", "), role_names[role], (virtualenv / "bin").string());
-}
-
-class Installer {
- public:
-  Installer(std::string requirement, const Endpoint& endpoint, std::string folder)
-      : requirement_(std::move(requirement)), endpoint_(endpoint), folder_(std::move(folder)) {}
-
-  void install(const std::string& python_name, const fs::path& virtualenv) {
-    const auto python = find_on_path(python_name);
-    if (!python) {
-      throw Error(ErrorKind::configuration,
-                  "{} needs Python, and there is no program '{}'. Install it, or name another in "
-                  "CULVERT_PYTHON",
-                  requirement_, python_name);
-    }
-    log(LogLevel::info, fmt::format("installing {} into {}", requirement_, virtualenv.string()));
-    const auto start = Clock::now();
-    run({*python, "-m", "venv", virtualenv}, "On Debian and Ubuntu, install python3-venv");
-    run({virtualenv / "bin/python", "-m", "pip", "install", "--no-input",
-         "--disable-pip-version-check", "--progress-bar=off", requirement_},
-        "Check the name and version; CULVERT_PYTHON can name another version of Python");
-    // The receipt must not reach the disk before the files that it vouches for.
-    ::syncfs(FileDescriptor::open(virtualenv, O_RDONLY).get());
-    const auto elapsed =
-        std::chrono::duration_cast<std::chrono::milliseconds>(Clock::now() - start);
-    log(LogLevel::info, fmt::format("installed {} in {}", requirement_, format_duration(elapsed)));
-  }
-
- private:
-  void run(std::vector<std::string> argv, std::string_view remedy) {
-    std::deque<std::string> last_lines;
-    const auto on_line = [&](std::string_view line) {
-      show_progress(line);
-      if (!trim(line).empty()) last_lines.push_back(abbreviated(secrets().mask(line), 400));
-      if (last_lines.size() > shown_error_lines) last_lines.pop_front();
-    };
-    const ExitStatus status = run_program(
-        {.argv = std::move(argv), .environment = endpoint_.environment, .directory = folder_},
-        on_line, on_line);
-    if (status.success()) return;
-    throw Error(ErrorKind::configuration, "cannot install {}. {}. The installer {} after:\n  {}",
-                requirement_, remedy, status.describe(),
-                join({last_lines.begin(), last_lines.end()}, "\n  "));
-  }
-
-  void show_progress(std::string_view line) {
-    constexpr int packages_per_report = 20;
-    log(LogLevel::debug, line, "pip");
-    if (line.starts_with("Collecting ") && ++packages_ % packages_per_report == 0) {
-      log(LogLevel::info, fmt::format("found {} packages so far", packages_), "pip");
-    } else if (line.starts_with("Installing collected packages")) {
-      log(LogLevel::info, "unpacking " + format_count(std::ranges::count(line, ',') + 1, "package"),
-          "pip");
-    }
-  }
-
-  std::string requirement_;
-  const Endpoint& endpoint_;
-  std::string folder_;
-  int packages_ = 0;
-};
-
-/// A virtualenv names its own place and its Python, so it does not survive the move of either.
-bool is_usable(const fs::path& virtualenv) {
-  const fs::path receipt = virtualenv / receipt_file;
-  return fs::exists(receipt) && fs::exists(virtualenv / "bin/python") &&
-         read_json_file(receipt)["path"].text() == virtualenv;
-}
-
-}  // namespace
-
-std::string install_from_pypi(const std::string& requirement, const Endpoint& endpoint,
-                              const std::string& folder, Home& home) {
-  if (requirement.starts_with('-')) {
-    throw Error(ErrorKind::configuration,
-                "`pypi:` takes one requirement. Give pip's options as PIP_* variables in `env:`");
-  }
-  const std::string python = find_variable(endpoint, "CULVERT_PYTHON").value_or("python3");
-  // Connections may share a home, and a relative path means something else to each.
-  std::error_code no_such_path;
-  const bool is_local = fs::exists(fs::path(folder) / requirement, no_such_path);
-  const std::string identity = join({requirement, python, is_local ? folder : ""}, "\n");
-  const fs::path virtualenv =
-      fs::canonical(home.folder("venvs")) /
-      fmt::format("{}-{}", package_name(requirement), md5_hex(identity).substr(0, 8));
-
-  if (!is_usable(virtualenv)) {
-    const FileDescriptor lock = take_turn(virtualenv.string() + ".lock", requirement);
-    if (!is_usable(virtualenv)) {
-      fs::remove_all(virtualenv);
-      try {
-        Installer(requirement, endpoint, folder).install(python, virtualenv);
-      } catch (const std::exception&) {
-        std::error_code removed_next_time;
-        fs::remove_all(virtualenv, removed_next_time);
-        throw;
-      }
-      const Json receipt = Json::object(
-          {{"path", virtualenv.string()}, {"programs", requested_programs(virtualenv)}});
-      replace_file(virtualenv / receipt_file, receipt.dump());
-    }
-  }
-  return choose_program(virtualenv, read_json_file(virtualenv / receipt_file)["programs"].texts(),
-                        requirement, endpoint.role);
+              "{} installs several programs: {}. Name the {} with `executable:`", requirement_,
+              join(programs, ", "), role_names[role]);
 }
 
 }  // namespace culvert::orchestrator

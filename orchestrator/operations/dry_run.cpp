@@ -5,6 +5,24 @@
 #include "orchestrator/operations/sync.hpp"
 
 namespace culvert::orchestrator {
+namespace {
+
+/// Only a dry run warns. A sync loads such a table if its records are sparse, and otherwise fails.
+void warn_of_wide_tables(const Inspection& inspection, WarningLog& warnings) {
+  for (const Inspection::Stream& stream : inspection.streams) {
+    for (const Json& table : stream.tables.items()) {
+      if (!table.contains("width_problem")) continue;
+      warnings.add(Warning::about(
+          stream.id, WarningCode::wide_stream,
+          fmt::format(
+              "its table '{}' may be too wide: {}. Such a record fails the run. Choose fields "
+              "with globs in `columns:` or `exclude:`, or keep them all with `tables: raw`",
+              table["name"].text(), table["width_problem"].text())));
+    }
+  }
+}
+
+}  // namespace
 
 std::vector<StreamPreview> dry_run(Pipeline& pipeline, const SyncOptions& options) {
   const SyncPlan plan = plan_sync(pipeline, options);
@@ -15,6 +33,7 @@ std::vector<StreamPreview> dry_run(Pipeline& pipeline, const SyncOptions& option
     inspection = pipeline.destination().inspect(plan.destination_catalog());
   }
 
+  warn_of_wide_tables(inspection, pipeline.warnings());
   pipeline.warnings().require_none();
   std::vector<StreamPreview> previews;
   for (const PlannedStream& planned : plan.streams()) {

@@ -1,10 +1,9 @@
 #include "orchestrator/operations/export_dbt.hpp"
 
-#include <fcntl.h>
-
 #include <algorithm>
 
 #include "orchestrator/events/wording.hpp"
+#include "orchestrator/scaffold/template.hpp"
 #include "support/files.hpp"
 
 namespace culvert::orchestrator {
@@ -35,16 +34,6 @@ void require_no_changes(const dbt::Project& project, const fs::path& folder) {
               format_count(std::ssize(changed), "file"), folder.string(), changed[0]);
 }
 
-void write_files(const dbt::Project& project, const fs::path& folder) {
-  for (const auto& [name, text] : project.files) {
-    const fs::path path = folder / name;
-    std::error_code reported_by_open;
-    fs::create_directories(path.parent_path(), reported_by_open);
-    write_all(FileDescriptor::open(path, O_WRONLY | O_CREAT | O_TRUNC, 0666).get(), text,
-              path.string());
-  }
-}
-
 }  // namespace
 
 DbtExport export_dbt(Pipeline& pipeline, const fs::path& folder, bool force) {
@@ -56,7 +45,7 @@ DbtExport export_dbt(Pipeline& pipeline, const fs::path& folder, bool force) {
   const std::vector<dbt::LoadedStream> streams = dbt::inspect_streams(pipeline);
   dbt::Project project = dbt::make_project(pipeline.connection().name, streams);
   if (!force) require_no_changes(project, folder);
-  write_files(project, folder);
+  write_files(project.files, folder);
   warn_of_missing_tables(streams, pipeline.warnings());
   return {std::move(project), std::ssize(streams)};
 }

@@ -4,6 +4,7 @@
 #include <cctype>
 
 #include "orchestrator/connection/file_loop.hpp"
+#include "orchestrator/connector/version_warnings.hpp"
 #include "orchestrator/events/log.hpp"
 #include "orchestrator/events/wording.hpp"
 #include "orchestrator/plan/stream_selection.hpp"
@@ -66,7 +67,8 @@ std::optional<Inspection> stored_for_discovery(Pipeline& pipeline, const SyncOpt
     const StreamSettings settings = settings_for(pipeline.connection(), stream.id);
     if (!is_stored_in(stream, settings.table.value_or(stream.id.name))) stream.tables = {};
     stream.takes_any_name = settings.table.has_value();
-    if (options.full_refresh || settings.read != SyncMode::incremental ||
+    if (options.full_refresh ||
+        settings.read.value_or(ReadMode::full_refresh) == ReadMode::full_refresh ||
         (has_tables && stream.tables.is_null())) {
       stored.state.streams.erase(stream.id);
     }
@@ -117,6 +119,18 @@ RunReport attempt(Pipeline& pipeline, SyncOptions& options, const std::string& r
     settle_lost_commit(*keeper, plan, write.catalog, outcome);
   }
   return outcome.conclude();
+}
+
+void note_versions_in_use(Pipeline& pipeline) {
+  try {
+    for (const Connector* end : {&pipeline.source(), &pipeline.destination()}) {
+      if (end->listing())
+        note_version_in_use(pipeline.connection(), *end->listing(), pipeline.home());
+    }
+  } catch (const Error& error) {
+    // The rows are committed. At worst, the next run repeats a warning.
+    log(LogLevel::info, fmt::format("cannot note the connectors' versions: {}", error.what()));
+  }
 }
 
 bool is_worth_retrying(const RunReport& report) {
@@ -199,6 +213,7 @@ RunReport run_sync(Pipeline& pipeline, SyncOptions options, const ProgressHandle
   } catch (const Error& error) {
     report.error = error;
   }
+  if (!report.error) note_versions_in_use(pipeline);
   report.warnings = pipeline.warnings().to_json();
   report.duration = std::chrono::floor<std::chrono::milliseconds>(Clock::now() - started);
   history.end(report.to_sync_json());

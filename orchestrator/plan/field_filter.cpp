@@ -1,8 +1,11 @@
 #include "orchestrator/plan/field_filter.hpp"
 
+#include <fnmatch.h>
+
 #include <algorithm>
 
 #include "protocol/decimal.hpp"
+#include "protocol/text.hpp"
 #include "support/digest.hpp"
 
 namespace culvert::orchestrator {
@@ -20,11 +23,25 @@ void inline_reference(Json& schema, const Json& root) {
 
 }  // namespace
 
+bool matches_field(const std::string& glob, const FieldPath& path) {
+  const FieldPath steps = path.size() == 1 ? FieldPath{glob} : split(glob, '.');
+  return steps.size() == path.size() && std::equal(path.begin(), path.end() - 1, steps.begin()) &&
+         ::fnmatch(steps.back().c_str(), path.back().c_str(), 0) == 0;
+}
+
 FieldFilter::FieldFilter(const FieldSelection& selection, std::string hash_secret)
     : hash_secret_(std::move(hash_secret)) {
   if (selection.columns) list(*selection.columns);
   for (const FieldPath& path : selection.hashed) rules_[add_path(path)].action = Action::hash;
   for (const FieldPath& path : selection.excluded) rules_[add_path(path)].action = Action::drop;
+  for (const std::string& glob : selection.excluded_globs) {
+    FieldPath parents = split(glob, '.');
+    std::string last = std::move(parents.back());
+    parents.pop_back();
+    rules_[add_path(parents)].dropped_globs.push_back(std::move(last));
+    // A top-level name may have dots of its own.
+    if (!parents.empty()) rules_[0].dropped_globs.push_back(glob);
+  }
 }
 
 std::size_t FieldFilter::add_path(const FieldPath& path) {
@@ -54,6 +71,9 @@ void FieldFilter::list(const std::vector<FieldPath>& columns) {
 const FieldFilter::Rule& FieldFilter::rule_for(const Rule& parent, std::string_view name) const {
   static const Rule kept;
   static const Rule dropped{.action = Action::drop};
+  for (const std::string& glob : parent.dropped_globs) {
+    if (::fnmatch(glob.c_str(), std::string(name).c_str(), 0) == 0) return dropped;
+  }
   const auto found = parent.children.find(name);
   const Rule& rule = found == parent.children.end() ? kept : rules_[found->second];
   return parent.only_listed && !rule.listed ? dropped : rule;
@@ -80,7 +100,7 @@ Json FieldFilter::filter_schema(const Json& schema) const {
 
 void FieldFilter::filter_schema(Json& schema, const Rule& rule, const Json& root, int depth) const {
   if (rule.action == Action::hash) schema = schema_of(ValueType::text);
-  if (rule.action == Action::hash || (rule.children.empty() && !rule.only_listed)) return;
+  if (rule.action == Action::hash || (!rule.looks_inside() && !rule.only_listed)) return;
   if (depth > max_indirections) return;
   inline_reference(schema, root);
   for (Json& branch : schema.items()) filter_schema(branch, rule, root, depth + 1);
@@ -134,12 +154,13 @@ void FieldFilter::append_member(const JsonMember& member, const Rule& parent,
 }
 
 void FieldFilter::append_value(const JsonSlice& value, const Rule& rule, std::string& out) const {
-  const bool has_rules = !rule.children.empty();
+  const bool has_rules = rule.looks_inside();
   if (rule.action == Action::hash && value.kind != JsonKind::null) {
     // What lies inside is filtered first, so that the hash says nothing of an excluded field.
     std::string text;
     if (has_rules && value.kind >= JsonKind::array) {
-      append_value(value, {Action::keep, rule.only_listed, true, rule.children}, text);
+      append_value(value, {Action::keep, rule.only_listed, true, rule.children, rule.dropped_globs},
+                   text);
     } else if (value.kind != JsonKind::number || !append_plain_decimal(text, value.text)) {
       text = std::string(value.value(text));
     }

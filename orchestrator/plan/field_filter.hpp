@@ -17,7 +17,12 @@ struct FieldSelection {
   std::optional<std::vector<FieldPath>> columns;  ///< If set, everything else is left out.
   std::vector<FieldPath> excluded;
   std::vector<FieldPath> hashed;
+  /// They also catch fields that the schema does not declare.
+  std::vector<std::string> excluded_globs = {};
 };
+
+/// Whether the last step of a dotted glob matches the field's name, and the others are its parents.
+bool matches_field(const std::string& glob, const FieldPath& path);
 
 /// Leaves out and hashes fields of one stream, in its schema and in its records.
 class FieldFilter {
@@ -25,7 +30,7 @@ class FieldFilter {
   FieldFilter() = default;
   FieldFilter(const FieldSelection& selection, std::string hash_secret);
 
-  bool changes_nothing() const { return rules_[0].children.empty() && !rules_[0].only_listed; }
+  bool changes_nothing() const { return !rules_[0].looks_inside() && !rules_[0].only_listed; }
   /// Each is also true of what lies inside such a field.
   bool withholds(const FieldPath& path) const { return action_at(path) == Action::drop; }
   bool hashes(const FieldPath& path) const { return action_at(path) == Action::hash; }
@@ -42,6 +47,9 @@ class FieldFilter {
     bool only_listed = false;
     bool listed = false;
     std::map<std::string, std::size_t, std::less<>> children;  ///< Indexes into rules_.
+    std::vector<std::string> dropped_globs = {};
+
+    bool looks_inside() const { return !children.empty() || !dropped_globs.empty(); }
   };
 
   std::size_t add_path(const FieldPath& path);

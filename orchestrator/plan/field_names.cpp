@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "orchestrator/plan/field_filter.hpp"
 #include "protocol/text.hpp"
 
 namespace culvert::orchestrator {
@@ -19,7 +20,9 @@ using Streams = std::vector<const DeclaredStream*>;
 /// has come in its place, it may only have been renamed, and that one would now be let through.
 bool was_dropped(const std::string& name, const Streams& streams, const EarlierChoices& earlier) {
   const auto has_name = [&](const std::set<FieldPath>& paths) {
-    return std::ranges::any_of(paths, [&](const FieldPath& path) { return dotted(path) == name; });
+    return std::ranges::any_of(paths, [&](const FieldPath& path) {
+      return dotted(path) == name || (is_glob(name) && matches_field(name, path));
+    });
   };
   bool filtered = false;
   for (const auto& [id, choice] : earlier ? earlier() : std::map<StreamId, FieldChoice>()) {
@@ -39,9 +42,12 @@ void require_field(const StreamEntry& entry, const Streams& streams, std::string
                    const std::string& name, const EarlierChoices& earlier) {
   // Where a schema declares nothing, a key or cursor has to be taken on trust.
   const bool trusted = setting == "key" || setting == "cursor";
+  const bool takes_globs = setting == "exclude" || setting == "columns";
   std::vector<std::string> known;
   for (const DeclaredStream* stream : streams) {
-    if (!find_fields(stream->record, name).empty()) return;
+    if (!(takes_globs ? match_fields(stream->record, name) : find_fields(stream->record, name))
+             .empty())
+      return;
     if (trusted && stream->record.children.empty()) return;
   }
   if ((setting == "exclude" || setting == "hash") && was_dropped(name, streams, earlier)) return;
@@ -104,6 +110,15 @@ std::vector<FieldPath> find_fields(const Field& record, const std::vector<std::s
   std::vector<FieldPath> found;
   for (const std::string& name : names) {
     for (FieldPath& path : find_fields(record, name)) found.push_back(std::move(path));
+  }
+  return found;
+}
+
+std::vector<FieldPath> match_fields(const Field& record, const std::string& name) {
+  std::vector<FieldPath> found = find_fields(record, name);
+  if (!found.empty() || !is_glob(name)) return found;
+  for (const FieldPath& path : record.paths()) {
+    if (matches_field(name, path)) found.push_back(path);
   }
   return found;
 }

@@ -16,6 +16,9 @@ namespace culvert::orchestrator {
 /// Every field that `name` can mean: "a.b" is a field of that name, or `b` inside `a`.
 std::vector<FieldPath> find_fields(const Field& record, const std::string& name);
 std::vector<FieldPath> find_fields(const Field& record, const std::vector<std::string>& names);
+/// The same, or if there is none, the fields that `name` matches as a glob. Only its last step may
+/// be one.
+std::vector<FieldPath> match_fields(const Field& record, const std::string& name);
 
 std::string dotted(const FieldPath& path);
 std::vector<std::string> dotted_each(const std::vector<FieldPath>& paths);

@@ -63,9 +63,48 @@ class StreamPlanner {
     return found.empty() ? FieldPath() : found[0];
   }
 
+  bool destination_can(DestinationSyncMode mode) const {
+    const auto modes = context_.destination_spec["supported_destination_sync_modes"].texts();
+    if (modes.empty()) return mode != DestinationSyncMode::append_dedup;
+    return std::ranges::count(modes, to_string(mode)) > 0;
+  }
+
+  bool allows_incremental() const {
+    const auto is_declared = [&](const std::string& name) { return !field(name).empty(); };
+    const bool has_cursor = stream_.source_defined_cursor || !stream_.default_cursor.empty() ||
+                            (settings_.cursor && is_declared(*settings_.cursor));
+    const bool has_key = !stream_.primary_key.empty() ||
+                         (settings_.key && std::ranges::all_of(*settings_.key, is_declared));
+    return stream_.supports_incremental && stream_.hints.incremental_problem.empty() &&
+           has_cursor &&
+           (write_ == WriteMode::append ||
+            (has_key && destination_can(DestinationSyncMode::append_dedup)));
+  }
+
+  bool reads_incrementally() const {
+    if (!settings_.metadata.is_null() && context_.connection.source.protocol != Protocol::singer) {
+      refuse("`metadata:` is only for a Singer tap. Remove it");
+    }
+    const std::string& method = settings_.metadata["replication-method"].text();
+    const ReadMode read =
+        settings_.read.value_or(method.empty() ? ReadMode::full_refresh : ReadMode::automatic);
+    if (method.empty()) {
+      return read == ReadMode::automatic ? allows_incremental() : read == ReadMode::incremental;
+    }
+    if (method != "FULL_TABLE" && method != "INCREMENTAL" && method != "LOG_BASED") {
+      refuse("its replication-method must be FULL_TABLE, INCREMENTAL or LOG_BASED");
+    }
+    const bool incremental = method != "FULL_TABLE";
+    if (read != ReadMode::automatic && incremental != (read == ReadMode::incremental)) {
+      refuse("the replication-method {} does not go with `read: {}`. Set `read: auto`", method,
+             read_mode_names[read]);
+    }
+    return incremental;
+  }
+
   void choose_mode() {
     result_.stream = stream_;
-    result_.sync_mode = settings_.read.value_or(SyncMode::full_refresh);
+    result_.sync_mode = reads_incrementally() ? SyncMode::incremental : SyncMode::full_refresh;
     const bool incremental = result_.incremental();
     if (write_ == WriteMode::append) {
       result_.destination_sync_mode = DestinationSyncMode::append;
@@ -152,9 +191,8 @@ class StreamPlanner {
     if (write_ == WriteMode::dedup_history && !Capabilities::from_spec(spec).history) {
       refuse("the destination keeps no history. Set {} to overwrite or append", spelling("write"));
     }
-    const std::vector<std::string> modes = spec["supported_destination_sync_modes"].texts();
     const std::string_view mode = to_string(result_.destination_sync_mode);
-    if (modes.empty() ? keyed() : std::ranges::count(modes, mode) == 0) {
+    if (!destination_can(result_.destination_sync_mode)) {
       refuse("the destination cannot {}. Set {} to append",
              keyed() ? "keep the latest row per key" : mode, spelling("write"));
     }
@@ -177,10 +215,19 @@ class StreamPlanner {
   }
 
   FieldFilter choose_fields() {
-    FieldSelection selection{.excluded = guarded_fields(settings_.exclude),
-                             .hashed = guarded_fields(settings_.hash)};
+    FieldSelection selection{.hashed = guarded_fields(settings_.hash)};
+    std::vector<std::string> excluded_names;
+    for (const std::string& name : settings_.exclude) {
+      (is_glob(name) && find_fields(record_, name).empty() ? selection.excluded_globs
+                                                           : excluded_names)
+          .push_back(name);
+    }
+    selection.excluded = guarded_fields(excluded_names);
     if (settings_.columns) {
-      selection.columns = find_fields(record_, *settings_.columns);
+      selection.columns.emplace();
+      for (const std::string& name : *settings_.columns) {
+        std::ranges::move(match_fields(record_, name), std::back_inserter(*selection.columns));
+      }
       if (selection.columns->empty()) refuse("it has none of the fields in `columns:`");
     }
     std::vector<FieldPath> needed;

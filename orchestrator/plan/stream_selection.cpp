@@ -9,10 +9,6 @@
 namespace culvert::orchestrator {
 namespace {
 
-bool is_glob(const std::string& pattern) {
-  return pattern.find_first_of("*?[") != std::string::npos;
-}
-
 void merge(StreamSettings& into, const StreamSettings& from) {
   const auto override_with = [](auto& value, const auto& other) {
     if (other) value = other;
@@ -27,6 +23,7 @@ void merge(StreamSettings& into, const StreamSettings& from) {
   override_with(into.tables, from.tables);
   override_with(into.nesting, from.nesting);
   override_with(into.allow_empty, from.allow_empty);
+  into.metadata.merge(from.metadata);
   into.accept.insert(from.accept.begin(), from.accept.end());
   into.exclude.insert(into.exclude.end(), from.exclude.begin(), from.exclude.end());
   into.hash.insert(into.hash.end(), from.hash.begin(), from.hash.end());
@@ -56,6 +53,10 @@ bool matches_any(const std::string& pattern, const std::vector<StreamId>& stream
 }
 
 }  // namespace
+
+bool is_glob(const std::string& pattern) {
+  return pattern.find_first_of("*?[") != std::string::npos;
+}
 
 bool names_stream(const std::string& pattern, const StreamId& stream) {
   return pattern == stream.name || (pattern.ends_with(stream.name) && pattern == stream.label());

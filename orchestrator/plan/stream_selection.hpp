@@ -15,6 +15,7 @@ struct SelectedStream {
   StreamSettings settings;                  ///< Theirs, merged.
 };
 
+bool is_glob(const std::string& pattern);
 /// Whether `pattern` is the stream's NAME or NAMESPACE.NAME.
 bool names_stream(const std::string& pattern, const StreamId& stream);
 /// The same, or a glob of either.

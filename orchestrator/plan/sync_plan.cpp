@@ -50,7 +50,7 @@ void warn_of_unselected_rows(const Stream& stream, const std::set<StreamId>& sel
 
 Refusal refusal_of(const SelectedStream& selected, const Error& error) {
   const StreamHints& hints = selected.stream->hints;
-  const bool incremental = selected.settings.read == SyncMode::incremental;
+  const bool incremental = selected.settings.read == ReadMode::incremental;
   return {selected.stream->id, error,
           hints.problem.empty() && incremental ? hints.incremental_problem : hints.problem};
 }

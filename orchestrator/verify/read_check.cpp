@@ -208,10 +208,20 @@ bool ReadCheck::has_records_after_early_state() const {
   });
 }
 
-std::string ReadCheck::summary() const {
+std::int64_t ReadCheck::records() const {
   std::int64_t records = 0;
   for (const auto& entry : tallies_) records += entry.second.records;
-  return format_count(records, "record");
+  return records;
+}
+
+std::string ReadCheck::summary() const { return format_count(records(), "record"); }
+
+/// With records, the secret may simply not be needed.
+void WrongSecretCheck::finish(const Exit& exit) {
+  if (!exit.success || reported_failure() || has_records_) return;
+  findings().breach("the connector read nothing and succeeded although its secret was wrong",
+                    "print a TRACE of type ERROR and exit 1 when the API refuses it, or an expired "
+                    "key empties the tables");
 }
 
 void ResumeCheck::on_success() {

@@ -37,6 +37,7 @@ class ReadCheck : public Check {
   const SavedState& early_state() const { return early_state_; }
   const SavedState& final_state() const { return final_state_; }
   bool has_records_after_early_state() const;
+  std::int64_t records() const;
 
  protected:
   void on_success() override;
@@ -52,6 +53,26 @@ class ReadCheck : public Check {
   std::optional<StateKind> state_kind_;
   SavedState early_state_;
   SavedState final_state_;
+};
+
+/// A second `read`, of fewer streams. It looks only for records of the others.
+class SelectionCheck : public ReadCheck {
+ public:
+  using ReadCheck::ReadCheck;
+
+ private:
+  void on_success() override {}
+};
+
+/// A `read` whose secrets are wrong, by a source that has records.
+class WrongSecretCheck : public Check {
+ public:
+  void finish(const Exit& exit) override;
+
+ private:
+  void on_record(const RecordView& /*record*/) override { has_records_ = true; }
+
+  bool has_records_ = false;
 };
 
 /// A second `read`, from a state that the first one gave.

@@ -53,6 +53,7 @@ class Verification {
       return verify_source(false);
     }
     report("read", first);
+    if (first.records() > 0 && !first.findings().has_breach()) verify_restraint(read);
     if (std::ranges::none_of(read.catalog.streams, &ConfiguredStream::incremental)) return read;
     // In this order, because a source that reads a log may discard what a state has passed.
     if (first.has_records_after_early_state()) {
@@ -64,6 +65,23 @@ class Verification {
       step("resume from the last state", {Verb::read, read.catalog, first.final_state()}, resumed);
     }
     return read;
+  }
+
+  /// Before any read from a state, which may let a source discard a part of its log.
+  void verify_restraint(const Request& whole) {
+    // A tap may send the parents of a stream, and Culvert drops those.
+    if (whole.catalog.streams.size() > 1 && connector_.endpoint().protocol == Protocol::airbyte) {
+      Request one = whole;
+      one.catalog.streams.resize(1);
+      SelectionCheck selection(one.catalog);
+      step("read one stream", one, selection);
+    }
+    const Json& config = connector_.config().value();
+    if (with_wrong_secrets(config, connector_.spec()) == config) return;
+    Request refused = whole;
+    refused.wrong_secrets = true;
+    WrongSecretCheck refusal;
+    step("read with a wrong secret", refused, refusal);
   }
 
   std::optional<Request> verify_destination() {

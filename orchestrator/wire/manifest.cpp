@@ -1,8 +1,10 @@
 #include "orchestrator/wire/manifest.hpp"
 
+#include <algorithm>
+#include <functional>
+
 #include "orchestrator/connection/yaml.hpp"
 #include "protocol/schema.hpp"
-#include "support/files.hpp"
 
 namespace culvert::orchestrator {
 namespace {
@@ -26,8 +28,9 @@ Json resolved(Json value, const Json& manifest, int depth) {
 
 }  // namespace
 
-Json read_manifest_spec(const std::string& path) {
-  const Json manifest = parse_yaml(read_file(path), path).to_json();
+Json manifest_spec(const std::string& text, const std::string& path) {
+  // As the CDK reads it.
+  const Json manifest = parse_yaml(text, path, RepeatedKeys::last_counts).to_json();
   if (!manifest.contains("streams") && !manifest.contains("dynamic_streams")) {
     throw Error(ErrorKind::configuration, "{} is not a low-code manifest: it has no `streams`",
                 path);
@@ -35,6 +38,15 @@ Json read_manifest_spec(const std::string& path) {
   const Json settings = resolved(manifest["spec"], manifest, 0)["connection_specification"];
   return Json::object({{"connectionSpecification",
                         settings.is_object() ? settings : Json::object({{"type", "object"}})}});
+}
+
+bool names_code(const std::string& text, const std::string& path) {
+  const std::function<bool(const YamlNode&)> has_class = [&](const YamlNode& node) {
+    // In a schema, a field may have that name.
+    return (node.key == "class_name" && node.value.is_string()) ||
+           std::ranges::any_of(node.children, has_class);
+  };
+  return has_class(parse_yaml(text, path, RepeatedKeys::last_counts));
 }
 
 }  // namespace culvert::orchestrator

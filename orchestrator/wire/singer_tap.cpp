@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "orchestrator/events/log.hpp"
+#include "orchestrator/plan/stream_selection.hpp"
 #include "orchestrator/wire/batch_file.hpp"
 #include "orchestrator/wire/singer.hpp"
 #include "orchestrator/wire/singer_plugin.hpp"
@@ -50,7 +51,8 @@ class SchemaMemory {
 struct Tap {
   SingerPlugin plugin;
   SchemaMemory memory;
-  std::string folder;
+  const Connection& connection;
+  std::vector<std::string> passed_over;
   singer::TapCatalog catalog;
 };
 
@@ -94,7 +96,15 @@ class DiscoveryWire : public TranslatingWire {
     }
     tap_.catalog = document_.empty() ? singer::TapCatalog() : singer::TapCatalog(parse_document());
     for (const Json& message : tap_.memory.messages()) tap_.catalog.learn(message);
-    emit(make_message("CATALOG", "catalog", tap_.catalog.catalog().to_json()));
+    tap_.catalog.add_metadata(
+        [&](const StreamId& stream) { return settings_for(tap_.connection, stream).metadata; });
+    Catalog catalog = tap_.catalog.catalog();
+    for (Stream& stream : catalog.streams) {
+      for (const std::string& glob : tap_.passed_over) {
+        stream.hints.named_only |= matches_stream(glob, stream.id);
+      }
+    }
+    emit(make_message("CATALOG", "catalog", catalog.to_json()));
   }
 
  private:
@@ -209,7 +219,7 @@ class ReadWire : public TranslatingWire {
   /// One line at a time, so that a batch of any size takes little memory.
   void advance_batch() {
     if (!file_ && next_file_ == batch_->paths.size()) return batch_.reset();
-    if (!file_) file_.emplace(fs::path(tap_.folder) / batch_->paths[next_file_++]);
+    if (!file_) file_.emplace(fs::path(tap_.connection.folder) / batch_->paths[next_file_++]);
     const auto line = file_->next_line();
     if (!line) return file_.reset();
     try {
@@ -233,7 +243,8 @@ class ReadWire : public TranslatingWire {
 class TapWires : public WireFactory {
  public:
   explicit TapWires(const WireContext& context)
-      : tap_{SingerPlugin(context), SchemaMemory(context), context.connection.folder} {}
+      : tap_{SingerPlugin(context), SchemaMemory(context), context.connection,
+             context.passed_over} {}
 
   std::unique_ptr<Wire> open(Verb verb) override {
     if (verb == Verb::spec) return make_spec_wire(tap_.plugin.spec());

@@ -56,11 +56,7 @@ class TargetWires : public WireFactory {
 
   std::unique_ptr<Wire> open(Verb verb) override {
     if (verb != Verb::spec) return std::make_unique<TargetWire>(plugin_);
-    const Json modes = Json::array({"overwrite", "append", "append_dedup"});
-    // With our key in its spec, a destination is offered `table:`.
-    return make_spec_wire(plugin_.spec()
-                              .set("supported_destination_sync_modes", modes)
-                              .set(extension_key, Json::object()));
+    return make_spec_wire(as_target_spec(plugin_.spec()));
   }
 
  private:
@@ -68,6 +64,13 @@ class TargetWires : public WireFactory {
 };
 
 }  // namespace
+
+Json as_target_spec(Json spec) {
+  // With our key in its spec, a destination is offered `table:`.
+  return spec
+      .set("supported_destination_sync_modes", Json::array({"overwrite", "append", "append_dedup"}))
+      .set(extension_key, Json::object());
+}
 
 std::unique_ptr<WireFactory> make_target_wires(const WireContext& context) {
   return std::make_unique<TargetWires>(context);

@@ -3,7 +3,6 @@
 #include <filesystem>
 #include <utility>
 
-#include "orchestrator/wire/manifest.hpp"
 #include "orchestrator/wire/singer.hpp"
 #include "protocol/messages.hpp"
 
@@ -58,15 +57,7 @@ class SpecWire : public TranslatingWire {
 
 class AirbyteWires : public WireFactory {
  public:
-  explicit AirbyteWires(Json known_spec) : known_spec_(std::move(known_spec)) {}
-
-  std::unique_ptr<Wire> open(Verb verb) override {
-    if (verb == Verb::spec && !known_spec_.is_null()) return make_spec_wire(known_spec_);
-    return std::make_unique<AirbyteWire>();
-  }
-
- private:
-  Json known_spec_;
+  std::unique_ptr<Wire> open(Verb /*verb*/) override { return std::make_unique<AirbyteWire>(); }
 };
 
 }  // namespace
@@ -89,11 +80,7 @@ std::unique_ptr<WireFactory> make_wires(const WireContext& context) {
   if (endpoint.protocol == Protocol::singer) {
     return endpoint.role == Role::source ? make_tap_wires(context) : make_target_wires(context);
   }
-  return std::make_unique<AirbyteWires>(
-      endpoint.kind == ConnectorKind::manifest
-          ? read_manifest_spec(std::filesystem::path(context.connection.folder) /
-                               endpoint.reference)
-          : Json());
+  return std::make_unique<AirbyteWires>();
 }
 
 }  // namespace culvert::orchestrator

@@ -31,6 +31,7 @@ struct Request {
   /// Left out of the config, for `culvert verify` to see the connector refuse.
   std::optional<std::string> withheld_setting;
   std::optional<Inspection> stored;  ///< For a source that can `rediscover`.
+  bool wrong_secrets = false;        ///< For `culvert verify`, too.
 };
 
 /// A connector's private files. Paths are as the connector sees them.
@@ -99,6 +100,7 @@ struct WireContext {
   const Endpoint& endpoint;
   const Launcher& launcher;
   Home& home;
+  std::vector<std::string> passed_over;  ///< Globs of a tap's streams that are read only if named.
 };
 
 std::unique_ptr<WireFactory> make_wires(const WireContext& context);

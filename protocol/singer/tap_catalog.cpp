@@ -130,6 +130,13 @@ void TapCatalog::add(const Json& json) {
   entries_.push_back({natural_id(json), json, from_tap_schema(json["schema"])});
 }
 
+void TapCatalog::add_metadata(const std::function<Json(const StreamId&)>& metadata_for) {
+  for (Entry& entry : entries_) {
+    const Json more = metadata_for(entry.id);
+    if (!more.is_null()) metadata_at(entry.json).merge(more);
+  }
+}
+
 Catalog TapCatalog::catalog() const {
   Catalog catalog;
   for (const Entry& entry : entries_) {

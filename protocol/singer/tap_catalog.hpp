@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -16,6 +17,10 @@ class TapCatalog {
   TapCatalog() = default;
   /// Throws a protocol Error if this is not what `--discover` prints.
   explicit TapCatalog(const Json& discovery);
+
+  /// Sets what `metadata_for` gives for each stream, which may be null, in the stream's own
+  /// metadata.
+  void add_metadata(const std::function<Json(const StreamId&)>& metadata_for);
 
   Catalog catalog() const;
 

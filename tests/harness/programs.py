@@ -62,6 +62,8 @@ class Workspace:
     def __init__(self, folder, programs=BIN):
         self.folder = folder
         self.programs = programs
+        # No test may reach for the public registries.
+        self.env = {"CULVERT_AIRBYTE_REGISTRY": "no-mirror", "CULVERT_MELTANO_HUB": "no-mirror"}
 
     def write(self, name, content):
         """Writes text or bytes as they are, and anything else as JSON."""
@@ -82,7 +84,7 @@ class Workspace:
         return subprocess.Popen(
             [self.programs / program, *map(str, arguments)],
             cwd=self.folder,
-            env={**inherited, **(env or {})},
+            env={**inherited, **self.env, **(env or {})},
             **{**pipes, **options},
         )
 

@@ -23,8 +23,9 @@ def pins(name):
     return HERE / "pins" / f"{name}.txt"
 
 
-def requirement(name):
-    return next(line for line in pins(name).read_text().split() if line.startswith(f"{name}=="))
+def requirement(name, pinned_with=None):
+    lines = pins(pinned_with or name).read_text().split()
+    return next(line for line in lines if line.startswith(f"{name}=="))
 
 
 @contextlib.contextmanager

@@ -1,17 +1,18 @@
-"""Airbyte's own Python sources, installed by `pypi:`."""
+"""Airbyte's own Python sources, by their names in the registry or from their packages."""
 
 import json
 
 import pytest
 
-from packages import pypi
+from packages import pinned_environment, pypi
 
 # These test the other side, so two destinations are enough.
-pytestmark = pytest.mark.requires("source")
+pytestmark = [pytest.mark.requires("source"), pytest.mark.usefixtures("mirror")]
 
 
 def faker(count):
-    return pypi("airbyte-source-faker", count=count, seed=1, parallelism=1, always_updated=False)
+    config = {"count": count, "seed": 1, "parallelism": 1, "always_updated": False}
+    return {"airbyte": "faker", "env": pinned_environment("airbyte-source-faker"), "config": config}
 
 
 def records(result):

@@ -7,6 +7,7 @@ from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
+from harness.new_connector import check_new_connector
 from harness.programs import wait_until
 from packages import HERE, pinned_environment
 
@@ -112,3 +113,8 @@ def test_a_spent_token_fails_the_run_and_keeps_the_table(work, api, sqlite):
     api.generation += 1
     assert work.run("sync", code=None, error="400").code in (1, 2)
     assert sqlite.count("orders") == 2 * PAGES
+
+
+def test_a_new_manifest_passes_its_own_test(work):
+    env = {**pinned_environment("airbyte-cdk"), "CULVERT_HOME": str(work.folder / ".culvert")}
+    check_new_connector(work, "source", "manifest", env)

@@ -1,4 +1,4 @@
-"""Real taps and targets."""
+"""Real taps and targets, by their names on Meltano Hub or from their packages."""
 
 import json
 
@@ -6,10 +6,10 @@ import pytest
 
 from harness.databases import Postgres
 from harness.postgres import PASSWORD
-from packages import pypi
+from packages import pinned_environment, pypi
 
 # These test the other side, so two destinations are enough.
-pytestmark = pytest.mark.requires("source")
+pytestmark = [pytest.mark.requires("source"), pytest.mark.usefixtures("mirror")]
 
 INCREMENTAL = {"read": "incremental", "cursor": "version"}
 
@@ -37,8 +37,8 @@ def change(shop):
 
 def meltano(name, database, **config):
     login = {"host": "127.0.0.1", "port": database.server.port, "database": database.name}
-    end = pypi(f"meltanolabs-{name}", **login, user="culvert", password=PASSWORD, **config)
-    return {**end, "protocol": "singer"}
+    config = {**login, "user": "culvert", "password": PASSWORD, **config}
+    return {"meltano": name, "env": pinned_environment(f"meltanolabs-{name}"), "config": config}
 
 
 def synced(work):
@@ -84,7 +84,7 @@ def test_tap_postgres_batches_are_expanded(work, shop, sqlite):
 def test_verify_passes_a_real_tap(work, shop):
     tap = meltano("tap-postgres", shop, filter_schemas=["public"])
     work.write("tap.json", tap["config"])
-    result = work.run("verify", f"pypi:{tap['pypi']}", "--config", "tap.json", env=tap["env"])
+    result = work.run("verify", "meltano:tap-postgres", "--config", "tap.json", env=tap["env"])
     assert "read: 2 records" in result.stdout
 
 

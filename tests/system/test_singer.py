@@ -197,3 +197,23 @@ def test_a_stream_that_was_sent_unasked_misses_no_row_once_selected(work, sqlite
         work.connection(source, sqlite.end, streams=streams)
         work.run("sync")
     assert ids(sqlite) == ids(sqlite, "teams") == [1, 2, 3, 4, 5]
+
+
+def test_a_streams_own_metadata_reaches_the_tap(work, sqlite):
+    source = tap(work, "schema(); record(id=1); send('STATE', value={'lsn': 7})")
+    metadata = {"replication-method": "LOG_BASED", "snapshot-size": 10}
+    work.connection(source, sqlite.end, streams={"users": {"metadata": metadata}})
+    work.run("sync")
+    work.run("sync")
+    last = json_lines(work, "tap.py.calls")[-1]
+    [own] = [
+        m["metadata"] for m in last["catalog"]["streams"][0]["metadata"] if not m["breadcrumb"]
+    ]
+    assert metadata.items() <= own.items() and last["state"] == {"lsn": 7}
+
+    settings = {"metadata": metadata, "read": "full_refresh"}
+    work.connection(source, sqlite.end, streams={"users": settings})
+    work.run("sync", code=2, error="LOG_BASED does not go with `read: full_refresh`")
+    work.write("a.csv", "id\n1\n")
+    work.connection("a.csv", "other.db", defaults={"metadata": metadata})
+    work.run("sync", code=2, error="only for a Singer tap")

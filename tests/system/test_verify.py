@@ -117,6 +117,28 @@ def test_breaches_in_other_steps(work, verbs, step, problem):
     assert found[0][0] == step and problem in found[0][1]
 
 
+def test_a_source_must_keep_to_its_catalog(work):
+    streams = [stream("users"), stream("orders")]
+    [(step, problem)] = breaches(
+        verify_source(work, "records(1); records(1, 'orders')", streams=streams)
+    )
+    assert step == "read one stream" and "'orders'" in problem
+    read = "for chosen in CATALOG['streams']: records(1, chosen['stream']['name'])"
+    verify_source(work, read, streams=streams, code=0)
+
+
+def test_a_source_must_fail_when_its_secret_is_wrong(work):
+    def step_with(refusal):
+        read = f"records(1) if CONFIG.get('token') == 'right' else {refusal}"
+        scripted_source(work, read, settings=TOKEN)
+        steps = verify(work, "command:./source.py", code=None, config={"token": "right"})
+        return breaches({"secret": steps["read with a wrong secret"]})
+
+    [(_, problem)] = step_with("None")
+    assert "read nothing and succeeded although its secret was wrong" in problem
+    assert step_with("fail('refused')") == []
+
+
 def test_a_bad_config_must_be_refused(work):
     read = f"if 'token' not in CONFIG: error('no token'); sys.exit(0)\n{SOUND_READ}"
     steps = verify_source(work, read, settings=TOKEN, config={"token": "swordfish"})

@@ -111,6 +111,23 @@ std::string PostgresDialect::column_type(const Column& column) const {
   return column.native;
 }
 
+/// A row must fit one page. A long value is moved out of it, but leaves a pointer of 18 bytes.
+std::string PostgresDialect::width_problem(const std::vector<Column>& columns) const {
+  constexpr std::size_t max_row_bytes = 8160;
+  std::size_t bytes = 24 + columns.size() / 8;
+  for (const Column& column : columns) {
+    const ValueType kind = column.type.kind;
+    bytes += kind == ValueType::boolean                           ? 1
+             : kind == ValueType::text || kind == ValueType::json ? 18
+                                                                  : 8;
+  }
+  if (bytes <= max_row_bytes) return "";
+  return fmt::format(
+      "with a value in each of its {} columns, a row takes about {} bytes, and "
+      "PostgreSQL allows {}",
+      columns.size(), bytes, max_row_bytes);
+}
+
 std::string PostgresDialect::work_table(const std::string& name) const {
   return "pg_temp." + quote_identifier(name);
 }

@@ -15,6 +15,7 @@ class PostgresDialect final : public Dialect {
   std::vector<std::string> prepare_work_table(const std::string& name,
                                               const std::string& columns) const override;
   std::string comparable(const Column& column) const override;
+  std::string width_problem(const std::vector<Column>& columns) const override;
   std::string digits_of_id(const std::string& expression) const override;
 
   /// A stored value of `from`, as a load would store it in the wider `to`.

@@ -74,7 +74,8 @@ void PostgresWriter::end_copy() {
     const bool row_too_big = error.sqlstate() == "54000";
     if (!row_too_big) throw;
     throw Error(ErrorKind::data,
-                "{}. Choose fewer fields with `columns:` or `exclude:`, or set `tables: raw`",
+                "{}. Choose fewer fields with `columns:` or `exclude:`, which take globs, or set "
+                "`tables: raw`",
                 error.what());
   }
 }

@@ -18,6 +18,8 @@ Json describe_tables(const LoadPlan& plan, const Dialect& dialect, bool planned)
     table.exists = find_table(plan.before.tables, table.role, table.path) != nullptr;
     for (Column& column : table.columns) column.sql_type = dialect.column_type(column);
     tables.push_back(table.to_description());
+    const std::string problem = dialect.width_problem(table.columns);
+    if (!problem.empty()) tables.items().back().set("width_problem", problem);
   }
   return tables;
 }

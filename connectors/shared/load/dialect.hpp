@@ -62,6 +62,9 @@ class Dialect {
 
   // Tables.
 
+  /// Why a row with a value in each column may not fit, although the table can be made. Usually
+  /// empty.
+  virtual std::string width_problem(const std::vector<Column>& /*columns*/) const { return ""; }
   /// What follows the columns of a CREATE TABLE, with a space before it.
   virtual std::string table_options() const { return ""; }
   std::string create_table(const std::string& table, const std::vector<Column>& columns) const;

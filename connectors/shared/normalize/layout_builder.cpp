@@ -262,7 +262,7 @@ class LayoutBuilder {
     if (table.columns.size() > request_.database.max_columns) {
       throw Error(ErrorKind::configuration,
                   "table '{}' would have {} columns, and {} allows {}. Choose fewer with "
-                  "`columns:` or `exclude:`, or set `tables: raw`",
+                  "`columns:` or `exclude:`, which take globs, or set `tables: raw`",
                   table.name.label(), table.columns.size(), request_.database.name,
                   request_.database.max_columns);
     }

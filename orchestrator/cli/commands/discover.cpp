@@ -7,6 +7,7 @@
 #include "orchestrator/connection/connection_file.hpp"
 #include "orchestrator/connection/short_form.hpp"
 #include "orchestrator/plan/field_names.hpp"
+#include "orchestrator/plan/stream_selection.hpp"
 #include "orchestrator/run/run_report.hpp"
 #include "protocol/text.hpp"
 
@@ -20,6 +21,7 @@ Connection connection_of(const Arguments& arguments) {
                               ? read_connection_file(target)
                               : connection_with(parse_short_form(target, Role::source), "copy");
   if (const auto file = arguments.find("--source-config")) connection.source.config_file = *file;
+  connection.source.allow_code |= arguments.has("--allow-code");
   choose_protocol(connection.source, arguments, "--source-protocol");
   return connection;
 }
@@ -41,8 +43,9 @@ Json describe(const Stream& stream, bool selected) {
       .set("fields", fields);
 }
 
-std::string as_text(const Json& stream) {
+std::string as_text(const Json& stream, bool with_fields) {
   std::vector<std::string> notes;
+  if (!with_fields) notes.push_back(format_count(std::ssize(stream["fields"].items()), "field"));
   if (!stream["selected"].boolean()) notes.emplace_back("not selected");
   if (!stream["key"].items().empty()) notes.push_back("key " + join(stream["key"].texts(), ", "));
   if (!stream["cursor"].is_null()) notes.push_back("cursor " + stream["cursor"].text());
@@ -50,6 +53,7 @@ std::string as_text(const Json& stream) {
   if (!stream["problem"].is_null()) notes.push_back(stream["problem"].text());
   std::string text =
       printable(stream["label"].text() + (notes.empty() ? "" : " (" + join(notes, "; ") + ")"));
+  if (!with_fields) return text;
   std::size_t width = 0;
   for (const Json& field : stream["fields"].items()) {
     width = std::max(width, display_width(printable(field["name"].text())));
@@ -65,11 +69,23 @@ int run(const Arguments& arguments) {
   const auto [catalog, selected] = discover_streams(pipeline);
 
   Json streams = Json::array();
-  std::vector<std::string> blocks;
+  std::vector<StreamId> all;
+  for (const Stream& stream : catalog.streams) all.push_back(stream.id);
+  const std::vector<StreamId> named = narrow_streams(all, arguments.all("--stream"));
+  const std::set<StreamId> wanted(named.begin(), named.end());
+  std::size_t fields = 0;
   for (const Stream& stream : catalog.streams) {
+    if (!wanted.contains(stream.id)) continue;
     streams.push_back(describe(stream, selected.contains(stream.id)));
-    blocks.push_back(as_text(streams.items().back()));
+    fields += streams.items().back()["fields"].items().size();
   }
+
+  constexpr std::size_t max_listed_fields = 200;
+  const bool with_fields = fields <= max_listed_fields || wanted.size() == 1 ||
+                           arguments.has("--stream") || arguments.has("--verbose");
+  std::vector<std::string> blocks;
+  for (const Json& stream : streams.items()) blocks.push_back(as_text(stream, with_fields));
+  if (!with_fields) blocks.emplace_back("\nTo list a stream's fields, name it with --stream.\n");
   print_result(arguments, Json::object({{"streams", streams}}),
                blocks.empty() ? "The source has no streams.\n" : join(blocks, "\n"));
   return exit_done;
@@ -82,7 +98,9 @@ Command discover_command() {
           "List a source's streams and their fields",
           {{"SOURCE", "", "A source, or a connection file (.yaml, .yml); by default culvert.yaml"},
            {"--source-config", "JSON_FILE", "Settings for the source"},
-           protocol_option("--source-protocol")},
+           protocol_option("--source-protocol"),
+           allow_code_option(),
+           stream_option()},
           {"culvert discover orders.jsonl", "culvert discover shop.yaml --json"},
           run};
 }

@@ -3,6 +3,7 @@
 #include "orchestrator/cli/connection_arguments.hpp"
 #include "orchestrator/cli/terminal.hpp"
 #include "orchestrator/connector/pipeline.hpp"
+#include "orchestrator/events/wording.hpp"
 #include "orchestrator/run/run_report.hpp"
 #include "protocol/text.hpp"
 
@@ -28,27 +29,46 @@ void add_settings(Table& table, const Json& schema, const std::string& prefix,
       notes.push_back("default " + abbreviated(setting["default"].dump(), 30));
     }
     if (!variant.empty()) notes.push_back("for " + variant);
-    table.add({prefix + name, type_of(setting), join(notes, ", "),
-               setting["description"].optional_text().value_or(setting["title"].text())});
+    table.add(
+        {prefix + name, type_of(setting), join(notes, ", "),
+         plain_text(setting["description"].optional_text().value_or(setting["title"].text()))});
     add_settings(table, setting, prefix + name + ".", variant);
     add_settings(table, setting["items"], prefix + name + "[].", variant);
   }
   for (const char* keyword : {"oneOf", "anyOf"}) {
     for (const Json& branch : schema[keyword].items()) {
-      add_settings(table, branch, prefix, branch["title"].text());
+      add_settings(table, branch, prefix, plain_text(branch["title"].text()));
     }
   }
+}
+
+std::string describe(const Listing& listing) {
+  std::vector<std::string> facts{
+      listing.title,   listing.version, std::string(runtime_names[listing.runtime]),
+      listing.support, listing.license, listing.documentation};
+  std::erase(facts, "");
+  return printable(join(facts, ", ")) + "\n";
 }
 
 int run(const Arguments& arguments) {
   const Endpoint endpoint = named_connector(arguments);
   Pipeline pipeline(connection_with(endpoint, "copy"));
-  const Json& spec =
-      (endpoint.role == Role::source ? pipeline.source() : pipeline.destination()).spec();
+  Connector& connector = endpoint.role == Role::source ? pipeline.source() : pipeline.destination();
+  const Json& spec = connector.spec();
+
   Table table({"SETTING", "TYPE", "NOTES", "DESCRIPTION"});
   add_settings(table, spec["connectionSpecification"], "", "");
-  const std::string text = table.render();
-  print_result(arguments, spec, trim(text).empty() ? "It declares no settings.\n" : text);
+  std::string text = table.render();
+  if (trim(text).empty()) text = "It declares no settings.\n";
+  if (const std::optional<Listing>& listing = connector.listing()) {
+    text += "\n" + describe(*listing);
+  } else if (endpoint.kind != ConnectorKind::bundled &&
+             text.find("default ") != std::string::npos) {
+    text +=
+        "\nCulvert passes this connector only the defaults of required settings. `culvert init` "
+        "writes the others out.\n";
+  }
+  print_result(arguments, spec, text);
   return exit_done;
 }
 
@@ -58,7 +78,7 @@ Command spec_command() {
   return {"spec",
           "List a connector's settings",
           connector_options(),
-          {"culvert spec file", "culvert spec destination-postgres",
+          {"culvert spec file", "culvert spec destination-postgres", "culvert spec airbyte:stripe",
            "culvert spec command:./source.py --json"},
           run};
 }

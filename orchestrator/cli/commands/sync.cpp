@@ -93,7 +93,7 @@ Connection copy_connection(const Arguments& arguments, const std::string& name) 
   for (const std::string& pattern : arguments.all("--stream"))
     connection.streams.push_back({pattern});
   StreamSettings& settings = connection.defaults.settings;
-  settings.read = parse_sync_mode(arguments.find("--read").value_or(""));
+  settings.read = read_mode_names.find(arguments.find("--read").value_or(""));
   settings.write = write_mode_names.find(arguments.find("--write").value_or(""));
   settings.cursor = arguments.find("--cursor");
   if (arguments.has("--key")) settings.key = listed_values(arguments, "--key");
@@ -135,11 +135,11 @@ Command copy_command() {
   options.insert(
       options.end(),
       {stream_option(),
-       {"--read", "MODE", "How to read", {"full_refresh", "incremental"}},
+       {"--read", "MODE", "How to read", {"full_refresh", "incremental", "auto"}},
        {"--write", "MODE", "How to write", {"overwrite", "append", "dedup_history"}},
        {"--cursor", "FIELD", "The field that rises whenever a row changes"},
        {"--key", "FIELD,...", "The fields that identify a row", {}, false, true},
-       {"--exclude", "FIELD,...", "Fields to leave out; a.b is nested", {}, false, true},
+       {"--exclude", "FIELD,...", "Fields or globs to leave out; a.b is nested", {}, false, true},
        {"--table", "NAME", "The table's name; by default the stream's"},
        {"--tables", "WHICH", "The tables to write", {"both", "typed", "raw"}},
        {"--name", "NAME", "The connection that owns the tables and the state; by default copy"}});

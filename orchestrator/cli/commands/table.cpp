@@ -7,6 +7,8 @@
   COMMAND(sync) \
   COMMAND(copy) \
   COMMAND(init) \
+  COMMAND(connectors) \
+  COMMAND(install) \
   COMMAND(check) \
   COMMAND(discover) \
   COMMAND(spec) \
@@ -14,6 +16,7 @@
   COMMAND(state) \
   COMMAND(history) \
   COMMAND(dbt) \
+  COMMAND(new) \
   COMMAND(verify) \
   COMMAND(generate)
 // clang-format on
