@@ -122,6 +122,7 @@ class Checker {
   }
 
   void check_branches(Json& value, const Json& branches, const std::string& path) const {
+    if (completes_) add_constant(value, branches, path);
     std::vector<std::string> faults;
     for (const Json& branch : branches.items()) {
       if (!is_ruled_out(value, branch) && try_branch(value, branch, path, faults)) return;
@@ -132,6 +133,31 @@ class Checker {
       }
     }
     if (!faults.empty()) throw Error(ErrorKind::configuration, "{}", join(faults, "; or "));
+  }
+
+  /// Where the user has not named a branch, their other settings must point to just one. Otherwise
+  /// the first would do, which often is the one without encryption.
+  static void add_constant(Json& value, const Json& branches, const std::string& path) {
+    if (!value.is_object() || branches.items().size() < 2) return;
+    std::vector<std::string> all;
+    std::vector<Json::Member> fitting;
+    for (const Json& branch : branches.items()) {
+      const Json& properties = branch["properties"];
+      const auto named = std::ranges::find_if(
+          properties.members(),
+          [](const Json::Member& property) { return !constant_of(property.second).is_null(); });
+      if (named == properties.members().end() || value.contains(named->first)) return;
+      const Json& constant = constant_of(named->second);
+      all.push_back(fmt::format("`{}: {}`", named->first, constant.text()));
+      const auto is_declared = [&](const Json::Member& given) {
+        return properties.contains(given.first);
+      };
+      if (std::ranges::all_of(value.members(), is_declared))
+        fitting.emplace_back(named->first, constant);
+    }
+    if (fitting.size() != 1)
+      throw Error(ErrorKind::configuration, "the setting '{}' needs {}", path, one_of(all));
+    value.set(fitting[0].first, fitting[0].second);
   }
 
   /// Whether a constant such as "auth_type" shows that the user meant another branch.
@@ -204,6 +230,10 @@ Json checked_config(Json config, const Json& spec) {
   // with Culvert in mind is taken at its word.
   Checker(spec.contains(extension_key), false).check(config, spec["connectionSpecification"], "");
   return config;
+}
+
+const Json& constant_of(const Json& schema) {
+  return schema["enum"].items().size() == 1 ? schema["enum"].items()[0] : schema["const"];
 }
 
 Json completed_config(Json config, const Json& spec) {

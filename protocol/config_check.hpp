@@ -21,4 +21,7 @@ Json completed_config(Json config, const Json& spec);
 std::vector<std::string> secrets_in(Json config, const Json& spec);
 void visit_secrets(Json& config, const Json& spec, std::function<void(Json&)> visit);
 
+/// Null unless there is just one value that the setting can have.
+const Json& constant_of(const Json& schema);
+
 }  // namespace culvert

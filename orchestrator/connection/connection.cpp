@@ -1,5 +1,9 @@
 #include "orchestrator/connection/connection.hpp"
 
+#include <algorithm>
+#include <iterator>
+
+#include "orchestrator/events/secrets.hpp"
 #include "protocol/decimal.hpp"
 #include "protocol/text.hpp"
 
@@ -10,6 +14,15 @@ int parse_jobs(std::string_view text) {
   if (jobs >= 1 && jobs <= max_jobs) return static_cast<int>(jobs);
   throw Error(ErrorKind::configuration, "`jobs` must be a whole number from 1 to {}, not '{}'",
               max_jobs, abbreviated(text));
+}
+
+std::vector<std::string_view> Endpoint::install_credentials() const {
+  std::vector<std::string_view> found = find_credentials(reference);
+  for (const std::vector<std::string>* list : {&requirements, &overrides}) {
+    for (const std::string& each : *list)
+      std::ranges::copy(find_credentials(each), std::back_inserter(found));
+  }
+  return found;
 }
 
 }  // namespace culvert::orchestrator

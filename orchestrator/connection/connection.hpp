@@ -48,6 +48,8 @@ struct Endpoint {
   std::vector<std::string> overrides;     ///< Installed whatever the connector asks for.
   Json locked;                            ///< What `culvert install` has recorded for it, or null.
 
+  /// The tokens and passwords in the URLs from which it is installed.
+  std::vector<std::string_view> install_credentials() const;
   bool is_from_registry() const {
     return kind == ConnectorKind::airbyte || kind == ConnectorKind::meltano;
   }

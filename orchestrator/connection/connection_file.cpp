@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <filesystem>
 #include <functional>
+#include <regex>
 #include <utility>
 
 #include "orchestrator/connection/lock_file.hpp"
@@ -265,6 +266,22 @@ std::string folder_of(const std::string& path) {
   return std::filesystem::weakly_canonical(std::filesystem::absolute(path).parent_path());
 }
 
+/// Takes from an end what only the running connector needs, and whose variables may be unset.
+void keep_install_settings(YamlNode& end) {
+  std::erase_if(end.children, [](Node node) { return node.key.starts_with("config"); });
+  for (YamlNode& member : end.children) {
+    if (member.key != "env") continue;
+    std::erase_if(member.children, [](YamlNode variable) {
+      try {
+        expand_all_variables(variable);
+        return false;
+      } catch (const Error&) {
+        return !std::regex_search(variable.key, std::regex("^(PIP|UV|CULVERT)_"));
+      }
+    });
+  }
+}
+
 }  // namespace
 
 std::string expand_variables(std::string_view text) {
@@ -300,7 +317,7 @@ Connection parse_connection(const std::string& text, std::string_view file_name,
     present.insert(member.key);
     const bool is_end = role_names.find(member.key) && member.value.is_object();
     if (is_end && unused.contains("config")) {
-      std::erase_if(member.children, [](Node node) { return node.key.starts_with("config"); });
+      keep_install_settings(member);
     }
     try {
       expand_all_variables(member);

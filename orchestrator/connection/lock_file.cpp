@@ -21,7 +21,9 @@ std::string wish_of(const Endpoint& end) {
   std::string wish = fmt::format("{}:{}", connector_keys[end.kind], end.reference);
   if (!end.requirements.empty()) wish += " with " + join(end.requirements, ", ");
   if (!end.overrides.empty()) wish += " overriding " + join(end.overrides, ", ");
-  return Secrets().mask(wish);
+  Secrets hidden;
+  for (const std::string_view secret : end.install_credentials()) hidden.add(secret);
+  return hidden.mask(wish);
 }
 
 }  // namespace
@@ -57,14 +59,18 @@ void apply_lock_file(const std::string& path, Connection& connection) {
 
 bool write_lock_file(const std::string& path, const Connection& connection) {
   Json lock = Json::object({{"culvert_lock", lock_version}});
+  const std::string earlier = fs::exists(path) ? read_file(path) : "";
+  const Json earlier_lock = Json::try_parse(earlier).value_or(Json());
   for (const Endpoint* end : {&connection.source, &connection.destination}) {
+    const std::string_view role = role_names[end->role];
+    // An end whose variable is unset may still be the one that was recorded.
+    if (end->reference.empty() && earlier_lock.contains(role)) lock.set(role, earlier_lock[role]);
     if (end->locked.is_null()) continue;
-    Json& recorded = lock.at(role_names[end->role]).set("end", wish_of(*end));
+    Json& recorded = lock.at(role).set("end", wish_of(*end));
     recorded.merge(end->locked);
   }
-  if (lock.members().size() == 1 && !(fs::exists(path) && is_lock(read_file(path)))) return false;
+  if (lock.members().size() == 1 && !is_lock(earlier)) return false;
   const std::string text = lock.pretty() + "\n";
-  const std::string earlier = fs::exists(path) ? read_file(path) : "";
   if (earlier == text) return true;
   if (!earlier.empty() && !is_lock(earlier)) {
     throw Error(ErrorKind::configuration,

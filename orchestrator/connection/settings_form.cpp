@@ -31,11 +31,6 @@ bool has_type(const Json& schema, const char* type) {
   return schema["type"] == type || std::ranges::count(schema["type"].texts(), type) > 0;
 }
 
-/// Null unless there is just one value that the setting can have.
-Json constant_of(const Json& schema) {
-  return schema["enum"].items().size() == 1 ? schema["enum"].items()[0] : schema["const"];
-}
-
 /// Null also where the spec would refuse its own default.
 Json default_of(const Json& schema) {
   try {
@@ -164,11 +159,13 @@ class FormWriter {
   void write_setting(const std::string& name, const Json& schema, const Place& outer, bool required,
                      bool may_add_defaults) {
     const std::string key = scalar(name) + ":";
-    const Json constant = constant_of(schema);
+    const Json& constant = constant_of(schema);
     if (constant.is_null()) write_description(outer, schema);
     const std::vector<Json>& branches = schema["oneOf"].items();
     if (!branches.empty() && branches[0].contains("properties")) {
-      return write_choice(key, branches, outer, required);
+      // Many specs forget to require a way to log in.
+      const bool logs_in = outer.indent == 4 && (name == "credentials" || name.starts_with("auth"));
+      return write_choice(key, branches, outer, required || logs_in);
     }
     if (!schema["properties"].members().empty())
       return write_object(key, schema, outer.active_if(required));

@@ -27,16 +27,20 @@ defaults:
 #   NAME:
 )";
 
-std::string value_without_password(std::string_view text, Role role, StarterFile& file) {
+std::string value_without_password(std::string_view text, Role role, StarterFile& file,
+                                   bool is_location = false) {
   const std::string variable = role == Role::source ? "SOURCE_PASSWORD" : "DESTINATION_PASSWORD";
   std::string result;
   const char* copied = text.data();
-  for (const std::string_view password : find_passwords(text)) {
+  for (const std::string_view password :
+       is_location ? find_credentials(text) : find_passwords(text)) {
     if (password.data() < copied) continue;
-    result += without_variables({copied, password.data()}) + "${" + variable + "}";
+    const bool is_query = is_location && *(password.data() - 1) == '?';
+    const std::string name = is_query ? replace_all(variable, "PASSWORD", "QUERY") : variable;
+    if (std::ranges::count(file.variables, name) == 0) file.variables.push_back(name);
+    result += without_variables({copied, password.data()}) + "${" + name + "}";
     copied = password.data() + password.size();
   }
-  if (!result.empty()) file.variables.push_back(variable);
   return scalar(result + without_variables({copied, text.data() + text.size()}));
 }
 
@@ -50,7 +54,7 @@ std::string end_lines(const StarterEnd& starter, StarterFile& file) {
   // A pin is of plain characters, and YAML has no quarrel with an @ inside a word.
   std::string text = fmt::format(
       "{}:\n  {}: {}\n", key, connector_keys[end.kind],
-      listing ? listing->pinned : value_without_password(end.reference, end.role, file));
+      listing ? listing->pinned : value_without_password(end.reference, end.role, file, true));
   if (listing && !listing->documentation.empty())
     text += "  " + comment(listing->documentation) + "\n";
   if (end.allow_code) {

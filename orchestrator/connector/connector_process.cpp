@@ -226,11 +226,11 @@ void ConnectorProcess::log_text(std::string_view line) {
 }
 
 void ConnectorProcess::log_progress(std::string_view line) const {
-  // Plain text has no level, but Python's logging names it near the start.
-  const std::string_view start = line.substr(0, 60);
+  // Plain text has no level, but most loggers name it near the start.
+  const std::string start = ascii_lower(line.substr(0, 200));
   const bool is_serious =
-      std::ranges::any_of(std::array{"WARN", "ERROR", "CRITICAL"},
-                          [&](auto level) { return start.find(level) != std::string_view::npos; });
+      std::ranges::any_of(std::array{"warn", "error", "critical", "fatal"},
+                          [&](auto level) { return start.find(level) != std::string::npos; });
   if (is_serious || connector_.endpoint().kind == ConnectorKind::bundled) {
     return log(LogLevel::info, line, connector_.name());
   }

@@ -69,6 +69,12 @@ std::size_t match_encoded(std::string_view text, std::string_view secret) {
 
 }  // namespace
 
+bool names_secrets(std::string_view name) {
+  const bool plural =
+      ascii_lower(name).ends_with('s') && is_secret_name(name.substr(0, name.size() - 1));
+  return plural || is_secret_name(name);
+}
+
 bool is_secret_name(std::string_view name) {
   return name_ends_with(name, {"password", "passwd", "passphrase", "secret", "token", "apikey",
                                "appkey", "authkey", "accesskey", "privatekey", "secretkey"});
@@ -77,6 +83,23 @@ bool is_secret_name(std::string_view name) {
 bool name_ends_with(std::string_view name, std::initializer_list<std::string_view> endings) {
   const std::string plain = replace_all(replace_all(ascii_lower(name), "_", ""), "-", "");
   return std::ranges::any_of(endings, [&](auto ending) { return plain.ends_with(ending); });
+}
+
+std::vector<std::string_view> find_credentials(std::string_view location) {
+  const std::size_t scheme = std::min(location.find("http://"), location.find("https://"));
+  if (scheme == npos) return find_passwords(location);
+  const std::string_view url = location.substr(location.find("://", scheme) + 3);
+  const std::string_view authority = url.substr(0, url.find('/'));
+  std::vector<std::string_view> found;
+  if (const std::size_t sign = authority.rfind('@'); sign != npos) {
+    const std::string_view login = authority.substr(0, sign);
+    found.push_back(login.substr(login.find(':') + 1));
+  }
+  if (const std::size_t query = url.find('?'); query != npos) {
+    found.push_back(url.substr(query + 1, url.find_first_of("# ", query) - query - 1));
+  }
+  std::erase(found, "");
+  return found;
 }
 
 std::vector<std::string_view> find_passwords(std::string_view text) {
@@ -122,9 +145,7 @@ void Secrets::add_evident(const Json& config) {
   for (const Json& item : config.items()) add_evident(item);
   for (const auto& [name, value] : config.members()) {
     // Under a plural, a number is a count: `max_tokens`.
-    const bool plural = ascii_lower(name).ends_with('s') && !value.is_number() &&
-                        is_secret_name(name.substr(0, name.size() - 1));
-    if (plural || is_secret_name(name)) add_all(value);
+    if (value.is_number() ? is_secret_name(name) : names_secrets(name)) add_all(value);
     add_evident(value);
   }
 }

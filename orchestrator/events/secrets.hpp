@@ -25,6 +25,8 @@ class Secrets {
   std::vector<std::string> secrets_;
 };
 
+/// Whether a setting's name suggests one secret or several.
+bool names_secrets(std::string_view name);
 /// Whether a setting's name suggests a secret, as "password" and "api_key" do.
 bool is_secret_name(std::string_view name);
 /// Whether a setting's name has one of these lower-case endings, whatever its case, "_" and "-".
@@ -32,5 +34,8 @@ bool name_ends_with(std::string_view name, std::initializer_list<std::string_vie
 
 /// The passwords in the URLs and libpq connection strings within `text`, as slices of it.
 std::vector<std::string_view> find_passwords(std::string_view text);
+/// The same for where a connector comes from. There a token may stand for the user, or be in a
+/// query.
+std::vector<std::string_view> find_credentials(std::string_view location);
 
 }  // namespace culvert::orchestrator

@@ -167,8 +167,8 @@ class Installer {
     }
     while (lines.size() > shown_error_lines) lines.pop_front();
     for (const std::string& line : lines) log(LogLevel::info, line, uv_ ? "uv" : "pip");
-    throw Error(ErrorKind::configuration, "cannot install {}: {}. The installer {} after: {}", label_,
-                cause, status.describe(), lines.empty() ? "" : lines.back());
+    throw Error(ErrorKind::configuration, "cannot install {}: {}. The installer {} after: {}",
+                label_, cause, status.describe(), lines.empty() ? "" : lines.back());
   }
 
   void show_progress(std::string_view line) {

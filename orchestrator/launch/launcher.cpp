@@ -86,7 +86,7 @@ std::unique_ptr<Launcher> make_manifest_launcher(const Endpoint& endpoint, Recip
   // A manifest on this machine is the user's own, and may name the CDK's classes freely.
   const bool is_local = endpoint.kind == ConnectorKind::manifest && !is_url(endpoint.reference);
   const bool has_code =
-      is_local ? files.size() > 1 : names_code(files.at(manifest_file), short_name(endpoint));
+      files.size() > 1 || (!is_local && names_code(files.at(manifest_file), short_name(endpoint)));
   if (has_code && !endpoint.allow_code &&
       ascii_lower(find_variable(endpoint, code_variable).value_or("")) != "true") {
     throw Error(

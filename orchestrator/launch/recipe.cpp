@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "orchestrator/connection/short_form.hpp"
+#include "orchestrator/events/log.hpp"
 #include "orchestrator/registry/airbyte_registry.hpp"
 #include "orchestrator/registry/download.hpp"
 #include "orchestrator/registry/meltano_hub.hpp"
@@ -33,6 +34,7 @@ Files read_manifest(const std::string& location) {
 
 Recipe::Recipe(const Endpoint& endpoint, std::string folder, Home& home, bool renews)
     : endpoint_(endpoint), folder_(std::move(folder)), home_(home), renews_(renews) {
+  for (const std::string_view secret : endpoint.install_credentials()) secrets().add(secret);
   const std::string reference =
       endpoint.locked["pinned"].optional_text().value_or(endpoint.reference);
   if (endpoint.kind == ConnectorKind::airbyte) {

@@ -93,7 +93,7 @@ Virtualenv::Virtualenv(const PythonPackage& package, const Endpoint& endpoint,
                        const std::string& folder, Home& home)
     : requirement_(package.arguments.at(0)) {
   const std::string python = find_variable(endpoint, "CULVERT_PYTHON").value_or("python3");
-  path_ = usual_path(package, endpoint, python, folder, home);
+  const std::string usual = path_ = usual_path(package, endpoint, python, folder, home);
   if (endpoint.locked.contains("packages")) {
     path_ = locked_path(path_, requirement_, endpoint.locked);
   } else if (package.renews && is_usable(path_)) {
@@ -111,6 +111,12 @@ Virtualenv::Virtualenv(const PythonPackage& package, const Endpoint& endpoint,
     std::error_code removed_next_time;
     fs::remove_all(path_, removed_next_time);
     throw;
+  }
+  // An upgrade may have found nothing new.
+  if (const fs::path same = locked_path(usual, requirement_, record());
+      package.renews && is_usable(same)) {
+    fs::remove_all(std::exchange(path_, same));
+    return;
   }
   std::vector<std::string> programs;
   for (const Distribution& each : distributions_in(path_)) {

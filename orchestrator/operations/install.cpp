@@ -4,6 +4,7 @@
 #include "orchestrator/connection/lock_file.hpp"
 #include "orchestrator/connection/short_form.hpp"
 #include "orchestrator/connector/version_warnings.hpp"
+#include "orchestrator/events/log.hpp"
 #include "orchestrator/launch/launcher.hpp"
 
 namespace culvert::orchestrator {
@@ -41,7 +42,13 @@ Installation install_connection(const std::string& path, bool upgrades) {
   Home home(connection.folder);
   WarningLog warnings(connection);
   for (Endpoint* end : {&connection.source, &connection.destination}) {
-    if (!end->reference.empty()) install_end(connection, *end, upgrades, home, warnings);
+    if (end->reference.empty()) {
+      log(LogLevel::info,
+          fmt::format("the {} is passed over, because it needs a variable that is not set",
+                      role_names[end->role]));
+    } else {
+      install_end(connection, *end, upgrades, home, warnings);
+    }
   }
   if (write_lock_file(lock_file_of(path), connection)) result.lock_file = lock_file_of(path);
   result.warnings = warnings.to_json();

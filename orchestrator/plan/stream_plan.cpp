@@ -256,7 +256,10 @@ class StreamPlanner {
     for (const auto* names : {&settings_.exclude, &settings_.hash}) {
       for (const std::string& name : *names) {
         for (const FieldPath& path : record_.paths()) {
-          if (ascii_lower(dotted(path)) != ascii_lower(name)) continue;
+          const std::string lower = ascii_lower(dotted(path));
+          const bool is_glob_of_it =
+              names == &settings_.exclude && matches_field(ascii_lower(name), split(lower, '.'));
+          if (lower != ascii_lower(name) && !is_glob_of_it) continue;
           if (filter.withholds(path) || filter.hashes(path) || is_in_columns(path)) continue;
           refuse(
               "its field '{}' differs from '{}' only in case, and would be stored as it is. Name "

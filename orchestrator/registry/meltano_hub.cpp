@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "orchestrator/events/secrets.hpp"
 #include "orchestrator/wire/singer.hpp"
 #include "protocol/text.hpp"
 
@@ -26,7 +27,11 @@ Json schema_of_setting(const Json& setting) {
   if (kind == "date_iso8601") schema.set("format", "date-time");
   if (setting.contains("label")) schema.set("title", setting["label"]);
   if (setting.contains("description")) schema.set("description", setting["description"]);
-  if (setting["sensitive"].boolean() || kind == "password" || kind == "oauth") {
+  // The Hub leaves some unmarked.
+  const std::string& name = setting["name"].text();
+  const bool seems_secret = (kind.empty() || kind == "string" || kind == "array") &&
+                            (names_secrets(name) || name.ends_with("sqlalchemy_url"));
+  if (setting["sensitive"].boolean() || kind == "password" || kind == "oauth" || seems_secret) {
     schema.set("airbyte_secret", true);
   }
   // They are only shown: a plugin may have gained options since the Hub described it.

@@ -73,10 +73,11 @@ std::optional<Json> Registry::fetch_json(const std::string& path, const Flaw& fl
 }
 
 Json Registry::keep(const std::string& key, const std::function<Json()>& fetch) {
-  const auto cached = renews_ ? std::nullopt : cache_.find(address_.title + key);
-  if (cached) return Json::parse(cached->files.at("entry"));
+  const auto cached = cache_.find(address_.title + key);
+  if (cached && !renews_) return Json::parse(cached->files.at("entry"));
   Json entry = fetch();
-  cache_.store(address_.title + key, {{"entry", entry.dump()}});
+  const bool is_open = key.ends_with('@') || key.ends_with("--");
+  if (!cached || !is_open) cache_.store(address_.title + key, {{"entry", entry.dump()}});
   return entry;
 }
 

@@ -31,7 +31,8 @@ class Registry {
   /// Empty if the registry has none.
   std::optional<Json> fetch_json(const std::string& path, const Flaw& flaw) const;
   std::string location_of(const std::string& path) const { return base_ + path; }
-  /// What `fetch` gave the first time.
+  /// What `fetch` gave the first time. A key that ends in "@" or "--" leaves the version open, and
+  /// is never renewed in the cache, because connections without a lock depend on it.
   Json keep(const std::string& key, const std::function<Json()>& fetch);
 
  private:

@@ -43,7 +43,8 @@ Json manifest_spec(const std::string& text, const std::string& path) {
 bool names_code(const std::string& text, const std::string& path) {
   const std::function<bool(const YamlNode&)> has_class = [&](const YamlNode& node) {
     // In a schema, a field may have that name.
-    return (node.key == "class_name" && node.value.is_string()) ||
+    return (node.key == "class_name" &&
+            (node.value.is_string() || node.to_json().contains("$ref"))) ||
            std::ranges::any_of(node.children, has_class);
   };
   return has_class(parse_yaml(text, path, RepeatedKeys::last_counts));

@@ -87,5 +87,8 @@ context.load_cert_chain("mock.crt", "mock.key")
 server = ThreadingHTTPServer(("127.0.0.1", 443), Handler)
 server.socket = context.wrap_socket(server.socket, server_side=True)
 threading.Thread(target=server.serve_forever, daemon=True).start()
+# Older versions of the CDK ignore the variable.
 os.environ["REQUESTS_CA_BUNDLE"] = os.path.abspath("mock.crt")
+for bundle in Path(".culvert/venvs").glob("*/lib/*/site-packages/certifi/cacert.pem"):
+    subprocess.run(["mount", "--bind", "mock.crt", bundle], check=True)
 sys.exit(subprocess.call(sys.argv[2:]))

@@ -43,7 +43,10 @@ def command_names(work):
         (["sync"], "there is no connection file culvert.yaml"),
         (["copy", "a.csv"], "DESTINATION is required"),
         (["copy", "a.csv", "b.csv", "c.db"], "'c.db' is one argument too many"),
-        (["copy", "a.csv", "b.db", "--read", "all"], "--read must be full_refresh, incremental or auto"),
+        (
+            ["copy", "a.csv", "b.db", "--read", "all"],
+            "--read must be full_refresh, incremental or auto",
+        ),
         (["copy", "a.csv", "b.db", "--table", ""], "--table is empty"),
         (["copy", "a.csv", "-"], "standard output cannot be a destination"),
         (["state", "drop"], "ACTION must be show, set or clear"),

@@ -68,6 +68,9 @@ def test_columns_take_globs_and_one_that_matches_nothing_is_refused(work, wide, 
     assert len([name for name in sqlite.columns("users") if name[0] != "_"]) == 11
     work.connection(wide.end(), sqlite.end, streams={"users": {"exclude": ["q*"]}})
     work.run("sync", code=2, error="'q*'")
+    mixed = scripted_source(work, streams=[stream(fields={"ssn_a": "string", "SSN_b": "string"})])
+    work.connection(mixed.end(), "other.db", streams={"users": {"exclude": ["ssn_*"]}})
+    work.run("sync", code=2, error="'SSN_b' differs from 'ssn_*' only in case")
 
 
 def test_a_glob_cannot_exclude_the_key(work, sqlite):
@@ -96,7 +99,7 @@ CHATTER = """
 for number in range(100):
     print(f"INFO step {number}.", file=sys.stderr)
     if number == 50:
-        print("WARNING skipped a page", file=sys.stderr)
+        print("time=12:00 level=warn msg=skipped a page", file=sys.stderr)
 records(1)
 """
 

@@ -86,6 +86,8 @@ def test_the_lock_gives_another_machine_the_same_versions_until_an_upgrade(work)
 
     work.run("install", "--upgrade", env=OFFLINE)
     assert (work.folder / "culvert.lock").read_text() == lock.replace("helper==1", "helper==2")
+    work.run("install", "--upgrade", env=OFFLINE)
+    assert len(list(work.folder.glob(".culvert/venvs/*/pyvenv.cfg"))) == 2
 
 
 def test_a_damaged_lock_is_refused_and_another_programs_is_left_alone(work):

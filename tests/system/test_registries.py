@@ -82,6 +82,15 @@ def test_an_installed_end_gets_its_defaults_and_needs_no_registry(work, mirror):
     assert settings == {"size": 7, "region": "eu", "auth": {"kind": "token", "header": "X-Key"}}
 
 
+def test_a_choice_that_the_settings_leave_open_is_not_guessed(work, mirror):
+    login = {"host": "h", "port": 5432, "database": "d", "username": "u"}
+    bare = {"PATH": "/nowhere"}
+    work.connection(
+        {"airbyte": "postgres", "config": {**login, "ssl_mode": {"ca_certificate": "x"}}}, "a.db"
+    )
+    work.run("sync", env=bare, code=2, error="'ssl_mode' needs `mode: disable`, `mode: allow`")
+
+
 def test_a_wrong_config_is_refused_before_the_install(work, mirror):
     work.connection({"airbyte": "faker", "config": {"count": "many"}}, "out.db")
     work.run("sync", env=OFFLINE, code=2, error="'count' must be")
@@ -112,6 +121,8 @@ def test_a_version_changes_only_when_asked_and_a_breaking_change_is_told(work, m
     work.connection(end, "out.db", strict=True)
     work.run("install", "--upgrade", code=1, error="Keys change in 2.0.")
     assert '"lines@1.0"' in (work.folder / "culvert.lock").read_text()
+    (work.folder / "culvert.lock").unlink()
+    assert work.run("sync", "--json").warnings == []
 
     work.connection({**end, "airbyte": "lines@2.1"}, "out.db")
     [warning] = work.run("sync", "--json").json["warnings"]

@@ -110,8 +110,16 @@ def test_a_bad_manifest_or_archive_is_refused_and_not_kept(work, mirror, file, c
     assert not list(work.folder.rglob("escape.py"))
 
 
-def test_a_connectors_own_python_needs_consent(work, mirror):
-    mirror.publish_manifest("acme", WITH_CODE, "7.0.0", components={"components.py": ""})
+@pytest.mark.parametrize(
+    ("manifest", "components"),
+    [
+        (WITH_CODE, None),
+        (MANIFEST + "definitions: {x: {class_name: {$ref: '#/definitions/y'}}}", None),
+        (MANIFEST, {"components.py": ""}),
+    ],
+)
+def test_a_connectors_own_python_needs_consent(work, mirror, manifest, components):
+    mirror.publish_manifest("acme", manifest, "7.0.0", components=components)
     work.run("discover", "airbyte:acme", env=OFFLINE, code=2, error="set `allow_code: true`")
     assert not (work.folder / ".culvert/venvs").exists()
 
@@ -132,3 +140,22 @@ def test_a_manifest_that_changed_since_the_lock_is_refused(work, mirror, key):
     assert (cache(work), (work.folder / "culvert.lock").read_text()) == (before, lock)
     work.run("install", "--upgrade")
     assert (work.folder / "culvert.lock").read_text() != lock
+
+
+def test_a_token_in_a_url_stays_out_of_the_lock_and_can_be_rotated(work, mirror):
+    work.env |= OFFLINE
+    wheel(work, "airbyte-cdk", version="7.39.1")
+    mirror.write("manifest.yaml", MANIFEST.replace("title: remote", "required: [key]"))
+    url = mirror.url.replace("//", "//${TOKEN}@") + "/manifest.yaml?token=${TOKEN}"
+    work.connection({"manifest": url, "env": {"KEY": "${UNSET}"}}, "out.db")
+    locks = []
+    for token in ("swordfish", "barracuda"):
+        assert "is for another" not in work.run("install", env={"TOKEN": token}).stderr
+        locks.append((work.folder / "culvert.lock").read_text())
+    assert locks[0] == locks[1] and "swordfish" not in locks[0]
+    starter = work.run("init", f"manifest:{url.replace('${TOKEN}', 'swordfish')}", "out.db").stdout
+    assert "swordfish" not in starter and "${SOURCE_QUERY}" in starter
+
+    work.connection("${UNSET}", "out.db")
+    work.run("install", error="the source is passed over")
+    assert (work.folder / "culvert.lock").read_text() == locks[0]

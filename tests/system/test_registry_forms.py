@@ -92,3 +92,9 @@ def test_the_form_has_secrets_as_variables_and_a_block_for_each_way_to_log_in(wo
     env = {"GITHUB_PERSONAL_ACCESS_TOKEN": "x"}
     work.run("sync", env=env, code=2, error="'repositories' is required")
     assert not (work.folder / ".culvert/venvs").exists()
+
+
+def test_a_login_that_the_spec_does_not_demand_or_mark_still_gets_a_variable(work, mirror):
+    assert work.run("init", "airbyte:slack", "a.db", "--json").json["variables"]
+    variables = work.run("init", "meltano:tap-postgres", "a.db", "--json").json["variables"]
+    assert variables == ["TAP_POSTGRES_SQLALCHEMY_URL"]
