@@ -31,6 +31,8 @@ struct WantedStream {
   LoadSettings settings;
   bool truncates = false;    ///< The orchestrator asks that all earlier rows be discarded.
   bool culvert_runs = true;  ///< Other orchestrators keep the state themselves.
+  bool rereads = false;      ///< The source starts from the beginning, whatever the state is.
+  bool partial = false;      ///< The read is a sample or a backfill.
 };
 
 struct Decision {
@@ -46,11 +48,17 @@ struct Decision {
   /// Such as "its key changed from [a] to [b]". It is why a run is refused; with any other action
   /// it says what the rows that stay hold against the user's wish, and is usually empty.
   std::string conflict;
+  bool needs_reread = false;  ///< Of a refusal: a read from the beginning would be accepted.
 
   bool replaces_rows() const { return action == Action::replace || action == Action::rebuild; }
   bool forgets_state() const { return action == Action::restart || action == Action::rebuild; }
 };
 
 Decision decide(const StoredStream& stored, const WantedStream& wanted);
+
+/// The conflict of a partial read.
+inline constexpr std::string_view partial_read_conflict =
+    "this run reads only some rows, and they would replace those already loaded. Give it another "
+    "`table:` or destination, such as - for a preview";
 
 }  // namespace culvert

@@ -1,6 +1,7 @@
 #include "protocol/envelope.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "protocol/decimal.hpp"
 #include "protocol/enum_names.hpp"
@@ -146,6 +147,32 @@ std::string describe_stream_of(std::string_view line) {
   const std::string_view rest = after_key(line, "\"stream\"");
   if (!rest.starts_with('"')) return "";
   return " of stream '" + abbreviated(rest.substr(1, rest.find('"', 1) - 1)) + "'";
+}
+
+std::optional<JsonSlice> find_value(std::span<const JsonMember> members, const FieldPath& path) {
+  std::optional<JsonSlice> found;
+  std::vector<JsonMember> inner;
+  std::string scratch;
+  for (const std::string& step : path) {
+    if (found) {
+      if (found->kind != JsonKind::object) return std::nullopt;
+      read_members(*std::exchange(found, std::nullopt), inner);
+      members = inner;
+    }
+    for (const JsonMember& member : members) {
+      if (member.key.value(scratch) == step) found = member.value;
+    }
+    if (!found) break;
+  }
+  return found;
+}
+
+void read_members(const JsonSlice& object, std::vector<JsonMember>& members) {
+  members.clear();
+  JsonScanner scanner(object.text);
+  for (bool more = scanner.enter_object(); more; more = scanner.next_member()) {
+    scanner.member(members.emplace_back());
+  }
 }
 
 }  // namespace culvert

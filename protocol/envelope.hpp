@@ -2,11 +2,13 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "protocol/json_scanner.hpp"
+#include "protocol/schema.hpp"
 #include "protocol/stream_id.hpp"
 
 namespace culvert {
@@ -76,6 +78,12 @@ class EnvelopeScanner {
   std::string stream_;
   std::string space_;
 };
+
+/// The value at `path` among `members`; empty if it is absent.
+std::optional<JsonSlice> find_value(std::span<const JsonMember> members, const FieldPath& path);
+
+/// Replaces `members` with those of `object`.
+void read_members(const JsonSlice& object, std::vector<JsonMember>& members);
 
 /// " of stream 'x'" if the start of a broken message names one, otherwise "".
 std::string describe_stream_of(std::string_view line);

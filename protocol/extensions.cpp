@@ -8,7 +8,7 @@
 namespace culvert {
 namespace {
 
-constexpr EnumNames<TableSet, 3> table_sets{{"both", "typed", "raw"}};
+constexpr EnumNames<TableSet, 4> table_sets{{"both", "typed", "raw", "existing"}};
 constexpr EnumNames<RunAction, 3> run_actions{{"sync", "reset", "set_state"}};
 
 /// Our own messages travel as ANALYTICS traces, which every Airbyte tool accepts and ignores.
@@ -49,7 +49,7 @@ Capabilities Capabilities::from_spec(const Json& spec) {
   return {
       has("history"),    has("state"),          has("reset"),     has("inspect") || has("state"),
       has("rediscover"), has("standard_input"), has("exclusive"), has("dbt"),
-      has("jobs")};
+      has("jobs"),       has("queries"),        has("schemas"),   has("merge_options")};
 }
 
 void Capabilities::add_to(Json& spec) const {
@@ -63,6 +63,9 @@ void Capabilities::add_to(Json& spec) const {
   if (exclusive) names.push_back("exclusive");
   if (dbt) names.push_back("dbt");
   if (jobs) names.push_back("jobs");
+  if (queries) names.push_back("queries");
+  if (schemas) names.push_back("schemas");
+  if (merge_options) names.push_back("merge_options");
 }
 
 StreamHints StreamHints::from_json(const Json& json) {
@@ -120,6 +123,21 @@ std::string_view to_string(TableSet tables) { return table_sets[tables]; }
 
 std::optional<TableSet> parse_table_set(std::string_view name) { return table_sets.find(name); }
 
+RowSelection RowSelection::from_json(const Json& json) {
+  return {json["sql"].text(),           json["where"].text(),       json["field"].text(),
+          json["from"].optional_text(), json["to"].optional_text(), json["limit"].integer()};
+}
+
+Json RowSelection::to_json() const {
+  const Json json = without_nulls(Json::object({{"sql", unless_empty(sql)},
+                                                {"where", unless_empty(where)},
+                                                {"field", unless_empty(field)},
+                                                {"from", from},
+                                                {"to", to},
+                                                {"limit", limit}}));
+  return json.members().empty() ? Json() : json;
+}
+
 StreamOptions StreamOptions::from_json(const Json& json) {
   const auto nesting = json["nesting"].integer();
   return {.history = json["history"].boolean(true),
@@ -133,7 +151,14 @@ StreamOptions StreamOptions::from_json(const Json& json) {
           .hash_key_id = json["hash_key_id"].text(),
           .state_version = json["state_version"].integer(),
           .absent = paths_from_json(json["absent"]),
-          .accept = codes_from_json(json["accept"])};
+          .accept = codes_from_json(json["accept"]),
+          .schema = json["schema"].text(),
+          .table_is_derived = json["table_is_derived"].boolean(),
+          .soft_deletes = json["soft_deletes"].boolean(),
+          .filtered = json["filtered"].boolean(),
+          .partial = json["partial"].boolean(),
+          .derivation = Derivation::from_json(json["derivation"]),
+          .selection = RowSelection::from_json(json["selection"])};
 }
 
 Json StreamOptions::to_json() const {
@@ -148,7 +173,14 @@ Json StreamOptions::to_json() const {
                                      {"hash_key_id", unless_empty(hash_key_id)},
                                      {"state_version", state_version},
                                      {"absent", absent.empty() ? Json() : paths_to_json(absent)},
-                                     {"accept", codes_to_json(accept)}}));
+                                     {"accept", codes_to_json(accept)},
+                                     {"schema", unless_empty(schema)},
+                                     {"table_is_derived", only_if(table_is_derived)},
+                                     {"soft_deletes", only_if(soft_deletes)},
+                                     {"filtered", only_if(filtered)},
+                                     {"partial", only_if(partial)},
+                                     {"derivation", derivation.to_json()},
+                                     {"selection", selection.to_json()}}));
 }
 
 RunOptions RunOptions::from_json(const Json& json) {

@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "protocol/derivation.hpp"
 #include "protocol/error.hpp"
 #include "protocol/json.hpp"
 #include "protocol/schema.hpp"
@@ -34,8 +35,14 @@ struct Capabilities {
   bool standard_input = false;
   bool exclusive = false;  ///< Of a destination: `inspect` cannot run while a `write` does.
   bool dbt = false;        ///< Of a destination: the models of `culvert dbt` run on it.
-  bool jobs =
-      false;  ///< Of a source: one process follows RunOptions::jobs, so culvert starts no more.
+  /// Of a source: one process follows RunOptions::jobs, so culvert starts no more.
+  bool jobs = false;
+  /// Of a source: it follows StreamOptions::selection, and discovers its setting `queries`.
+  bool queries = false;
+  bool schemas = false;  ///< Of a destination: it follows StreamOptions::schema.
+  /// Of a destination: it follows TableSet::existing, and the options `soft_deletes` and
+  /// `filtered`.
+  bool merge_options = false;
 
   static Capabilities from_spec(const Json& spec);
   void add_to(Json& spec) const;
@@ -83,10 +90,29 @@ void set_unobserved(Json& schema);
 bool is_firm(const Json& schema);
 void set_firm(Json& schema);
 
-enum class TableSet { both, typed, raw };
+/// `existing` is one table that the user has made.
+enum class TableSet { both, typed, raw, existing };
+
+constexpr bool has_raw_table(TableSet tables) {
+  return tables == TableSet::both || tables == TableSet::raw;
+}
 
 std::string_view to_string(TableSet tables);
 std::optional<TableSet> parse_table_set(std::string_view name);
+
+/// The rows that a source with the capability `queries` is to read. Each part may be empty.
+struct RowSelection {
+  std::string sql;    ///< The query that the stream is made of.
+  std::string where;  ///< A condition in the source's SQL.
+  // For a full refresh: the rows whose `field` is at least `from` and below `to`.
+  std::string field;
+  std::optional<std::string> from;
+  std::optional<std::string> to;
+  std::optional<std::int64_t> limit;  ///< For a full refresh too.
+
+  static RowSelection from_json(const Json& json);
+  Json to_json() const;
+};
 
 /// In a configured stream.
 struct StreamOptions {
@@ -105,6 +131,15 @@ struct StreamOptions {
   /// The withheld and hashed fields that the source does not declare.
   std::vector<FieldPath> absent = {};
   WarningCodes accept = {};  ///< Besides the run's.
+  std::string schema = {};   ///< Empty: the destination chooses.
+  /// `table` was made from the stream's name, so it is no consent to take another stream's table.
+  bool table_is_derived = false;
+  bool soft_deletes = false;  ///< A deleted key keeps its row, with `_ab_cdc_deleted_at` set.
+  /// Records that a filter refuses come as deletes, so those of unknown keys are to be dropped.
+  bool filtered = false;
+  bool partial = false;  ///< The read is a sample or a backfill, which must cost no stored row.
+  Derivation derivation = {};
+  RowSelection selection = {};
 
   static StreamOptions from_json(const Json& json);
   Json to_json() const;

@@ -1,6 +1,7 @@
 #include "protocol/field_choice.hpp"
 
 #include <algorithm>
+#include <iterator>
 
 #include "protocol/text.hpp"
 
@@ -16,15 +17,31 @@ std::set<FieldPath> as_set(const std::vector<FieldPath>& paths) {
 FieldChoice FieldChoice::of(const ConfiguredStream& stream, const Field& schema) {
   const StreamOptions& options = stream.options;
   return {as_set(schema.paths()), as_set(options.withheld), as_set(options.hashed),
-          as_set(options.absent), options.hash_key_id};
+          as_set(options.absent), options.hash_key_id,      options.derivation};
+}
+
+FieldPath FieldChoice::successor(const FieldPath& field, const FieldChoice& next) const {
+  const FieldPath in_source = derivation.source_path(field);
+  if (next.withholds(in_source)) return {};
+  return next.derivation.declared.contains(in_source) ? next.derivation.stored_path(in_source)
+                                                      : field;
 }
 
 std::string FieldChoice::conflict_with(const FieldChoice& next) const {
+  std::vector<std::pair<std::string, std::string>> differing;
+  std::ranges::set_symmetric_difference(derivation.digests, next.derivation.digests,
+                                        std::back_inserter(differing));
+  if (!differing.empty()) return fmt::format("its `{}` changed", differing[0].first);
   for (const FieldPath& field : fields) {
-    const auto now = [&](const char* what) {
+    const auto now = [&](const std::string& what) {
       return fmt::format("its stored field '{}' is {}", join(field, "."), what);
     };
-    if (next.withholds(field) && !withholds(field)) return now("now excluded");
+    const FieldPath in_source = derivation.source_path(field);
+    if (withholds(in_source)) continue;
+    if (next.withholds(in_source)) return now("now excluded");
+    if (const FieldPath path = successor(field, next); path != field) {
+      return now(path.empty() ? "now flattened" : "now named '" + join(path, ".") + "'");
+    }
     if (!next.fields.contains(field)) continue;
     if (hashed.contains(field) != next.hashed.contains(field)) {
       return now(hashed.contains(field) ? "no longer hashed" : "now hashed");
@@ -47,7 +64,7 @@ bool FieldChoice::withholds(const FieldPath& field) const {
 FieldChoice FieldChoice::from_json(const Json& json) {
   return {path_set_from_json(json["fields"]), path_set_from_json(json["withheld"]),
           path_set_from_json(json["hashed"]), path_set_from_json(json["absent"]),
-          json["hash_key_id"].text()};
+          json["hash_key_id"].text(),         Derivation::from_json(json["derivation"])};
 }
 
 Json FieldChoice::to_json() const {
@@ -56,6 +73,8 @@ Json FieldChoice::to_json() const {
                             {"hash_key_id", hash_key_id},
                             {"fields", path_set_to_json(fields)}});
   if (!absent.empty()) json.set("absent", path_set_to_json(absent));
+  if (Json derived = derivation.to_json(); !derived.is_null())
+    json.set("derivation", std::move(derived));
   return json;
 }
 

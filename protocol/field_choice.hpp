@@ -10,19 +10,24 @@
 namespace culvert {
 
 /// Which of a stream's fields reach the destination, and which are withheld or hashed. It is saved
-/// with the rows, so that a later run can notice that the choice has changed.
+/// with the rows, so that a later run can notice that the choice has changed. `withheld` and
+/// `absent` have the source's names, and the others the stored ones.
 struct FieldChoice {
   std::set<FieldPath> fields;  ///< Every field that the rows may hold.
   std::set<FieldPath> withheld;
   std::set<FieldPath> hashed;
   std::set<FieldPath> absent;  ///< The withheld and hashed ones that the source did not declare.
   std::string hash_key_id;
+  Derivation derivation = {};
 
   /// `schema` is the stream's, parsed.
   static FieldChoice of(const ConfiguredStream& stream, const Field& schema);
 
   /// Whether `field` is withheld, or lies within one that is.
   bool withholds(const FieldPath& field) const;
+  /// The path under which `next` stores what this choice stores as `field`. Empty if it is now
+  /// withheld or flattened.
+  FieldPath successor(const FieldPath& field, const FieldChoice& next) const;
   /// What rows loaded under this choice hold that `next` would not store, such as "its stored
   /// field 'ssn' is now excluded". Empty if there is nothing.
   std::string conflict_with(const FieldChoice& next) const;

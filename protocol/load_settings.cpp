@@ -25,6 +25,10 @@ std::string changed(std::string_view setting, std::string_view from, std::string
   return fmt::format("its {} changed from {} to {}", setting, from, to);
 }
 
+bool follows_log(const LoadSettings& settings) {
+  return !settings.position.empty() && settings.position[0].at(0).starts_with(cdc_prefix);
+}
+
 }  // namespace
 
 std::vector<FieldPath> version_order(const Field& schema, const FieldPath& cursor) {
@@ -60,16 +64,28 @@ LoadSettings LoadSettings::of(const ConfiguredStream& stream, const Field& schem
                 "`tables: both`, or `write: append`",
                 describe_mode(settings));
   }
+  if (settings.tables == TableSet::existing &&
+      (keeps_history(settings.mode) || stream.options.soft_deletes)) {
+    throw Error(ErrorKind::configuration,
+                "`tables: existing` has no place for history or for deleted rows. Use `write: "
+                "overwrite` and `deletes: hard`");
+  }
   settings.position = version_order(schema, settings.cursor);
+  settings.soft_deletes = stream.options.soft_deletes && schema.child(cdc_deleted_at) != nullptr;
   return settings;
 }
 
-std::string LoadSettings::conflict_with(const LoadSettings& next) const {
+std::string LoadSettings::conflict_with(const LoadSettings& next, bool rereads) const {
   if (mode != next.mode || incremental != next.incremental) {
     return changed("mode", describe_mode(*this), describe_mode(next));
   }
   if (key != next.key) return changed("key", describe(key), describe(next.key));
-  if (cursor != next.cursor) return changed("cursor", describe({cursor}), describe({next.cursor}));
+  // A log's snapshot gives every key a position, and says that those without one are gone.
+  const bool moves_to_log = follows_log(next) && !follows_log(*this);
+  if (cursor != next.cursor && !(moves_to_log && rereads)) {
+    return changed("cursor", describe({cursor}), describe({next.cursor}));
+  }
+  if (soft_deletes && !next.soft_deletes) return changed("`deletes`", "soft", "hard");
   if (tables != next.tables) return changed("`tables`", to_string(tables), to_string(next.tables));
   return choice.conflict_with(next.choice);
 }
@@ -80,7 +96,8 @@ LoadSettings LoadSettings::from_json(const Json& json) {
                         .key = path_set_from_json(json["key"]),
                         .cursor = json["cursor"].texts(),
                         .position = paths_from_json(json["position"]),
-                        .choice = FieldChoice::from_json(json)};
+                        .choice = FieldChoice::from_json(json),
+                        .soft_deletes = json["soft_deletes"].boolean()};
   // Anything unreadable counts as an append, whose rows are never given up.
   settings.mode = parse_load_mode(json["mode"].text()).value_or(LoadMode::append);
   return settings;
@@ -94,6 +111,7 @@ Json LoadSettings::to_json() const {
                             {"cursor", cursor},
                             {"position", paths_to_json(position)}});
   json.merge(choice.to_json());
+  if (soft_deletes) json.set("soft_deletes", true);
   return json;
 }
 

@@ -18,13 +18,14 @@ struct LoadSettings {
   FieldPath cursor;                 ///< Empty unless the read is incremental.
   std::vector<FieldPath> position;  ///< What orders a key's versions, before arrival does.
   FieldChoice choice;
+  bool soft_deletes = false;
 
   /// Throws a configuration Error for settings that no destination could follow.
   static LoadSettings of(const ConfiguredStream& stream, const Field& schema);
 
   /// What keeps rows loaded under `next` from joining ours, such as "its key changed from ...".
-  /// Empty if nothing does.
-  std::string conflict_with(const LoadSettings& next) const;
+  /// Empty if nothing does. With `rereads`, the source starts from the beginning.
+  std::string conflict_with(const LoadSettings& next, bool rereads = false) const;
 
   static LoadSettings from_json(const Json& json);
   Json to_json() const;

@@ -43,6 +43,9 @@ struct Field {
   std::vector<FieldPath> paths() const;
 };
 
+/// References and unions that lead to one field. More than this means that they form a loop.
+inline constexpr int max_indirections = 8;
+
 /// What a `$ref` such as "#/definitions/address" points to within `root`; null if nothing.
 const Json& resolve_reference(const Json& root, std::string_view reference);
 

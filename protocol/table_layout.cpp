@@ -74,7 +74,9 @@ TableLayout TableLayout::from_description(const Json& json) {
                     .role = roles.find(json["role"].text()).value_or(TableRole::final),
                     .path = json["path"].texts(),
                     .parent = json["parent"].text(),
-                    .exists = json["exists"].boolean(true)};
+                    .exists = json["exists"].boolean(true),
+                    .is_users = json["existing"].boolean(),
+                    .had_rows = json["had_rows"].boolean()};
   for (const Json& column : json["columns"].items()) {
     const ValueType kind = parse_value_type(column["type"].text()).value_or(ValueType::json);
     table.columns.push_back({.name = column["name"].text(),
@@ -106,6 +108,7 @@ Json TableLayout::to_json() const {
                             {"path", path},
                             {"parent", parent.empty() ? Json() : Json(parent)},
                             {"columns", Json::array()}});
+  if (is_users) json.set("existing", true).set("had_rows", had_rows);
   for (const Column& column : columns) {
     Json entry = Json::object({{"name", column.name},
                                {"part", parts[column.part]},

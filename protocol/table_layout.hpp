@@ -77,6 +77,9 @@ struct TableLayout {
   /// do. Not stored.
   bool in_use = false;
   bool exists = true;  ///< False where `inspect` shows a table that is only planned. Not stored.
+  /// The user made it, and `columns` are only those of its staging table.
+  bool is_users = false;
+  bool had_rows = false;  ///< Of a user's table, at the last commit.
 
   /// Each is null if there is no such column.
   const Column* column(Part part) const;

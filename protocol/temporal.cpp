@@ -231,4 +231,26 @@ std::optional<std::int64_t> parse_duration_millis(std::string_view text) {
   return std::nullopt;
 }
 
+bool fit_to_type(Temporal& value, ValueType type) {
+  // The dates that are read as dates, in days since 1970. Hashes depend on this range.
+  constexpr std::int64_t first_day = -2'440'588;
+  constexpr std::int64_t last_timestamp_day = 106'762'939;
+  constexpr std::int64_t last_date_day = 2'145'042'905;
+
+  const bool has_date = type != ValueType::time && type != ValueType::time_tz;
+  const bool has_zone = type == ValueType::time_tz || type == ValueType::timestamp_tz;
+  const std::int64_t nanos = value.nanos.value_or(0);
+  const int offset = value.offset_seconds.value_or(0);
+  if (value.days.has_value() != has_date) return false;
+  if ((!has_zone && offset != 0) || (type == ValueType::date && nanos != 0)) return false;
+
+  value.nanos = nanos;
+  value.offset_seconds = offset;
+  if (type == ValueType::date) value.nanos.reset();
+  if (!has_zone) value.offset_seconds.reset();
+  if (type == ValueType::timestamp_tz && offset != 0) value = value.in_utc();
+  const std::int64_t last_day = type == ValueType::date ? last_date_day : last_timestamp_day;
+  return !has_date || (*value.days >= first_day && *value.days <= last_day);
+}
+
 }  // namespace culvert

@@ -7,6 +7,8 @@
 #include <string>
 #include <string_view>
 
+#include "protocol/value_type.hpp"
+
 namespace culvert {
 
 inline constexpr std::int64_t nanos_per_second = 1'000'000'000;
@@ -39,5 +41,8 @@ std::int64_t epoch_millis_now();
 
 /// "250ms", "30s", "10m", "3h" or "2d", in milliseconds.
 std::optional<std::int64_t> parse_duration_millis(std::string_view text);
+
+/// Leaves `value` with just the parts that `type` has. Returns false if that would lose something.
+bool fit_to_type(Temporal& value, ValueType type);
 
 }  // namespace culvert

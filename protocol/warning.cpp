@@ -11,7 +11,7 @@
 namespace culvert {
 namespace {
 
-constexpr EnumNames<WarningCode, 40> code_names{
+constexpr EnumNames<WarningCode, 41> code_names{
     {"row_security",      "inherited_rows",    "table_denied",     "columns_left_out",
      "dropped_records",   "stream_problem",    "null_cursor",      "text_cursor",
      "cursor_regressed",  "other_source",      "columns_changed",  "uncertain_ties",
@@ -21,8 +21,9 @@ constexpr EnumNames<WarningCode, 40> code_names{
      "widened_to_json",   "type_kept",         "split_column",     "new_child_table",
      "readers_disturbed", "old_values_kept",   "read_restarted",   "rows_may_repeat",
      "setting_ignored",   "not_recorded",      "dbt_incomplete",   "connector_misbehaved",
-     "connector_warning", "frozen_package",    "breaking_change",  "wide_stream"}};
-static_assert(code_names[WarningCode::wide_stream] == "wide_stream");
+     "connector_warning", "frozen_package",    "breaking_change",  "wide_stream",
+     "schema_changed"}};
+static_assert(code_names[WarningCode::schema_changed] == "schema_changed");
 
 }  // namespace
 

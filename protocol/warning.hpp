@@ -54,6 +54,7 @@ enum class WarningCode {
   frozen_package,
   breaking_change,
   wide_stream,
+  schema_changed,
 };
 
 using WarningCodes = std::set<WarningCode>;

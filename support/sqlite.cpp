@@ -106,6 +106,15 @@ bool SqliteStatement::step() {
   return false;
 }
 
+std::string SqliteStatement::column_name(int column) const {
+  return sqlite3_column_name(statement_.get(), column);
+}
+
+std::string SqliteStatement::declared_type(int column) const {
+  const char* const type = sqlite3_column_decltype(statement_.get(), column);
+  return type != nullptr ? type : "";
+}
+
 int SqliteStatement::column_count() const { return sqlite3_column_count(statement_.get()); }
 
 SqliteStatement::Storage SqliteStatement::storage(int column) const {
@@ -156,6 +165,20 @@ SqliteDatabase::SqliteDatabase(std::string path, Access access, LockWait wait)
   sqlite3_collation_needed(handle, this, [](void* self, sqlite3*, int, const char* name) {
     static_cast<SqliteDatabase*>(self)->stand_in_for_collation(name);
   });
+}
+
+void SqliteDatabase::require_known_names(std::string_view sql) {
+  int was_allowed = 0;
+  sqlite3_db_config(handle_.get(), SQLITE_DBCONFIG_DQS_DML, -1, &was_allowed);
+  sqlite3_db_config(handle_.get(), SQLITE_DBCONFIG_DQS_DML, 0, nullptr);
+  std::optional<Error> failure;
+  try {
+    const SqliteStatement compiled(*this, sql);
+  } catch (const Error& error) {
+    failure = error;
+  }
+  sqlite3_db_config(handle_.get(), SQLITE_DBCONFIG_DQS_DML, was_allowed, nullptr);
+  if (failure) throw Error(*failure);
 }
 
 bool SqliteDatabase::keep_waiting(int earlier_calls) {

@@ -40,6 +40,9 @@ class SqliteStatement {
   bool step();
 
   int column_count() const;
+  std::string column_name(int column) const;
+  /// Empty for an expression.
+  std::string declared_type(int column) const;
   Storage storage(int column) const;
   std::int64_t integer(int column) const;
   double real(int column) const;
@@ -71,6 +74,8 @@ class SqliteDatabase {
   std::int64_t execute(std::string_view sql, const SqlRow& parameters = {});
   std::vector<SqlRow> query(std::string_view sql, const SqlRow& parameters = {});
   bool in_transaction() const;
+  /// Throws unless the statement compiles without taking an unknown quoted name for a string.
+  void require_known_names(std::string_view sql);
 
   /// Lets SQL call a pure function of one text or blob. Any other argument gives NULL.
   using TextFunction = SqlValue (*)(std::string_view);

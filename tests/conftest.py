@@ -46,8 +46,11 @@ def source(server):
 
 
 @pytest.fixture
-def work(tmp_path):
-    return Workspace(tmp_path)
+def work(tmp_path, request):
+    workspace = Workspace(tmp_path)
+    if request.node.get_closest_marker("changes_schemas"):
+        workspace.sync_options = ["--accept=schema_changed"]
+    return workspace
 
 
 @pytest.fixture

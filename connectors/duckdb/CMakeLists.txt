@@ -1,7 +1,8 @@
 find_library(DUCKDB_LIBRARY duckdb REQUIRED)
 
 culvert_library(duckdb_destination
-  SOURCES destination/duckdb_dialect.cpp destination/duckdb_warehouse.cpp
+  SOURCES destination/duckdb_dialect.cpp destination/duckdb_user_tables.cpp
+          destination/duckdb_warehouse.cpp
   PUBLIC culvert::arrow
   PRIVATE ${DUCKDB_LIBRARY})
 

@@ -153,7 +153,8 @@ void Connection::prepare_session(const LockWait& wait) {
   // timeouts are the longest that a server on any system takes.
   execute(fmt::format(R"(
       SET collation_connection = '{0}', time_zone = '+00:00', autocommit = 1,
-          sql_mode = 'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION', sql_safe_updates = 0,
+          sql_mode = 'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION,NO_AUTO_VALUE_ON_ZERO',
+          sql_safe_updates = 0,
           max_sort_length = 1024, sql_big_selects = 1, sql_select_limit = 18446744073709551615, {1} = 0,
           wait_timeout = 2147483, net_read_timeout = 2147483, net_write_timeout = 2147483,
           lock_wait_timeout = {2}, innodb_lock_wait_timeout = {2})",

@@ -156,6 +156,18 @@ std::int64_t Connection::execute(const std::string& sql, const SqlRow& parameter
   return changed_rows(run(sql, parameters).get());
 }
 
+std::vector<SqlRow> Connection::columns_of(const std::string& sql) {
+  const Result result = run(sql + "\nLIMIT $1", {"0"});
+  std::vector<SqlRow> columns;
+  for (int column = 0; column < PQnfields(result.get()); ++column) {
+    const std::string name = PQfname(result.get(), column);
+    columns.push_back({charset_ ? charset_->to_utf8(name) : name,
+                       std::to_string(PQftype(result.get(), column)),
+                       std::to_string(PQfmod(result.get(), column))});
+  }
+  return columns;
+}
+
 std::vector<SqlRow> Connection::query(const std::string& sql, const SqlRow& parameters) {
   const Result result = run(sql, parameters);
   std::vector<SqlRow> rows;

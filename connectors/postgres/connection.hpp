@@ -73,6 +73,9 @@ class Connection {
   /// Returns the number of rows changed. Without parameters, `sql` may hold several statements.
   std::int64_t execute(const std::string& sql, const SqlRow& parameters = {});
   std::vector<SqlRow> query(const std::string& sql, const SqlRow& parameters = {});
+  /// The name, the type's oid and its modifier for each column of a query without a LIMIT. It reads
+  /// no row, and refuses several statements.
+  std::vector<SqlRow> columns_of(const std::string& sql);
 
   /// After execute("COPY ... FROM STDIN"). A COPY that is not ended stores nothing.
   void put_copy_data(std::string_view bytes);

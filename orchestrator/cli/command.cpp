@@ -22,15 +22,16 @@ std::vector<Option> Command::all_options() const {
   return all;
 }
 
-void print(std::string_view text) {
+void print(std::string_view text, std::FILE* out) {
   const bool written =
-      std::fwrite(text.data(), 1, text.size(), stdout) == text.size() && std::fflush(stdout) == 0;
+      std::fwrite(text.data(), 1, text.size(), out) == text.size() && std::fflush(out) == 0;
   // A reader such as `head` may have seen enough.
   if (!written && errno != EPIPE) throw errno_error("cannot write to standard output");
 }
 
-void print_result(const Arguments& arguments, const Json& json, std::string_view text) {
-  print(arguments.has("--json") ? json.dump() + "\n" : std::string(text));
+void print_result(const Arguments& arguments, const Json& json, std::string_view text,
+                  std::FILE* out) {
+  print(arguments.has("--json") ? json.dump() + "\n" : std::string(text), out);
 }
 
 }  // namespace culvert::orchestrator

@@ -3,6 +3,7 @@
 // A command is described as data, from which the parser, the help, shell completion and the manual
 // page are all made.
 
+#include <cstdio>
 #include <map>
 #include <optional>
 #include <string>
@@ -62,8 +63,9 @@ const std::vector<Command>& all_commands();
 /// Those that every command takes.
 const std::vector<Option>& common_options();
 
-/// Writes a command's result to stdout: `json` under --json, otherwise `text`.
-void print_result(const Arguments& arguments, const Json& json, std::string_view text);
-void print(std::string_view text);
+/// Writes a command's result: `json` under --json, otherwise `text`.
+void print_result(const Arguments& arguments, const Json& json, std::string_view text,
+                  std::FILE* out = stdout);
+void print(std::string_view text, std::FILE* out = stdout);
 
 }  // namespace culvert::orchestrator

@@ -27,7 +27,11 @@ void choose_protocol(Endpoint& endpoint, const Arguments& arguments, const std::
 
 std::vector<Option> end_options() {
   return {{"SOURCE", "", "A URL, a path, or a connector such as airbyte:NAME", {}, true},
-          {"DESTINATION", "", "The same; a path that ends in .db is SQLite", {}, true},
+          {"DESTINATION",
+           "",
+           "The same; a path that ends in .db is SQLite, and - prints JSON Lines",
+           {},
+           true},
           {"--source-config", "JSON_FILE", "Settings for the source"},
           {"--destination-config", "JSON_FILE", "Settings for the destination"},
           protocol_option("--source-protocol"),

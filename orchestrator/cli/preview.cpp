@@ -8,11 +8,10 @@
 
 namespace culvert::orchestrator {
 
-void print_preview(const std::vector<StreamPreview>& previews, Pipeline& pipeline,
-                   const Arguments& arguments) {
+void print_preview(const Preview& planned, Pipeline& pipeline, const Arguments& arguments) {
   Json streams = Json::array();
   Table table({"STREAM", "READ", "WRITE", "CURSOR", "KEY", "FROM", "EXCLUDED", "HASHED", "TABLES"});
-  for (const StreamPreview& preview : previews) {
+  for (const StreamPreview& preview : planned.streams) {
     const ConfiguredStream& stream = preview.stream;
     const auto key = is_keyed(stream.load_mode()) ? stream.primary_key : std::vector<FieldPath>();
     std::vector<std::string> tables;
@@ -35,13 +34,21 @@ void print_preview(const std::vector<StreamPreview>& previews, Pipeline& pipelin
             .set("hashed", dotted_each(stream.options.hashed))
             .set("tables", tables));
   }
+  Table changes({"STREAM", "SCHEMA CHANGE", "FIELD", "FROM", "TO"});
+  for (const Json& each : planned.schema_changes.items()) {
+    changes.add({each["stream"].text(), each["change"].text(), each["field"].text(),
+                 each["from"].text(), each["to"].text()});
+  }
+  const std::string text =
+      table.render() + (planned.schema_changes.items().empty() ? "" : "\n" + changes.render());
   print_result(arguments,
                Json::object({{"status", "planned"},
                              {"streams", streams},
                              {"error", {}},
                              {"connection", pipeline.connection().name},
-                             {"warnings", pipeline.warnings().to_json()}}),
-               table.render() + "\nThis was a dry run: no rows were read or written.\n");
+                             {"warnings", pipeline.warnings().to_json()},
+                             {"schema_changes", planned.schema_changes}}),
+               text + "\nThis was a dry run: no rows were read or written.\n");
 }
 
 }  // namespace culvert::orchestrator

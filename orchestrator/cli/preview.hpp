@@ -6,7 +6,6 @@
 namespace culvert::orchestrator {
 
 /// Prints the result of a dry run.
-void print_preview(const std::vector<StreamPreview>& previews, Pipeline& pipeline,
-                   const Arguments& arguments);
+void print_preview(const Preview& planned, Pipeline& pipeline, const Arguments& arguments);
 
 }  // namespace culvert::orchestrator

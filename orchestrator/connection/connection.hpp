@@ -50,6 +50,9 @@ struct Endpoint {
 
   /// The tokens and passwords in the URLs from which it is installed.
   std::vector<std::string_view> install_credentials() const;
+  bool uses_standard_stream() const {
+    return kind == ConnectorKind::bundled && config["path"] == "-";
+  }
   bool is_from_registry() const {
     return kind == ConnectorKind::airbyte || kind == ConnectorKind::meltano;
   }
@@ -71,6 +74,17 @@ struct StreamSettings {
   std::optional<bool> allow_empty;
   WarningCodes accept;
   Json metadata;  ///< For a Singer tap's catalog.
+  std::optional<std::string> schema;
+  std::optional<std::string> where;
+  std::optional<std::string> sql;
+  Json filter;  ///< By field: an object of relations and their values.
+  // These three are by field too.
+  Json rename;
+  Json types;
+  Json add;
+  std::optional<bool> snake_case;
+  std::optional<bool> flatten;
+  std::optional<bool> soft_deletes;
 };
 
 struct StreamEntry {
@@ -99,6 +113,7 @@ struct Connection {
   int retries = 2;
   int jobs = 1;
   bool continue_on_error = false;
+  bool stops_at_schema_change = false;
   bool strict = false;
   WarningCodes accept;
   CommitInterval commit_every;

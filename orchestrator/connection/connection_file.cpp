@@ -10,7 +10,9 @@
 
 #include "orchestrator/connection/lock_file.hpp"
 #include "orchestrator/connection/short_form.hpp"
+#include "orchestrator/connection/stream_entries.hpp"
 #include "orchestrator/connection/yaml.hpp"
+#include "orchestrator/connection/yaml_values.hpp"
 #include "protocol/decimal.hpp"
 #include "protocol/temporal.hpp"
 #include "protocol/text.hpp"
@@ -18,82 +20,6 @@
 
 namespace culvert::orchestrator {
 namespace {
-
-using Node = const YamlNode&;
-using Readers = std::vector<std::pair<std::string, std::function<void(Node)>>>;
-
-/// Gives each member of a mapping to the reader for its key.
-void read_mapping(Node mapping, const Readers& readers) {
-  if (!mapping.value.is_object() && !mapping.value.is_null()) {
-    mapping.fail("'{}' must hold settings, each as `key: value`", mapping.key);
-  }
-  std::vector<std::string> keys;
-  for (const auto& reader : readers) keys.push_back(reader.first);
-  for (Node member : mapping.children) {
-    const auto key = std::ranges::find(keys, member.key);
-    if (key == keys.end()) {
-      member.fail("unknown key '{}'.{}", member.key, did_you_mean(member.key, keys));
-    }
-    readers[static_cast<std::size_t>(key - keys.begin())].second(member);
-  }
-}
-
-std::string text_of(Node node) {
-  if (node.value.text().empty()) node.fail("'{}' needs a single value", node.key);
-  return node.value.text();
-}
-
-/// A single value stands for a list of one.
-std::vector<std::string> list_of(Node node) {
-  if (!node.value.is_array()) return {text_of(node)};
-  std::vector<std::string> items;
-  for (Node item : node.children) {
-    if (item.value.text().empty() && !item.value.is_string()) {
-      item.fail("'{}' must be a list of plain values", node.key);
-    }
-    items.push_back(item.value.text());
-  }
-  return items;
-}
-
-std::vector<std::string> filled_list_of(Node node) {
-  std::vector<std::string> items = list_of(node);
-  if (items.empty()) node.fail("'{}' cannot be an empty list", node.key);
-  return items;
-}
-
-std::size_t choice_of(Node node, const std::vector<std::string>& choices) {
-  const auto found = std::ranges::find(choices, node.value.text());
-  if (found == choices.end()) node.fail("'{}' must be {}", node.key, one_of(choices));
-  return static_cast<std::size_t>(found - choices.begin());
-}
-
-template <typename Enum, std::size_t Count>
-Enum choice_of(Node node, const EnumNames<Enum, Count>& choices) {
-  return static_cast<Enum>(choice_of(node, {choices.names.begin(), choices.names.end()}));
-}
-
-bool flag_of(Node node) { return choice_of(node, {"true", "false"}) == 0; }
-
-WarningCodes codes_of(Node node) {
-  WarningCodes codes;
-  for (const std::string& name : list_of(node)) {
-    try {
-      codes.insert(parse_warning_code(name));
-    } catch (const Error& error) {
-      throw error.within(node.origin);
-    }
-  }
-  return codes;
-}
-
-int count_of(Node node) {
-  const auto count = parse_integer(node.value.text());
-  if (!count || *count < 0 || *count > 1'000'000) {
-    node.fail("'{}' must be a whole number from 0 to 1000000", node.key);
-  }
-  return static_cast<int>(*count);
-}
 
 int jobs_of(Node node) {
   try {
@@ -103,70 +29,11 @@ int jobs_of(Node node) {
   }
 }
 
-std::chrono::milliseconds duration_of(Node node, std::string_view alternatives = "") {
-  const auto millis = parse_duration_millis(node.value.text());
-  if (!millis || *millis <= 0) {
-    node.fail("'{}' must be {}a duration such as 30s, 10m or 3h", node.key, alternatives);
-  }
-  return std::chrono::milliseconds(*millis);
-}
-
 CommitInterval commit_interval_of(Node node) {
   if (node.value.text() == "never") return {};
   const auto records = parse_integer(node.value.text());
   if (records && *records > 0) return {.records = records};
   return {.duration = duration_of(node, "never, a number of records or ")};
-}
-
-std::string lookback_of(Node node) {
-  const std::string& text = node.value.text();
-  if (!is_json_number(text) || text.starts_with('-')) duration_of(node, "a number or ");
-  return text;
-}
-
-Json object_of(Node node) {
-  if (node.value.is_null()) return Json::object();
-  if (!node.value.is_object()) node.fail("'{}' must hold `key: value` lines", node.key);
-  return node.to_json();
-}
-
-StreamSettings stream_settings_of(Node mapping) {
-  StreamSettings settings;
-  const auto tables = [&](Node node) {
-    settings.tables = static_cast<TableSet>(choice_of(node, {"both", "typed", "raw"}));
-  };
-  read_mapping(mapping,
-               {{"read", [&](Node node) { settings.read = choice_of(node, read_mode_names); }},
-                {"metadata", [&](Node node) { settings.metadata = object_of(node); }},
-                {"write", [&](Node node) { settings.write = choice_of(node, write_mode_names); }},
-                {"cursor", [&](Node node) { settings.cursor = text_of(node); }},
-                {"lookback", [&](Node node) { settings.lookback = lookback_of(node); }},
-                {"key", [&](Node node) { settings.key = filled_list_of(node); }},
-                {"columns", [&](Node node) { settings.columns = filled_list_of(node); }},
-                {"exclude", [&](Node node) { settings.exclude = list_of(node); }},
-                {"hash", [&](Node node) { settings.hash = list_of(node); }},
-                {"table", [&](Node node) { settings.table = text_of(node); }},
-                {"tables", tables},
-                {"nesting", [&](Node node) { settings.nesting = count_of(node); }},
-                {"allow_empty", [&](Node node) { settings.allow_empty = flag_of(node); }},
-                {"accept", [&](Node node) { settings.accept = codes_of(node); }}});
-  return settings;
-}
-
-std::vector<StreamEntry> streams_of(Node mapping) {
-  if (!mapping.value.is_object() || mapping.children.empty()) {
-    mapping.fail("'streams' must hold a `NAME:` line for each stream; leave it out to sync all");
-  }
-  std::vector<StreamEntry> entries;
-  for (Node node : mapping.children) {
-    StreamEntry& entry = entries.emplace_back(StreamEntry{node.key, true, {}, node.origin});
-    if (node.value.text() == "true" || node.value.text() == "false") {
-      entry.enabled = node.value.text() == "true";
-    } else {
-      entry.settings = stream_settings_of(node);
-    }
-  }
-  return entries;
 }
 
 std::map<std::string, std::string> environment_of(Node mapping) {
@@ -331,9 +198,7 @@ Connection parse_connection(const std::string& text, std::string_view file_name,
   const auto on_stream_error = [&](Node node) {
     connection.continue_on_error = choice_of(node, {"abort", "continue"}) == 1;
   };
-  const auto defaults = [&](Node node) {
-    connection.defaults = {.settings = stream_settings_of(node), .origin = node.origin};
-  };
+  const auto defaults = [&](Node node) { connection.defaults = defaults_of(node); };
   read_mapping(
       root,
       {{"name", [&](Node node) { connection.name = text_of(node); }},
@@ -345,6 +210,10 @@ Connection parse_connection(const std::string& text, std::string_view file_name,
        {"retries", [&](Node node) { connection.retries = count_of(node); }},
        {"jobs", [&](Node node) { connection.jobs = jobs_of(node); }},
        {"on_stream_error", on_stream_error},
+       {"on_schema_change",
+        [&](Node node) {
+          connection.stops_at_schema_change = choice_of(node, {"apply", "fail"}) == 1;
+        }},
        {"commit_every", [&](Node node) { connection.commit_every = commit_interval_of(node); }},
        {"strict", [&](Node node) { connection.strict = flag_of(node); }},
        {"accept", [&](Node node) { connection.accept = codes_of(node); }},

@@ -42,6 +42,7 @@ bool covers(const fs::path& source, const fs::path& output) {
 void refuse_file_loop(const Connection& connection) {
   const Endpoint& destination = connection.destination;
   if (!both_ends_are(connection, connector_of_files)) return;
+  if (destination.uses_standard_stream()) return;
   fs::path output = path_of(destination, connection.folder);
   if (std::error_code absent; !output.has_extension() || fs::is_directory(output, absent)) {
     output /= "stream." + destination.config["format"].optional_text().value_or("jsonl");

@@ -67,9 +67,6 @@ Endpoint parse_short_form(const std::string& text, Role role) {
         "no bundled connector takes {}:// URLs. Name one with airbyte:, pypi:, image: or command:",
         prefix);
   }
-  if (text == "-" && role == Role::destination) {
-    throw Error(ErrorKind::configuration, "standard output cannot be a destination; name a file");
-  }
   return by_extension(text, role);
 }
 

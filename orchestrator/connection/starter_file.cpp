@@ -21,6 +21,8 @@ defaults:
   read: auto                      # incremental where the stream has a cursor and a key
   write: overwrite                # or append, or dedup_history
   tables: both                    # or typed, or raw
+  # naming: snake_case            # order_id for orderId
+  # flatten: true                 # nested objects become columns
 
 # Every stream is synced. `culvert discover` lists them; to choose some, name them here.
 # streams:
@@ -146,8 +148,13 @@ StarterFile starter_file(const std::string& name, const StarterEnd& source,
 defaults:
   read: full_refresh              # or incremental, from the stream's cursor, or auto
   write: overwrite                # or append, or dedup_history
-  tables: both                    # or typed, or raw
-  # exclude: [ssn]                # fields to leave out; a.b is nested
+  tables: both                    # or typed, or raw, or existing: tables that you have made
+  # exclude: [ssn]                # fields or globs to leave out; a.b is nested
+  # filter: {country: [DE, AT]}   # rows to keep; a database source also takes `where:`
+  # naming: snake_case            # order_id for orderId
+  # table: acme_{stream}
+
+# on_schema_change: fail          # stop when a field is added, gone or retyped
 )";
   if (catalog.streams.empty()) return file;
   text += "\n# NAME, NAMESPACE.NAME or a glob. A stream that is not listed is not synced.\n";

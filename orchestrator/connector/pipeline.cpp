@@ -15,9 +15,22 @@ Connector& Pipeline::source() {
   if (source_) return *source_;
   Endpoint endpoint = connection_.source;
   Json& config = endpoint.config;
-  if (endpoint.kind == ConnectorKind::bundled && std::as_const(config)["path"] == "-" &&
-      Capabilities::from_spec(Connector(connection_, endpoint, home_, warnings_).spec())
-          .standard_input) {
+  const auto capabilities = [&] {
+    return Capabilities::from_spec(Connector(connection_, endpoint, home_, warnings_).spec());
+  };
+  Json queries;
+  for (const StreamEntry& entry : connection_.streams) {
+    if (entry.settings.sql) queries.set(entry.pattern, *entry.settings.sql);
+  }
+  if (!queries.is_null()) {
+    if (!capabilities().queries) {
+      throw Error(ErrorKind::configuration,
+                  "stream '{}' is made of a query, which only the bundled database sources can run",
+                  queries.members()[0].first);
+    }
+    config.set("queries", std::move(queries));
+  }
+  if (endpoint.uses_standard_stream() && capabilities().standard_input) {
     if (!input_) input_.emplace();
     endpoint.spooled_input = input_->path();
     config.set("path", endpoint.spooled_input);

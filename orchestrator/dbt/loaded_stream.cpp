@@ -53,10 +53,21 @@ std::vector<LoadedStream> inspect_streams(Pipeline& pipeline) {
   const Inspection inspection = pipeline.destination().inspect(catalog);
   std::vector<LoadedStream> streams;
   for (const ConfiguredStream& settings : catalog.streams) {
+    const auto warn = [&](std::string_view text) {
+      pipeline.warnings().add(Warning::about(settings.id(), WarningCode::dbt_incomplete, text));
+    };
+    if (settings.options.tables == TableSet::existing) {
+      warn("its table is your own, so it is left out. Declare it as a source yourself");
+      continue;
+    }
     LoadedStream& stream =
         streams.emplace_back(LoadedStream{settings, read_tables(inspection, settings.id())});
     const TableLayout* raw = stream.table(TableRole::raw);
     if (raw == nullptr) continue;
+    if (settings.options.soft_deletes) {
+      warn("it gets no models, because its raw table does not say all that `deletes: soft` keeps");
+      continue;
+    }
     stream.modelled = stream.table(TableRole::final) != nullptr
                           ? stream.tables
                           : typed_tables(pipeline.destination(), settings, *raw, catalog.options);

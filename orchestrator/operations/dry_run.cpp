@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "orchestrator/operations/schema_review.hpp"
 #include "orchestrator/operations/sync.hpp"
 
 namespace culvert::orchestrator {
@@ -24,10 +25,12 @@ void warn_of_wide_tables(const Inspection& inspection, WarningLog& warnings) {
 
 }  // namespace
 
-std::vector<StreamPreview> dry_run(Pipeline& pipeline, const SyncOptions& options) {
+Preview dry_run(Pipeline& pipeline, const SyncOptions& options) {
   const SyncPlan plan = plan_sync(pipeline, options);
   if (!plan.refusals().empty()) throw Error(plan.refusals()[0].error);
   Inspection inspection = make_state_keeper(pipeline)->inspect(plan.destination_catalog());
+  Json schema_changes = Json::array();
+  review_schema(pipeline, plan, options, inspection, schema_changes);
   const SavedState state = plan.state_to_resume(inspection.state);
   if (plan.capabilities().inspect && !plan.capabilities().state) {
     inspection = pipeline.destination().inspect(plan.destination_catalog());
@@ -44,7 +47,7 @@ std::vector<StreamPreview> dry_run(Pipeline& pipeline, const SyncOptions& option
     const auto found = std::ranges::find(inspection.streams, id, &Inspection::Stream::id);
     if (found != inspection.streams.end()) previews.back().tables = found->layouts();
   }
-  return previews;
+  return {std::move(previews), std::move(schema_changes)};
 }
 
 }  // namespace culvert::orchestrator

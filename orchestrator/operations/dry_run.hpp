@@ -15,8 +15,13 @@ struct StreamPreview {
   std::vector<TableLayout> tables;  ///< Empty if the destination does not say.
 };
 
+struct Preview {
+  std::vector<StreamPreview> streams;
+  Json schema_changes;
+};
+
 /// Makes every check that a sync would make before reading, and throws as it would. It changes
 /// nothing.
-std::vector<StreamPreview> dry_run(Pipeline& pipeline, const SyncOptions& options);
+Preview dry_run(Pipeline& pipeline, const SyncOptions& options);
 
 }  // namespace culvert::orchestrator

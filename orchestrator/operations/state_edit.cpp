@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "orchestrator/plan/placement.hpp"
 #include "orchestrator/plan/stream_selection.hpp"
 #include "orchestrator/run/history_entry.hpp"
 #include "support/digest.hpp"
@@ -98,8 +99,8 @@ void StateEdit::carry_out(RunAction action, const std::string& command, const Sa
       .options = {.connection = connection.name, .run_id = random_hex(16), .action = action}};
   RunReport report;
   for (const StreamId& id : streams_) {
-    const std::string table = settings_for(connection, id).table.value_or("");
-    catalog.streams.push_back({.stream = {.id = id}, .options = {.table = table}});
+    catalog.streams.push_back(
+        {.stream = {.id = id}, .options = placement_of(id, settings_for(connection, id))});
     report.streams.push_back({id, Phase::done});
   }
   HistoryEntry history(pipeline_, command);

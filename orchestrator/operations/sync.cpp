@@ -1,12 +1,13 @@
 #include "orchestrator/operations/sync.hpp"
 
 #include <algorithm>
-#include <cctype>
 
 #include "orchestrator/connection/file_loop.hpp"
 #include "orchestrator/connector/version_warnings.hpp"
 #include "orchestrator/events/log.hpp"
 #include "orchestrator/events/wording.hpp"
+#include "orchestrator/operations/earlier_runs.hpp"
+#include "orchestrator/operations/schema_review.hpp"
 #include "orchestrator/plan/stream_selection.hpp"
 #include "orchestrator/run/division.hpp"
 #include "orchestrator/run/history_entry.hpp"
@@ -35,49 +36,6 @@ void settle_lost_commit(StateKeeper& keeper, const SyncPlan& plan, const Configu
   }
 }
 
-/// What the connection has written so far, whichever streams it now has.
-Inspection inspect_connection(Pipeline& pipeline) {
-  return make_state_keeper(pipeline)->inspect(
-      {.options = {.connection = pipeline.connection().name}});
-}
-
-/// Whether the stream's rows are in the table that `name` stands for. A destination may change the
-/// name's case and punctuation, and replace the end of a long one.
-bool is_stored_in(const Inspection::Stream& stream, const std::string& name) {
-  constexpr std::size_t compared_bytes = 48;
-  const auto essence = [](const std::string& text) {
-    std::string kept = fold_case(text).substr(0, compared_bytes);
-    std::erase_if(kept, [](unsigned char c) { return std::isalnum(c) == 0; });
-    return kept;
-  };
-  return std::ranges::any_of(stream.layouts(), [&](const TableLayout& table) {
-    const std::string own = essence(table.name.name);
-    if (table.role == TableRole::final) return own == essence(name);
-    return table.role == TableRole::raw && own.ends_with(essence(name));
-  });
-}
-
-/// For a source that can use it: the tables of earlier runs, and the state that this one resumes.
-std::optional<Inspection> stored_for_discovery(Pipeline& pipeline, const SyncOptions& options) {
-  pipeline.source().prepare();
-  if (!Capabilities::from_spec(pipeline.source().spec()).rediscover) return std::nullopt;
-  Inspection stored = inspect_connection(pipeline);
-  const bool has_tables = Capabilities::from_spec(pipeline.destination().spec()).state;
-  for (Inspection::Stream& stream : stored.streams) {
-    const StreamSettings settings = settings_for(pipeline.connection(), stream.id);
-    if (!is_stored_in(stream, settings.table.value_or(stream.id.name))) stream.tables = {};
-    stream.takes_any_name = settings.table.has_value();
-    if (options.full_refresh ||
-        settings.read.value_or(ReadMode::full_refresh) == ReadMode::full_refresh ||
-        (has_tables && stream.tables.is_null())) {
-      stored.state.streams.erase(stream.id);
-    }
-  }
-  std::erase_if(stored.streams,
-                [](const Inspection::Stream& stream) { return stream.tables.is_null(); });
-  return stored;
-}
-
 /// A stream that sits out while a shared state moves on would miss those changes for good.
 void require_none_left_behind(Pipeline& pipeline, const SyncPlan& plan) {
   if (plan.refusals().empty()) return;
@@ -92,12 +50,14 @@ void require_none_left_behind(Pipeline& pipeline, const SyncPlan& plan) {
 /// Sets `source_is_indivisible` in the options if it finds that out too late, and is worth
 /// repeating.
 RunReport attempt(Pipeline& pipeline, SyncOptions& options, const std::string& run_id,
-                  std::int64_t sync_id, const ProgressHandler& on_progress) {
+                  std::int64_t sync_id, const RunListener& listener, Json& schema_changes) {
   const SyncPlan plan = plan_sync(pipeline, options);
   require_none_left_behind(pipeline, plan);
   const std::unique_ptr<StateKeeper> keeper = make_state_keeper(pipeline);
   Request write{Verb::write, plan.destination_catalog()};
-  const SavedState saved = keeper->begin_sync(write.catalog);
+  const SavedState saved = keeper->begin_sync(write.catalog, [&](const Inspection& stored) {
+    review_schema(pipeline, plan, options, stored, schema_changes);
+  });
   Request read{Verb::read, plan.source_catalog(), plan.state_to_resume(saved)};
   if (options.full_refresh && saved.kind == StateKind::global) {
     read.catalog.options.ignored_state = saved.shared;
@@ -112,8 +72,10 @@ RunReport attempt(Pipeline& pipeline, SyncOptions& options, const std::string& r
 
   RunOutcome outcome(plan);
   if (read.state.is_shared()) outcome.note_shared_state();
-  Relay relay(pipeline, plan, *keeper, outcome, on_progress);
-  relay.run(divide_read(pipeline, plan, read, saved, options.source_is_indivisible), write);
+  Relay relay(pipeline, plan, *keeper, outcome, listener);
+  relay.run(
+      divide_read(pipeline, plan, read, saved, options.source_is_indivisible || options.limit),
+      write);
   options.source_is_indivisible |= relay.found_indivisible() && plan.capabilities().state;
   if (outcome.report().commit_unknown && outcome.report().signal == 0) {
     settle_lost_commit(*keeper, plan, write.catalog, outcome);
@@ -155,7 +117,8 @@ SyncPlan plan_sync(Pipeline& pipeline, const SyncOptions& options) {
   };
   SyncPlan plan(pipeline.connection(),
                 pipeline.source().discover(stored_for_discovery(pipeline, options)),
-                pipeline.destination().spec(), options, earlier_choices);
+                pipeline.destination().spec(), options, earlier_choices,
+                Capabilities::from_spec(pipeline.source().spec()));
   for (const Warning& warning : plan.warnings()) warnings.add(warning);
   for (const PlannedStream& planned : plan.streams()) {
     const Stream& stream = planned.for_source.stream;
@@ -177,7 +140,7 @@ RunReport record_unstarted_sync(Connection connection, const Error& error) {
   return report;
 }
 
-RunReport run_sync(Pipeline& pipeline, SyncOptions options, const ProgressHandler& on_progress) {
+RunReport run_sync(Pipeline& pipeline, SyncOptions options, const RunListener& listener) {
   const Clock::time_point started = Clock::now();
   HistoryEntry history(pipeline, "sync");
   const std::int64_t sync_id = history.id().value_or(epoch_millis_now() / 1000);
@@ -195,7 +158,8 @@ RunReport run_sync(Pipeline& pipeline, SyncOptions options, const ProgressHandle
       for (bool repeats = true; repeats;) {
         const bool knew = options.source_is_indivisible;
         report.run_id = random_hex(16);
-        report.add_attempt(attempt(pipeline, options, *report.run_id, sync_id, on_progress));
+        report.add_attempt(
+            attempt(pipeline, options, *report.run_id, sync_id, listener, report.schema_changes));
         repeats =
             options.source_is_indivisible != knew && report.signal == 0 && !report.commit_unknown;
       }

@@ -14,7 +14,7 @@ SyncPlan plan_sync(Pipeline& pipeline, const SyncOptions& options);
 
 /// Plans and runs, tries again after transient failures, and records the run in the history.
 /// Failures are in the report.
-RunReport run_sync(Pipeline& pipeline, SyncOptions options, const ProgressHandler& on_progress);
+RunReport run_sync(Pipeline& pipeline, SyncOptions options, const RunListener& listener);
 
 /// Records in the history a sync whose settings could not be read. `connection` needs only its name
 /// and folder.

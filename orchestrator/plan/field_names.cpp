@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "orchestrator/plan/field_filter.hpp"
+#include "orchestrator/transform/field_filter.hpp"
 #include "protocol/text.hpp"
 
 namespace culvert::orchestrator {
@@ -16,6 +16,12 @@ struct DeclaredStream {
 
 using Streams = std::vector<const DeclaredStream*>;
 
+std::set<FieldPath> hashed_in_source(const FieldChoice& choice) {
+  std::set<FieldPath> paths;
+  for (const FieldPath& path : choice.hashed) paths.insert(choice.derivation.source_path(path));
+  return paths;
+}
+
 /// Whether earlier runs filtered the field `name`, and it has since been dropped. If another field
 /// has come in its place, it may only have been renamed, and that one would now be let through.
 bool was_dropped(const std::string& name, const Streams& streams, const EarlierChoices& earlier) {
@@ -27,12 +33,15 @@ bool was_dropped(const std::string& name, const Streams& streams, const EarlierC
   bool filtered = false;
   for (const auto& [id, choice] : earlier ? earlier() : std::map<StreamId, FieldChoice>()) {
     const auto stream = std::ranges::find(streams, id, &DeclaredStream::id);
-    if (stream == streams.end() || !(has_name(choice.withheld) || has_name(choice.hashed)))
+    if (stream == streams.end() ||
+        !(has_name(choice.withheld) || has_name(hashed_in_source(choice))))
       continue;
     filtered = true;
     if (has_name(choice.absent)) continue;
     for (const FieldPath& path : (*stream)->record.paths()) {
-      if (!choice.fields.contains(path) && !choice.withholds(path)) return false;
+      const bool is_known =
+          choice.fields.contains(path) || choice.derivation.declared.contains(path);
+      if (!is_known && !choice.withholds(path)) return false;
     }
   }
   return filtered;
@@ -87,6 +96,11 @@ void require_fields(const StreamEntry& entry, const Streams& streams,
   if (settings.columns) require("columns", *settings.columns);
   require("exclude", settings.exclude);
   require("hash", settings.hash);
+  for (const Json::Member& each : settings.filter.members()) require("filter", {each.first});
+  for (const Json::Member& each : settings.rename.members()) require("rename", {each.first});
+  for (const Json::Member& each : settings.types.members()) {
+    if (!settings.add.contains(each.first)) require("types", {each.first});
+  }
 }
 
 }  // namespace

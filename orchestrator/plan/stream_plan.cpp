@@ -1,26 +1,19 @@
 #include "orchestrator/plan/stream_plan.hpp"
 
 #include <algorithm>
-#include <set>
 
 #include "orchestrator/plan/field_names.hpp"
+#include "orchestrator/plan/placement.hpp"
+#include "orchestrator/plan/transform_plan.hpp"
+#include "protocol/load_settings.hpp"
 #include "protocol/text.hpp"
-#include "support/digest.hpp"
 
 namespace culvert::orchestrator {
 namespace {
 
-class StreamPlanner {
+class StreamPlanner : private StreamDraft {
  public:
-  StreamPlanner(const SelectedStream& selected, const PlanContext& context,
-                std::vector<Warning>& warnings)
-      : selected_(selected),
-        stream_(*selected.stream),
-        settings_(selected.settings),
-        context_(context),
-        warnings_(warnings),
-        record_(parse_schema(stream_.json_schema)),
-        write_(settings_.write.value_or(WriteMode::overwrite)) {}
+  using StreamDraft::StreamDraft;
 
   PlannedStream plan() {
     if (!stream_.hints.problem.empty()) refuse("{}", stream_.hints.problem);
@@ -28,34 +21,13 @@ class StreamPlanner {
     choose_cursor();
     choose_key();
     choose_options();
+    choose_rows();
+    if (context_.run.limit) make_sample();
     require_destination_support();
-    const FieldFilter filter = choose_fields();
-    return {for_source(filter), for_destination(filter), write_, filter,
-            settings_.allow_empty.value_or(false)};
+    return plan_transform(*this);
   }
 
  private:
-  template <typename... Args>
-  [[noreturn]] void refuse(fmt::format_string<Args...> format, Args&&... args) const {
-    throw entry_error(*selected_.entries.back(),
-                      fmt::format("stream '{}': {}", stream_.id.label(),
-                                  fmt::format(format, std::forward<Args>(args)...)));
-  }
-
-  template <typename... Args>
-  void warn_of_ignored(fmt::format_string<Args...> format, Args&&... args) {
-    warnings_.push_back(Warning::about(stream_.id, WarningCode::setting_ignored,
-                                       fmt::format(format, std::forward<Args>(args)...)));
-  }
-
-  /// A setting as this user would write it.
-  std::string spelling(std::string_view setting) const {
-    return context_.connection.from_command_line ? fmt::format("--{}", setting)
-                                                 : fmt::format("`{}:`", setting);
-  }
-
-  bool keyed() const { return result_.destination_sync_mode == DestinationSyncMode::append_dedup; }
-
   /// Empty if this stream lacks the field, which another stream under the same glob has.
   FieldPath field(const std::string& name) const {
     if (record_.children.empty()) return {name};
@@ -111,13 +83,12 @@ class StreamPlanner {
     } else if (write_ == WriteMode::dedup_history || incremental) {
       result_.destination_sync_mode = DestinationSyncMode::append_dedup;
     }
-    result_.options.history = !keyed() || write_ == WriteMode::dedup_history;
     if (!incremental) return;
     if (!stream_.hints.incremental_problem.empty()) refuse("{}", stream_.hints.incremental_problem);
     if (!stream_.supports_incremental) {
       refuse("the source cannot read it incrementally. Set {} to full_refresh", spelling("read"));
     }
-    if (context_.full_refresh && write_ == WriteMode::append) {
+    if (context_.run.full_refresh && write_ == WriteMode::append) {
       refuse(
           "--full-refresh would append every row a second time. Leave it out by naming the others "
           "with --stream, or empty it with {}",
@@ -173,8 +144,13 @@ class StreamPlanner {
 
   void choose_options() {
     StreamOptions& options = result_.options;
+    try {
+      options = placement_of(stream_.id, settings_);
+    } catch (const Error& error) {
+      refuse("{}", error.what());
+    }
+    options.history = !keyed() || write_ == WriteMode::dedup_history;
     options.tables = settings_.tables.value_or(TableSet::both);
-    options.table = settings_.table.value_or("");
     options.nesting = settings_.nesting;
     options.accept = settings_.accept;
     options.allow_empty = settings_.allow_empty.value_or(true);
@@ -184,6 +160,43 @@ class StreamPlanner {
     if (!settings_.lookback || !result_.incremental()) return;
     if (!keyed()) refuse("{}", lookback_needs_key);
     options.lookback = *settings_.lookback;
+  }
+
+  void choose_rows() {
+    if (settings_.where && !context_.source.queries) {
+      refuse("{} is SQL for a bundled database source. With any other, use `filter:`",
+             spelling("where"));
+    }
+    if (settings_.where && result_.incremental() && stream_.source_defined_cursor &&
+        !context_.run.limit) {
+      refuse("the log cannot be read with {}. Use `filter:`", spelling("where"));
+    }
+    result_.options.selection = {settings_.sql.value_or(""), settings_.where.value_or("")};
+    if (!context_.run.is_backfill()) return;
+    result_.options.partial = true;
+    if (!keyed() || !result_.incremental() || result_.cursor.empty()) {
+      refuse(
+          "--from and --to need an incremental stream with a cursor and a key. Name such streams "
+          "with --stream");
+    }
+    if (version_order(record_, result_.cursor) != std::vector<FieldPath>{result_.cursor}) {
+      refuse("its changes come from a log, which has no range to read again. Use --full-refresh");
+    }
+    if (settings_.tables == TableSet::existing && !context_.source.queries) {
+      refuse(
+          "this source may send old versions of a row, and `tables: existing` cannot tell them "
+          "from "
+          "new ones. Use --full-refresh");
+    }
+  }
+
+  /// A sample is a full refresh, so no state comes of it, and the first real run replaces it.
+  void make_sample() {
+    result_.destination_sync_mode = DestinationSyncMode::overwrite;
+    write_ = WriteMode::overwrite;
+    result_.sync_mode = SyncMode::full_refresh;
+    result_.options.history = result_.options.partial = true;
+    result_.options.lookback.clear();
   }
 
   void require_destination_support() const {
@@ -199,155 +212,16 @@ class StreamPlanner {
     if (settings_.table && !spec.contains(extension_key)) {
       refuse("this destination names its own tables. Remove {}", spelling("table"));
     }
-  }
-
-  /// Records may carry a field that this stream's schema does not declare, or no longer does.
-  std::vector<FieldPath> guarded_fields(const std::vector<std::string>& names) {
-    for (const std::string& name : names) {
-      if (!find_fields(record_, name).empty()) continue;
-      undeclared_.insert({FieldPath{name}, split(name, '.')});
+    const Capabilities can = Capabilities::from_spec(spec);
+    if (settings_.schema && !can.schemas) {
+      refuse("this destination takes no {}. Put {{namespace}} into {}, or use its own settings",
+             spelling("schema"), spelling("table"));
     }
-    std::vector<FieldPath> paths = find_fields(record_, names);
-    std::ranges::copy_if(undeclared_, std::back_inserter(paths), [&](const FieldPath& path) {
-      return std::ranges::count(names, dotted(path)) > 0;
-    });
-    return paths;
-  }
-
-  FieldFilter choose_fields() {
-    FieldSelection selection{.hashed = guarded_fields(settings_.hash)};
-    std::vector<std::string> excluded_names;
-    for (const std::string& name : settings_.exclude) {
-      (is_glob(name) && find_fields(record_, name).empty() ? selection.excluded_globs
-                                                           : excluded_names)
-          .push_back(name);
-    }
-    selection.excluded = guarded_fields(excluded_names);
-    if (settings_.columns) {
-      selection.columns.emplace();
-      for (const std::string& name : *settings_.columns) {
-        std::ranges::move(match_fields(record_, name), std::back_inserter(*selection.columns));
-      }
-      if (selection.columns->empty()) refuse("it has none of the fields in `columns:`");
-    }
-    std::vector<FieldPath> needed;
-    for (const Field& child : record_.children) {
-      if (child.name.starts_with(cdc_prefix)) needed.push_back({child.name});
-    }
-    if (selection.columns)
-      selection.columns->insert(selection.columns->end(), needed.begin(), needed.end());
-    const std::string& secret = context_.connection.hash_secret;
-    if (!selection.hashed.empty() && secret.empty()) {
-      refuse("`hash:` needs a `hash_secret:`, or anyone could test guesses against the hashes");
-    }
-    FieldFilter filter(selection, secret);
-    for (const FieldPath& path : needed) require_intact(filter, path, "part of the change log");
-    require_intact(filter, result_.cursor, "the cursor");
-    for (const FieldPath& path : result_.primary_key) {
-      if (keyed() || settings_.key) require_kept(filter, path, "part of the key");
-    }
-    refuse_namesakes(filter);
-    describe_filter(filter);
-    return filter;
-  }
-
-  /// `exclude: [ssn]` must not let a field SSN through, and into a column named ssn.
-  void refuse_namesakes(const FieldFilter& filter) const {
-    for (const auto* names : {&settings_.exclude, &settings_.hash}) {
-      for (const std::string& name : *names) {
-        for (const FieldPath& path : record_.paths()) {
-          const std::string lower = ascii_lower(dotted(path));
-          const bool is_glob_of_it =
-              names == &settings_.exclude && matches_field(ascii_lower(name), split(lower, '.'));
-          if (lower != ascii_lower(name) && !is_glob_of_it) continue;
-          if (filter.withholds(path) || filter.hashes(path) || is_in_columns(path)) continue;
-          refuse(
-              "its field '{}' differs from '{}' only in case, and would be stored as it is. Name "
-              "it too, or keep it with `columns:`",
-              dotted(path), name);
-        }
-      }
+    if (!can.merge_options &&
+        (settings_.tables == TableSet::existing || (keyed() && settings_.soft_deletes == true))) {
+      refuse("`tables: existing` and `deletes: soft` need a bundled database destination");
     }
   }
-
-  bool is_in_columns(const FieldPath& path) const {
-    return settings_.columns && std::ranges::count(*settings_.columns, dotted(path)) > 0;
-  }
-
-  void require_kept(const FieldFilter& filter, const FieldPath& path, const char* role) const {
-    if (!filter.withholds(path)) return;
-    refuse("'{}' is {}, so it cannot be excluded or left out of `columns:`", dotted(path), role);
-  }
-
-  void require_intact(const FieldFilter& filter, const FieldPath& path, const char* role) const {
-    require_kept(filter, path, role);
-    if (filter.hashes(path)) refuse("'{}' is {}, so it cannot be hashed", dotted(path), role);
-  }
-
-  void describe_filter(const FieldFilter& filter) {
-    if (filter.changes_nothing()) return;
-    StreamOptions& options = result_.options;
-    std::vector<FieldPath> paths = record_.paths();
-    paths.insert(paths.end(), undeclared_.begin(), undeclared_.end());
-    options.absent.assign(undeclared_.begin(), undeclared_.end());
-    for (const FieldPath& path : paths) {
-      const FieldPath parent(path.begin(), path.end() - 1);
-      if (filter.withholds(path)) {
-        if (!filter.withholds(parent)) options.withheld.push_back(path);
-      } else if (filter.hashes(path) && !filter.hashes(parent)) {
-        options.hashed.push_back(path);
-      }
-    }
-    if (options.hashed.empty()) return;
-    options.hash_key_id =
-        hmac_sha256_hex(context_.connection.hash_secret, "culvert hash key id").substr(0, 16);
-  }
-
-  /// Without the fields that are left out whole, so that a database need not even read them.
-  ConfiguredStream for_source(const FieldFilter& filter) const {
-    FieldSelection unread;
-    for (const Field& child : record_.children) {
-      const bool in_own_key = std::ranges::any_of(stream_.primary_key, [&](const FieldPath& key) {
-        return !key.empty() && key[0] == child.name;
-      });
-      if (filter.withholds({child.name}) && !in_own_key) unread.excluded.push_back({child.name});
-    }
-    ConfiguredStream configured = result_;
-    configured.stream.json_schema = FieldFilter(unread, "").filter_schema(stream_.json_schema);
-    return configured;
-  }
-
-  ConfiguredStream for_destination(const FieldFilter& filter) const {
-    ConfiguredStream configured = result_;
-    Stream& stream = configured.stream;
-    stream.json_schema = filter.filter_schema(stream.json_schema);
-    if (std::ranges::any_of(stream.primary_key, [&](auto& key) { return filter.withholds(key); })) {
-      stream.primary_key.clear();
-      stream.original.erase("source_defined_primary_key");
-      if (!keyed() && !settings_.key) configured.primary_key.clear();
-    }
-    // Other destinations order a key's versions by the cursor alone, and the changes of one
-    // transaction share their time.
-    if (keyed() && configured.incremental() && record_.child(cdc_position) != nullptr &&
-        !Capabilities::from_spec(context_.destination_spec).history) {
-      configured.cursor = stream.default_cursor = {std::string(cdc_position)};
-    }
-    if (filter.withholds(stream.default_cursor)) {
-      stream.default_cursor.clear();
-      stream.original.erase("default_cursor_field");
-    }
-    return configured;
-  }
-
-  const SelectedStream& selected_;
-  const Stream& stream_;
-  const StreamSettings& settings_;
-  const PlanContext& context_;
-  std::vector<Warning>& warnings_;
-  Field record_;
-  std::set<FieldPath> undeclared_;  ///< Of the excluded and hashed fields.
-  WriteMode write_;
-  ConfiguredStream result_;
 };
 
 }  // namespace

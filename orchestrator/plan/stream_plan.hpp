@@ -11,7 +11,8 @@ namespace culvert::orchestrator {
 struct PlanContext {
   const Connection& connection;
   const Json& destination_spec;
-  bool full_refresh = false;
+  const Capabilities& source;
+  const SyncOptions& run;
 };
 
 /// Settles one stream's mode, cursor, key and fields, or throws a configuration Error.

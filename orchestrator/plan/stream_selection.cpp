@@ -23,7 +23,17 @@ void merge(StreamSettings& into, const StreamSettings& from) {
   override_with(into.tables, from.tables);
   override_with(into.nesting, from.nesting);
   override_with(into.allow_empty, from.allow_empty);
+  override_with(into.schema, from.schema);
+  override_with(into.where, from.where);
+  override_with(into.sql, from.sql);
+  override_with(into.snake_case, from.snake_case);
+  override_with(into.flatten, from.flatten);
+  override_with(into.soft_deletes, from.soft_deletes);
   into.metadata.merge(from.metadata);
+  into.filter.merge(from.filter);
+  into.rename.merge(from.rename);
+  into.types.merge(from.types);
+  into.add.merge(from.add);
   into.accept.insert(from.accept.begin(), from.accept.end());
   into.exclude.insert(into.exclude.end(), from.exclude.begin(), from.exclude.end());
   into.hash.insert(into.hash.end(), from.hash.begin(), from.hash.end());
@@ -33,7 +43,10 @@ void merge(StreamSettings& into, const StreamSettings& from) {
 SelectedStream apply_entries(const Connection& connection, const StreamId& id) {
   SelectedStream selected{.entries = {&connection.defaults}};
   for (const StreamEntry& entry : connection.streams) {
-    if (matches_stream(entry.pattern, id)) selected.entries.push_back(&entry);
+    // A query's name is no glob, and does not stand for tables of that name.
+    const bool matches =
+        entry.settings.sql ? id == StreamId{entry.pattern} : matches_stream(entry.pattern, id);
+    if (matches) selected.entries.push_back(&entry);
   }
   std::ranges::stable_sort(selected.entries, {}, [&](const StreamEntry* entry) {
     return entry->pattern == id.label() ? 2 : entry->pattern == id.name ? 1 : 0;

@@ -24,8 +24,9 @@ void require_streams(const std::vector<SelectedStream>& selected, const Connecti
 void require_separate_tables(const std::vector<PlannedStream>& streams) {
   std::map<StreamId, const PlannedStream*> owners;
   for (const PlannedStream& stream : streams) {
-    const std::string& table = stream.for_destination.options.table;
-    const StreamId place{table.empty() ? stream.id().name : table, stream.id().space};
+    const StreamOptions& options = stream.for_destination.options;
+    const StreamId place{options.table.empty() ? stream.id().name : options.table,
+                         options.schema.empty() ? stream.id().space : options.schema};
     const auto [owner, is_new] = owners.emplace(place, &stream);
     if (is_new) continue;
     throw Error(ErrorKind::configuration,
@@ -59,15 +60,16 @@ Refusal refusal_of(const SelectedStream& selected, const Error& error) {
 
 SyncPlan::SyncPlan(const Connection& connection, const Catalog& discovered,
                    const Json& destination_spec, const SyncOptions& options,
-                   const EarlierChoices& earlier)
+                   const EarlierChoices& earlier, const Capabilities& source)
     : capabilities_(Capabilities::from_spec(destination_spec)),
       run_options_{.connection = connection.name,
                    .continue_on_error = connection.continue_on_error,
                    .ignore_state = options.full_refresh,
                    .strict = connection.strict,
                    .accept = connection.accept,
-                   .jobs = connection.jobs},
-      commit_every_(connection.commit_every) {
+                   .jobs = options.limit ? 1 : connection.jobs},
+      commit_every_(connection.commit_every),
+      limit_(options.limit) {
   if (connection.continue_on_error && !capabilities_.state) {
     throw Error(ErrorKind::configuration,
                 "this destination cannot commit some streams and discard others. Remove "
@@ -84,7 +86,7 @@ SyncPlan::SyncPlan(const Connection& connection, const Catalog& discovered,
   for (const Stream& stream : discovered.streams) indexes_[stream.id] = std::nullopt;
   const std::set<StreamId> all_set(all.begin(), all.end());
   const std::set<StreamId> wanted_set(wanted.begin(), wanted.end());
-  const PlanContext context{connection, destination_spec, options.full_refresh};
+  const PlanContext context{connection, destination_spec, source, options};
   for (const SelectedStream& candidate : selected) {
     const StreamId& id = candidate.stream->id;
     if (!wanted_set.contains(id) || options.done.contains(id)) continue;

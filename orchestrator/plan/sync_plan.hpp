@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "orchestrator/connection/connection.hpp"
-#include "orchestrator/plan/field_filter.hpp"
 #include "orchestrator/plan/field_names.hpp"
+#include "orchestrator/transform/record_transform.hpp"
 #include "protocol/catalog.hpp"
 
 namespace culvert::orchestrator {
@@ -21,14 +21,22 @@ struct SyncOptions {
   std::set<StreamId> done;     ///< Finished by an earlier attempt of this run.
   bool list_refusals = false;  ///< Plan the other streams, as `on_stream_error: continue` does.
   bool source_is_indivisible = false;  ///< As an earlier attempt of this run has found.
+  bool accepts_schema = false;
+  std::optional<std::int64_t> limit;  ///< Of a sample.
+  // The cursor's range in a backfill.
+  std::optional<std::string> from;
+  std::optional<std::string> to;
+
+  bool is_backfill() const { return from || to; }
 };
 
 struct PlannedStream {
   ConfiguredStream for_source;
   ConfiguredStream for_destination;  ///< Its schema describes the filtered records.
   WriteMode write = WriteMode::overwrite;
-  FieldFilter filter;
+  RecordTransform transform;
   bool may_be_emptied = false;  ///< `allow_empty: true` is written out.
+  bool is_named = false;        ///< The connection names it, and not just by a glob.
 
   const StreamId& id() const { return for_source.id(); }
   bool incremental() const { return for_source.incremental(); }
@@ -46,7 +54,8 @@ class SyncPlan {
  public:
   /// Throws a configuration Error, with the remedy, for whatever cannot be done.
   SyncPlan(const Connection& connection, const Catalog& discovered, const Json& destination_spec,
-           const SyncOptions& options, const EarlierChoices& earlier = {});
+           const SyncOptions& options, const EarlierChoices& earlier = {},
+           const Capabilities& source = {});
 
   const std::vector<PlannedStream>& streams() const { return streams_; }
   const Capabilities& capabilities() const { return capabilities_; }
@@ -58,6 +67,8 @@ class SyncPlan {
   /// Makes the run commit only at its end.
   void commit_once() { commit_every_ = {}; }
   bool has_incremental_stream() const;
+  /// The most records of each stream, if the run loads a sample.
+  std::optional<std::int64_t> limit() const { return limit_; }
 
   /// An index into streams(). Some sources leave out the namespace; the name serves if it is
   /// unique.
@@ -80,6 +91,7 @@ class SyncPlan {
   Capabilities capabilities_;
   RunOptions run_options_;
   CommitInterval commit_every_;
+  std::optional<std::int64_t> limit_;
   bool narrowed_ = false;
   std::vector<Warning> warnings_;
   std::vector<Refusal> refusals_;

@@ -24,7 +24,7 @@ FieldChoice choice_of(const ConfiguredStream& stream) {
   return FieldChoice::of(stream, parse_schema(stream.stream.json_schema));
 }
 
-/// The home does not know a stream's key, cursor or mode, so nothing is refused.
+/// The home does not know a stream's key, cursor or mode, so only a partial read can be refused.
 Decision decide_for(const ConfiguredStream& stream, const WrittenStreams& written) {
   StoredStream stored{.table_lost = has_moved(stream, written)};
   if (const auto last = written.find(stream.id()); last != written.end() && !stored.table_lost) {
@@ -32,9 +32,10 @@ Decision decide_for(const ConfiguredStream& stream, const WrittenStreams& writte
     if (last->second.overwritten) stored.rows = StoredStream::Rows::overwritten;
     if (last->second.has_rows) stored.choice = FieldChoice::from_json(last->second.fields);
   }
-  return decide(stored, {{.mode = stream.load_mode(),
-                          .incremental = stream.incremental(),
-                          .choice = choice_of(stream)}});
+  return decide(stored, {.settings = {.mode = stream.load_mode(),
+                                      .incremental = stream.incremental(),
+                                      .choice = choice_of(stream)},
+                         .partial = stream.options.partial});
 }
 
 /// Drops the positions that do not say what the destination holds, or will after this run.
@@ -76,14 +77,28 @@ Inspection HomeStateKeeper::inspect(const ConfiguredCatalog& catalog) {
   if (store == nullptr) return {};
   const WrittenStreams written = store->written_streams(key_);
   Inspection inspection{.state = store->state(key_)};
-  forget_void_positions(inspection.state, with_real_tables(catalog), written);
-  for (const auto& [id, stream] : written) {
-    inspection.streams.push_back({.id = id, .fields = stream.fields});
-  }
+  const ConfiguredCatalog real = with_real_tables(catalog);
+  forget_void_positions(inspection.state, real, written);
+  inspection.streams = streams_of(written, real);
   return inspection;
 }
 
-SavedState HomeStateKeeper::begin_sync(ConfiguredCatalog& catalog) {
+std::vector<Inspection::Stream> HomeStateKeeper::streams_of(const WrittenStreams& written,
+                                                            const ConfiguredCatalog& real) const {
+  std::vector<Inspection::Stream> streams;
+  for (const auto& [id, stream] : written) {
+    const ConfiguredStream* const planned = real.find(id);
+    if (planned != nullptr && decide_for(*planned, written).action == Decision::Action::refuse) {
+      throw Error(ErrorKind::configuration, "stream '{}': {}", id.label(), partial_read_conflict);
+    }
+    const bool is_gone =
+        planned != nullptr && (vanished_.contains(id) || has_moved(*planned, written));
+    if (!is_gone) streams.push_back({.id = id, .fields = stream.fields});
+  }
+  return streams;
+}
+
+SavedState HomeStateKeeper::begin_sync(ConfiguredCatalog& catalog, const Review& review) {
   lock(catalog);
   Store& store = home_.store();
   const WrittenStreams before = store.written_streams(key_);
@@ -94,6 +109,7 @@ SavedState HomeStateKeeper::begin_sync(ConfiguredCatalog& catalog) {
         "the beginning");
   }
   const ConfiguredCatalog real = with_real_tables(catalog);
+  review({.streams = streams_of(before, real)});
   SavedState state;
   store.change_state(key_, [&](SavedState& saved) {
     forget_void_positions(saved, real, before);
@@ -174,7 +190,10 @@ ConfiguredCatalog HomeStateKeeper::with_real_tables(ConfiguredCatalog catalog) {
       if (!first.exists) vanished_.insert(stream.id());
       table = std::filesystem::path(first.name.name).filename();
     } else {
-      table = StreamId{table.empty() ? stream.id().name : table, stream.id().space}.label();
+      const std::string& schema = stream.options.schema;
+      table = StreamId{table.empty() ? stream.id().name : table,
+                       schema.empty() ? stream.id().space : schema}
+                  .label();
     }
   }
   return catalog;

@@ -14,7 +14,7 @@ class HomeStateKeeper : public StateKeeper {
   explicit HomeStateKeeper(Pipeline& pipeline);
 
   Inspection inspect(const ConfiguredCatalog& catalog) override;
-  SavedState begin_sync(ConfiguredCatalog& catalog) override;
+  SavedState begin_sync(ConfiguredCatalog& catalog, const Review& review) override;
   void save(const std::vector<Checkpoint>& checkpoints) override;
   bool holds_rows(const ConfiguredStream& stream) override;
   void note_exposure(const ConfiguredStream& stream) override;
@@ -22,6 +22,9 @@ class HomeStateKeeper : public StateKeeper {
   void rewrite(const ConfiguredCatalog& catalog, const SavedState& state, bool whole) override;
 
  private:
+  /// Those whose tables are still there. Throws a configuration Error if `real` would harm one.
+  std::vector<Inspection::Stream> streams_of(const WrittenStreams& written,
+                                             const ConfiguredCatalog& real) const;
   ConfiguredCatalog with_real_tables(ConfiguredCatalog catalog);
   void warn_of_earlier_rows(const ConfiguredStream& stream, const std::string& conflict,
                             WrittenStream& written);

@@ -23,13 +23,13 @@ bool ended(const std::optional<ConnectorProcess>& process) { return !process || 
 }  // namespace
 
 Relay::Relay(Pipeline& pipeline, const SyncPlan& plan, StateKeeper& keeper, RunOutcome& outcome,
-             ProgressHandler on_progress)
+             RunListener listener)
     : pipeline_(pipeline),
       plan_(plan),
       keeper_(keeper),
       outcome_(outcome),
       warnings_(pipeline.warnings()),
-      on_progress_(std::move(on_progress)),
+      listener_(std::move(listener)),
       tracker_(plan, plan.commit_every()) {}
 
 void Relay::run(const std::vector<Request>& reads, const Request& write) {
@@ -95,6 +95,7 @@ bool Relay::sources_ended() {
 void Relay::transfer() {
   while (true) {
     for (SourceLane& lane : sources_) serve_source(lane);
+    if (has_whole_sample() && !outcome_.must_abort()) return end_sample();
     if (outcome_.must_abort()) linger(last_words_grace, [&] { return sources_ended(); });
     for (SourceLane& lane : sources_) {
       if (const auto& status = lane.process().status(); status && !status->success()) {
@@ -116,10 +117,32 @@ void Relay::transfer() {
   }
 }
 
+/// What the source says of being stopped is no failure, but a credential that it rotates still
+/// counts.
+void Relay::end_sample() {
+  for (SourceLane& lane : sources_) {
+    ConnectorProcess& source = lane.process();
+    if (!source.status()) source.signal(SIGTERM);
+    for (const auto deadline = Clock::now() + last_words_grace;
+         !source.status() && Clock::now() < deadline;) {
+      source.pump();
+      try {
+        while (source.next() != nullptr) continue;
+      } catch (const Error&) {
+        break;
+      }
+      if (!source.status()) wait();
+    }
+  }
+  sources_.clear();
+  for (const PlannedStream& stream : plan_.streams())
+    outcome_.note(StatusTrace{stream.id(), StreamStatus::complete});
+}
+
 void Relay::serve_source(SourceLane& lane) {
   lane.process().pump();
   bool progressed = false;
-  while (!is_congested() && !outcome_.must_abort()) {
+  while (!is_congested() && !outcome_.must_abort() && !has_whole_sample()) {
     const Message* const message = lane.next();
     if (message == nullptr) break;
     progressed |= take_from_source(lane, *message);
@@ -172,15 +195,21 @@ void Relay::forward_record(SourceLane& lane, const Message& message) {
               stream.id().label()),
         stream.id());
   }
-  if (outcome_.has_failed(*index)) return;
+  const std::int64_t sent = outcome_.report().streams[*index].records;
+  if (outcome_.has_failed(*index) || sent == plan_.limit()) return;
   std::string_view line = message.line;
-  if (!message.skimmed && !stream.filter.changes_nothing()) {
-    filtered_.clear();
-    stream.filter.filter_record(line, lane.process().record(), filtered_);
-    line = filtered_;
+  if (!message.skimmed && !stream.transform.changes_nothing()) {
+    try {
+      line = stream.transform.apply(line, lane.process().record());
+    } catch (const Error& error) {
+      return outcome_.note_source_error(error.within("stream '" + stream.id().label() + "'"),
+                                        stream.id());
+    }
+    if (line.empty()) return;
   }
+  if (sent + 1 == plan_.limit()) ++sampled_streams_;
   // A destination that cannot be inspected may store rows as they come.
-  if (outcome_.report().streams[*index].records == 0 && !plan_.capabilities().inspect) {
+  if (sent == 0 && !plan_.capabilities().inspect) {
     note_exposure(*index);
   }
   destination_->send(line);
@@ -212,8 +241,8 @@ void Relay::forward_state(const SourceLane& lane, const Json& message) {
 void Relay::save_skipped(const SkippedRow& row) {
   const auto index = plan_.find(row.stream);
   if (!index) return;
-  // Its text may hold the fields that are excluded or hashed.
-  skipped_.save(run_id_, row, plan_.streams()[*index].filter.changes_nothing());
+  // Its text may hold what is excluded, hashed or filtered out.
+  skipped_.save(run_id_, row, !plan_.streams()[*index].transform.withholds_data());
   outcome_.count_skipped(*index, skipped_.path());
 }
 
@@ -272,8 +301,11 @@ void Relay::note_exposure(std::size_t stream) {
 void Relay::serve_destination() {
   destination_->pump();
   std::vector<Checkpoint> safe;
+  std::string rows;
   while (const Message* const message = destination_->next()) {
-    if (message->type == MessageType::state) {
+    if (message->type == MessageType::record) {
+      if (pipeline_.connection().destination.uses_standard_stream()) append_row(rows);
+    } else if (message->type == MessageType::state) {
       destination_->note_progress();
       try {
         std::ranges::move(tracker_.acknowledge(message->json), std::back_inserter(safe));
@@ -287,7 +319,20 @@ void Relay::serve_destination() {
       ready_ = true;
     }
   }
+  if (!rows.empty()) listener_.on_rows(rows);
   save(safe);
+}
+
+/// A connector's own output is taken by the protocol, so it sends the rows back for us to print.
+void Relay::append_row(std::string& rows) const {
+  const RecordView& record = destination_->record();
+  std::string_view data = record.data.text;
+  if (plan_.streams().size() > 1) {
+    rows += fmt::format(R"({{"_airbyte_stream":{}{})", Json(record.stream_id().label()).dump(),
+                        record.fields.empty() ? "" : ",");
+    data.remove_prefix(1);
+  }
+  rows.append(data) += '\n';
 }
 
 void Relay::save(const std::vector<Checkpoint>& checkpoints) {
@@ -378,7 +423,7 @@ void Relay::linger(std::chrono::milliseconds limit, const std::function<bool()>&
 }
 
 void Relay::wait() {
-  on_progress_(outcome_.report());
+  listener_.on_progress(outcome_.report());
   wait_for_events();
 }
 

@@ -16,14 +16,18 @@
 
 namespace culvert::orchestrator {
 
-/// Called often while a run lasts.
-using ProgressHandler = std::function<void(const RunReport&)>;
+/// What a run tells its caller while it lasts.
+struct RunListener {
+  std::function<void(const RunReport&)> on_progress;  ///< Called often.
+  /// Gets JSON Lines if the destination is standard output. What it throws fails the run.
+  std::function<void(std::string_view)> on_rows;
+};
 
 /// Runs the source's `read` into the destination's `write`, with backpressure.
 class Relay {
  public:
   Relay(Pipeline& pipeline, const SyncPlan& plan, StateKeeper& keeper, RunOutcome& outcome,
-        ProgressHandler on_progress);
+        RunListener listener);
 
   /// Failures and interruptions go to the RunOutcome. When it returns, all connectors are gone.
   void run(const std::vector<Request>& reads, const Request& write);
@@ -33,6 +37,10 @@ class Relay {
  private:
   void await_ready();
   void transfer();
+  bool has_whole_sample() const {
+    return plan_.limit() && sampled_streams_ == plan_.streams().size();
+  }
+  void end_sample();
   void require_independent_lanes();
   [[noreturn]] void give_up_division(std::string_view reason);
   void protect_tables_from_partial_reads();
@@ -51,6 +59,7 @@ class Relay {
   void save_skipped(const SkippedRow& row);
   void forward_truncation(const Message& message, const Truncation& truncation);
   void serve_destination();
+  void append_row(std::string& rows) const;
   void require_live_destination() const;
   void drain_sources();
   void save(const std::vector<Checkpoint>& checkpoints);
@@ -63,7 +72,7 @@ class Relay {
   StateKeeper& keeper_;
   RunOutcome& outcome_;
   WarningLog& warnings_;
-  ProgressHandler on_progress_;
+  RunListener listener_;
   CheckpointTracker tracker_;
   SkippedRows skipped_{pipeline_.home()};
   std::string run_id_;
@@ -76,7 +85,7 @@ class Relay {
   std::set<std::size_t> truncated_;  ///< Streams whose earlier keys the source has declared gone.
   bool ready_ = false;
   bool sent_completion_ = false;
-  std::string filtered_;
+  std::size_t sampled_streams_ = 0;  ///< Those that have reached the limit.
 };
 
 }  // namespace culvert::orchestrator

@@ -119,7 +119,8 @@ Json RunReport::to_sync_json() const {
       .set("run_id", run_id)
       .set("started_at", to_string(from_epoch_millis(started_at_millis)))
       .set("seconds", Json::number(fmt::format("{}.{:03}", millis / 1000, millis % 1000)))
-      .set("warnings", warnings);
+      .set("warnings", warnings)
+      .set("schema_changes", schema_changes);
 }
 
 }  // namespace culvert::orchestrator

@@ -60,6 +60,7 @@ struct RunReport {
   std::optional<std::string> run_id;  ///< Of the last attempt, as the destination's state has it.
   std::int64_t started_at_millis = epoch_millis_now();
   Json warnings = Json::array();
+  Json schema_changes = Json::array();
 
   bool committed() const;
   std::int64_t records() const;

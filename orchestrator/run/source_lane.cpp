@@ -48,7 +48,7 @@ void SourceLane::select_stream(StreamId stream) {
   const Connection& connection = pipeline_.connection();
   const bool skims = connection.source.kind == ConnectorKind::bundled &&
                      connection.destination.kind == ConnectorKind::bundled && last_index_ &&
-                     plan_.streams()[*last_index_].filter.changes_nothing();
+                     plan_.streams()[*last_index_].transform.changes_nothing() && !plan_.limit();
   known_record_ = skims ? record_prefix(last_stream_, 0) : "";
   if (skims) known_record_.resize(known_record_.rfind("0,"));
 }

@@ -32,8 +32,9 @@ class DestinationStateKeeper : public StateKeeper {
     return destination_.inspect(versioned);
   }
 
-  SavedState begin_sync(ConfiguredCatalog& catalog) override {
+  SavedState begin_sync(ConfiguredCatalog& catalog, const Review& review) override {
     const Inspection inspection = inspect(catalog);
+    review(inspection);
     if (Capabilities::from_spec(destination_.spec()).exclusive)
       rows_ = look_for_rows(catalog.streams);
     pin_versions(catalog, inspection);
@@ -56,7 +57,8 @@ class DestinationStateKeeper : public StateKeeper {
  private:
   /// Asks the destination which of the streams have stored rows.
   std::set<StreamId> look_for_rows(const std::vector<ConfiguredStream>& streams) {
-    const RunOptions options{.connection = destination_.connection().name, .look_for_rows = true};
+    const RunOptions options{
+        .connection = destination_.connection().name, .ignore_state = true, .look_for_rows = true};
     std::set<StreamId> found;
     for (const Inspection::Stream& stream : inspect({streams, options}).streams) {
       if (stream.has_rows) found.insert(stream.id);

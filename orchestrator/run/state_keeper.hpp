@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <vector>
 
@@ -21,8 +22,10 @@ class StateKeeper {
   virtual Inspection inspect(const ConfiguredCatalog& catalog) = 0;
 
   /// Returns the saved state, and completes `catalog` for a sync: with the versions or the locks
-  /// that keep other runs from moving that state, and with generations.
-  virtual SavedState begin_sync(ConfiguredCatalog& catalog) = 0;
+  /// that keep other runs from moving that state, and with generations. `review` sees what is
+  /// stored before anything changes, and may throw.
+  using Review = std::function<void(const Inspection&)>;
+  virtual SavedState begin_sync(ConfiguredCatalog& catalog, const Review& review) = 0;
   /// Keeps checkpoints that the destination has echoed.
   virtual void save(const std::vector<Checkpoint>& checkpoints) = 0;
   /// During a sync: whether earlier runs have left rows of the stream in the destination.

@@ -67,9 +67,9 @@ class TargetWires : public WireFactory {
 
 Json as_target_spec(Json spec) {
   // With our key in its spec, a destination is offered `table:`.
-  return spec
-      .set("supported_destination_sync_modes", Json::array({"overwrite", "append", "append_dedup"}))
-      .set(extension_key, Json::object());
+  Capabilities{.schemas = true}.add_to(spec);
+  return spec.set("supported_destination_sync_modes",
+                  Json::array({"overwrite", "append", "append_dedup"}));
 }
 
 std::unique_ptr<WireFactory> make_target_wires(const WireContext& context) {

@@ -14,7 +14,9 @@ constexpr std::size_t max_waiting_states = 1000;
 /// Database targets read "schema-table".
 std::string target_name(const ConfiguredStream& stream) {
   const std::string& table = stream.options.table.empty() ? stream.id().name : stream.options.table;
-  return stream.id().space.empty() ? table : stream.id().space + "-" + table;
+  const std::string& space =
+      stream.options.schema.empty() ? stream.id().space : stream.options.schema;
+  return space.empty() ? table : space + "-" + table;
 }
 
 /// A target that is given a key keeps one row for each, so an append must name none. An overwrite

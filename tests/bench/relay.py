@@ -7,6 +7,7 @@ from bench.lab import culvert
 from bench.measure import Contender
 from bench.report import Comparison
 from bench.workload import COLUMNS, expect
+from harness.programs import Workspace
 
 CONNECTOR = """#!/bin/sh
 case $1 in
@@ -55,6 +56,10 @@ def relay(lab):
 
     copy = culvert("copy", "command:./connector.sh", "command:./connector.sh")
     emails = orders.totals["email"] + orders.rows * len(',"email":""')
+    # Every record passes the filter, and the new name is as long as the old.
+    shaped = {"filter": {"id": {"gte": 0}}, "rename": {"email": "mails"}}
+    end = {"command": "./connector.sh"}
+    Workspace(lab.folder).connection(end, end, file="shaped.yaml", defaults=shaped)
     pipes = "./connector.sh read | cat | ./connector.sh write"
     return Comparison(
         [
@@ -63,5 +68,6 @@ def relay(lab):
             contender(
                 "culvert --exclude", f"{copy} --exclude=email", extra_lines=2, bytes_left_out=emails
             ),
+            contender("culvert, filter and rename", culvert("sync", "shaped.yaml"), extra_lines=2),
         ]
     )

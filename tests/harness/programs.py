@@ -62,6 +62,7 @@ class Workspace:
     def __init__(self, folder, programs=BIN):
         self.folder = folder
         self.programs = programs
+        self.sync_options = []
         # No test may reach for the public registries.
         self.env = {"CULVERT_AIRBYTE_REGISTRY": "no-mirror", "CULVERT_MELTANO_HUB": "no-mirror"}
 
@@ -81,6 +82,8 @@ class Workspace:
     def start(self, *arguments, program="culvert", env=None, **options):
         inherited = {k: v for k, v in os.environ.items() if not k.startswith(("PG", "CULVERT_"))}
         pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+        if arguments[:1] in (("sync",), ("copy",)):
+            arguments = (*arguments, *self.sync_options)
         return subprocess.Popen(
             [self.programs / program, *map(str, arguments)],
             cwd=self.folder,

@@ -118,5 +118,5 @@ another tool's state table is left alone:
 
 a later format is not guessed at:
   - {streams: {t: {fields: {id: integer}}}, load: '{"id":1}'}
-  - sql: UPDATE _airbyte_layout SET format_version = 3
-    refused: this release reads up to format 2. Upgrade Culvert
+  - sql: UPDATE _airbyte_layout SET format_version = 4
+    refused: this release reads up to format 3. Upgrade Culvert

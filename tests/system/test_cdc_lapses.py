@@ -11,6 +11,8 @@ from harness.proxy import Proxy
 from harness.scripted import scripted_destination
 from harness.sources import guest
 
+pytestmark = pytest.mark.changes_schemas
+
 TABLE = """
     CREATE TYPE mood AS ENUM ('sad');
     CREATE TABLE t (id int PRIMARY KEY, v int, w int, m mood);

@@ -20,6 +20,8 @@ import pytest
 from harness.databases import Postgres, Sqlite
 from harness.postgres import Server
 
+pytestmark = pytest.mark.changes_schemas
+
 ROUNDS = int(os.environ.get("CULVERT_ROUNDS", 12))
 SEED = os.environ.get("CULVERT_SEED", "")
 

@@ -126,6 +126,7 @@ def test_state_outlasts_a_password_that_equalled_another_setting(work):
 
 
 @pytest.mark.parametrize("destination", ["out.db", "out/"])
+@pytest.mark.changes_schemas
 def test_an_excluded_field_that_is_dropped_is_no_typo(work, sqlite, destination):
     sqlite.execute("CREATE TABLE t (id integer, ssn text, pin text); INSERT INTO t (id) VALUES (1)")
     work.connection(sqlite.end, destination, streams={"t": {"exclude": ["ssn", "pin"]}})

@@ -48,7 +48,7 @@ def command_names(work):
             "--read must be full_refresh, incremental or auto",
         ),
         (["copy", "a.csv", "b.db", "--table", ""], "--table is empty"),
-        (["copy", "a.csv", "-"], "standard output cannot be a destination"),
+        (["copy", "a.csv", "b.db", "--limit=0"], "--limit must be a whole number"),
         (["state", "drop"], "ACTION must be show, set or clear"),
     ],
 )

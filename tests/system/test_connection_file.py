@@ -30,7 +30,8 @@ def with_setting(level, key, value):
         return {**MINIMAL, key: value}
     if level == "stream":
         return {**MINIMAL, "streams": {"users": {key: value}}}
-    others = {} if key in ("command", "pypi", "manifest", "image") else {"connector": "file"}
+    kinds = ("connector", "command", "pypi", "manifest", "image", "airbyte", "meltano")
+    others = {} if key in kinds else {"pypi": "acme"}
     return {**MINIMAL, "source": {**others, key: value}}
 
 

@@ -12,6 +12,8 @@ import time
 from collections import Counter
 from pathlib import Path
 
+import pytest
+
 from harness.crash_source import ROUNDS, STREAMS, crash_source
 from harness.programs import wait_until
 
@@ -61,7 +63,8 @@ def is_unlocked(path):
 
 
 class Trial:
-    def __init__(self, work, new_database, server):
+    def __init__(self, work, new_database, server, streams):
+        self.streams = streams
         self.work = work
         self.new_database = new_database
         self.server = server
@@ -91,7 +94,7 @@ class Trial:
         self.partial_commits = "commit_every" in settings
         self.expected = {}
         self.work.connection(
-            self.source.end(), self.database.end, streams=STREAMS, retries=0, **settings
+            self.source.end(), self.database.end, streams=self.streams, retries=0, **settings
         )
 
     def find(self, verb):
@@ -176,7 +179,15 @@ def differences(left, right):
     return [table for table in left.keys() | right.keys() if left.get(table) != right.get(table)]
 
 
-def test_no_kill_loses_or_doubles_a_row(work, warehouse):
+EXISTING = {
+    name: {**settings, "tables": "existing", "exclude": ["tags"]}
+    for name, settings in STREAMS.items()
+    if "history" not in name
+}
+
+
+@pytest.mark.parametrize("tables", ["own", "existing"])
+def test_no_kill_loses_or_doubles_a_row(work, warehouse, tables):
     server = warehouse.server
     databases = []
 
@@ -184,10 +195,12 @@ def test_no_kill_loses_or_doubles_a_row(work, warehouse):
         if databases:
             databases[-1].drop()
         databases.append(type(warehouse)(server or work.folder / f"{len(databases)}.db"))
+        for name in EXISTING if tables == "existing" else ():
+            databases[-1].execute(f'CREATE TABLE {name} (id integer, "at" integer, v text)')
         return databases[-1]
 
-    trial = Trial(work, new_database, server)
-    assert len(trial.reference[-1]) == 20
+    trial = Trial(work, new_database, server, EXISTING if tables == "existing" else STREAMS)
+    assert len(trial.reference[-1]) == (4 if tables == "existing" else 20)
     while trial.kills.total() < KILLS:
         trial.episode()
     print(f"\n{warehouse.kind}: {trial.kills.total()} kills: {dict(sorted(trial.kills.items()))}")

@@ -6,7 +6,7 @@ import pytest
 
 from harness.databases import Postgres, Sqlite
 
-pytestmark = pytest.mark.requires("source")
+pytestmark = [pytest.mark.requires("source"), pytest.mark.changes_schemas]
 
 TABLE = "CREATE TABLE t (id int PRIMARY KEY, at int, v text); INSERT INTO t VALUES (1, 1, 'a');"
 SECOND = "INSERT INTO t VALUES (2, 5, 'b');"

@@ -253,7 +253,7 @@ def test_the_next_run_removes_a_dead_runs_staging(loader, warehouse):
 
 def test_limits_are_named_before_anything_is_read(loader):
     wide = configured("wide", {f"f{i}": "integer" for i in range(2001)})
-    loader.inspect([wide], error="Choose fewer with `columns:` or `exclude:`, or set `tables: raw`")
+    loader.inspect([wide], error="Choose fewer with `columns:` or `exclude:`, which take globs")
     bushy = configured("bushy", {f"f{i}": FIELDS for i in range(1000)})
     loader.inspect(
         [bushy], error="stream 'bushy': its nested fields need more than the limit of 1000"

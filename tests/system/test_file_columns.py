@@ -4,6 +4,8 @@ import pytest
 
 from harness.files import copy
 
+pytestmark = pytest.mark.changes_schemas
+
 KEYED = ("--read", "incremental", "--key", "id")
 
 

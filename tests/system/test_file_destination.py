@@ -204,7 +204,7 @@ def test_a_link_keeps_its_target(work):
         ("t.csv", catalog(streams=("a", "b")), "can hold one stream"),
         ("out", catalog(streams=("a/b", "A_b")), "another `table:`"),
         ("t.xlsx", catalog(), "cannot tell what to write"),
-        ("-", catalog(), "Name a file or a folder"),
+        ("*", catalog(), "Name a file or a folder"),
     ],
 )
 def test_refusals_come_before_anything_is_made(work, path, plan, message):

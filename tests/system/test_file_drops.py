@@ -63,6 +63,7 @@ def test_unopened_files_still_decide_the_types(work, sqlite):
     ]
 
 
+@pytest.mark.changes_schemas
 def test_a_doubt_ends_with_the_file_that_caused_it(work):
     work.write("t/1.csv", "n\n1\n2\n")
     bad = work.write("t/2.csv", "n\n3\nN/A\n")
@@ -72,6 +73,7 @@ def test_a_doubt_ends_with_the_file_that_caused_it(work):
     assert copy(work, "t/", "out/", *APPEND).warnings == []
 
 
+@pytest.mark.changes_schemas
 def test_changed_settings_apply_to_the_old_files_too(work):
     work.write("t/1.csv", "n\n1\nN/A\n")
     copy(work, "t/", "out/", *APPEND)

@@ -109,6 +109,7 @@ def test_a_type_settles_the_doubt_about_one_object(work):
     assert read(work, content, "t.json", types={"team": "json"}).warnings == []
 
 
+@pytest.mark.changes_schemas
 def test_wrappers_that_are_already_stored(work, sqlite):
     work.write("t.json", {"_id": {"$oid": "ab"}})
     copy(work, "t.json", sqlite.end)

@@ -91,6 +91,7 @@ def test_an_sqlite_file_with_its_programs_own_collation_and_function(work, sqlit
 
 
 @pytest.mark.parametrize("write", ["overwrite", "dedup_history"])
+@pytest.mark.changes_schemas
 def test_a_warehouse_that_publishes_all_its_tables(work, postgres, write):
     postgres.execute("CREATE PUBLICATION everything FOR ALL TABLES")
     work.connection("t.jsonl", postgres.end, defaults={"write": write, "key": ["id"]}, strict=True)
@@ -101,6 +102,7 @@ def test_a_warehouse_that_publishes_all_its_tables(work, postgres, write):
     work.run("reset", "--yes")
 
 
+@pytest.mark.changes_schemas
 def test_a_reader_keeps_its_rows_while_a_column_widens(work, postgres):
     work.run("copy", work.write("a.csv", "id,price\n1,5\n2,6\n"), postgres.end)
     work.write("a.csv", "id,price\n1,5\n2,6.5\n3,7\n")
@@ -113,6 +115,7 @@ def test_a_reader_keeps_its_rows_while_a_column_widens(work, postgres):
     assert postgres.column("SELECT price FROM a ORDER BY id") == [5, 6.5, 7]
 
 
+@pytest.mark.changes_schemas
 def test_widening_a_table_with_a_foreign_key_warns_of_readers(work, postgres):
     work.run("copy", work.write("a.csv", "id,price\n1,5\n"), postgres.end)
     postgres.execute("CREATE TABLE ids (id int PRIMARY KEY); INSERT INTO ids VALUES (1)")

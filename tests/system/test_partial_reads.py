@@ -88,6 +88,7 @@ def test_only_selected_streams_are_warned_of(work, source, reader, sqlite):
     assert warnings("v") == ["columns_left_out"]
 
 
+@pytest.mark.changes_schemas
 def test_tables_that_inherit_and_are_not_selected_are_named(work, source, sqlite):
     source.execute(f"""{ORDERS}
         CREATE SCHEMA old; CREATE TABLE old.a () INHERITS (orders);

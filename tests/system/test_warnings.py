@@ -90,6 +90,7 @@ def test_a_flood_of_warnings_is_bounded(work):
     assert len(work.run("sync", "--json").warnings) == 100
 
 
+@pytest.mark.changes_schemas
 def test_a_dry_run_has_the_warnings_of_the_plan_and_the_destination(work, sqlite):
     work.run("copy", work.write("t.csv", "a\n1\n"), sqlite.end)
     work.write("t.csv", "a\nx\ny\n")

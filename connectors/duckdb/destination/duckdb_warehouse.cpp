@@ -4,6 +4,7 @@
 #include <thread>
 
 #include "connectors/duckdb/destination/duckdb_dialect.hpp"
+#include "connectors/duckdb/destination/duckdb_user_tables.hpp"
 #include "connectors/shared/arrow/adbc.hpp"
 #include "support/files.hpp"
 
@@ -191,6 +192,7 @@ class DuckdbWarehouse final : public Warehouse {
   bool retyping_disturbs_readers(const TableName& /*table*/) override { return false; }
 
   std::string configured_schema() const override { return settings_.schema; }
+  UserTables& user_tables() override { return *user_tables_; }
   void require_write_access(bool /*merges*/) override { require_writable_with_folder(path_); }
 
   // While we have the file open, no other process has. That is the lock, and it means that no other
@@ -285,6 +287,7 @@ class DuckdbWarehouse final : public Warehouse {
   DuckdbDialect dialect_;
   adbc::Database database_;
   adbc::Connection connection_;
+  std::unique_ptr<UserTables> user_tables_ = make_user_tables(*this);
 };
 
 }  // namespace

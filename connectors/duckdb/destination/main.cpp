@@ -27,7 +27,7 @@ class DuckdbDestination final : public DatabaseDestination {
     })";
   }
 
-  Capabilities own_capabilities() const override { return {.exclusive = true}; }
+  Capabilities own_capabilities() const override { return {.exclusive = true, .schemas = true}; }
 
   std::unique_ptr<Warehouse> open(const Json& config, Intent intent) const override {
     return open_warehouse({.path = config["path"].text(),

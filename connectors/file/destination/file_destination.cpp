@@ -5,6 +5,7 @@
 
 #include <deque>
 
+#include "connectors/file/destination/standard_output.hpp"
 #include "connectors/file/destination/stream_writer.hpp"
 #include "connectors/sdk/pending_echoes.hpp"
 
@@ -83,6 +84,7 @@ Json FileDestination::spec() const {
 }
 
 Inspection FileDestination::inspect(const Json& config, const ConfiguredCatalog& catalog) {
+  if (is_standard_output(config)) return inspect_standard_output(catalog);
   const Target target = Target::from_json(config);
   target.require_writable();
   Inspection inspection;
@@ -96,11 +98,12 @@ Inspection FileDestination::inspect(const Json& config, const ConfiguredCatalog&
 }
 
 void FileDestination::check(const Json& config, Emitter& /*out*/) {
-  Target::from_json(config).require_writable();
+  if (!is_standard_output(config)) Target::from_json(config).require_writable();
 }
 
 void FileDestination::write(const Json& config, const ConfiguredCatalog& catalog,
                             MessageReader& input, Emitter& out) {
+  if (is_standard_output(config)) return send_back(catalog, input, out);
   const Target target = Target::from_json(config);
   const std::vector<std::string> paths = target.paths(catalog);
   target.require_writable();

@@ -49,7 +49,7 @@ Json Target::spec() {
     "title": "File",
     "required": ["path"],
     "properties": {
-      "path": {"type": "string", "description": "A folder, which gets a file for each stream, or one file such as orders.csv or orders.jsonl.gz."},
+      "path": {"type": "string", "description": "A folder, which gets a file for each stream, or one file such as orders.csv or orders.jsonl.gz, or - for JSON Lines on standard output."},
       "format": {"type": "string", "enum": ["jsonl", "csv", "tsv", "json"], "description": "Default: from the file's extension; in a folder, jsonl."},
       "gzip": {"type": "boolean", "description": "Default: whether the file's name ends in .gz."},
       "delimiter": {"type": "string", "description": "CSV: one character, or tab. Default: a comma."},
@@ -65,7 +65,7 @@ Target Target::from_json(const Json& config) {
                 .delimiter = parse_delimiter(config["delimiter"]),
                 .escape_formulas = config["escape_formulas"].boolean(true)};
   const std::string& path = target.path;
-  if (path.empty() || path == "-" || path.find('*') != std::string::npos) {
+  if (path.empty() || path.find('*') != std::string::npos) {
     throw Error(ErrorKind::configuration, "cannot write to '{}'. Name a file or a folder", path);
   }
   std::error_code ignored;

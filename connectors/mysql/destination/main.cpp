@@ -27,6 +27,8 @@ class MysqlDestination final : public DatabaseDestination {
     })";
   }
 
+  Capabilities own_capabilities() const override { return {.schemas = true}; }
+
   std::unique_ptr<Warehouse> open(const Json& config, Intent /*intent*/) const override {
     return open_warehouse(Server::from_config(config), config["schema"].text());
   }

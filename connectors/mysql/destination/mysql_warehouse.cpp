@@ -4,6 +4,7 @@
 #include <thread>
 
 #include "connectors/mysql/destination/mysql_dialect.hpp"
+#include "connectors/mysql/destination/mysql_user_tables.hpp"
 #include "connectors/mysql/destination/mysql_writer.hpp"
 #include "connectors/mysql/destination/run_locks.hpp"
 #include "connectors/mysql/destination/table_changes.hpp"
@@ -93,11 +94,12 @@ class MysqlWarehouse final : public Warehouse {
   std::vector<Cascade> cascades() override {
     std::vector<Cascade> found;
     for (const SqlRow& row : query(R"(
-        SELECT constraint_name, referenced_table_name, constraint_schema, table_name
+        SELECT constraint_name, referenced_table_name, constraint_schema, table_name,
+               unique_constraint_schema
         FROM information_schema.referential_constraints
-        WHERE unique_constraint_schema = $1 AND delete_rule IN ('CASCADE', 'SET NULL'))",
-                                   {schema_})) {
-      found.push_back({*row[0], {schema_, *row[1]}, {*row[2], *row[3]}});
+        WHERE delete_rule IN ('CASCADE', 'SET NULL'))",
+                                   {})) {
+      found.push_back({*row[0], {*row[4], *row[1]}, {*row[2], *row[3]}});
     }
     return found;
   }
@@ -106,6 +108,7 @@ class MysqlWarehouse final : public Warehouse {
   bool retyping_disturbs_readers(const TableName& /*table*/) override { return false; }
 
   std::string configured_schema() const override { return schema_; }
+  UserTables& user_tables() override { return *user_tables_; }
 
   /// Roles and patterns in grants hide a user's rights, so the server is asked. It checks them when
   /// it prepares a statement.
@@ -113,11 +116,12 @@ class MysqlWarehouse final : public Warehouse {
     const std::string table = fmt::format("{}.{}probe", dialect_.quote(schema_), staging_prefix);
     std::vector<std::string> probes{"CREATE TABLE " + table + " (a INT)", "DROP TABLE " + table};
     if (merges) probes.push_back("CREATE TEMPORARY TABLE " + table + " (a INT)");
-    if (!has_schema()) probes = {"CREATE DATABASE " + dialect_.quote(schema_)};
+    if (!has_schema(schema_)) probes = {"CREATE DATABASE " + dialect_.quote(schema_)};
     for (const std::string& probe : probes) connection_->execute("PREPARE probe FROM $1", {probe});
   }
 
   void lock(const std::vector<TableName>& targets, const std::string& run_id) override {
+    for (const TableName& target : targets) used_schemas_.insert(target.schema);
     run_id_ = run_id;
     locks_.emplace(server_, targets, run_id);
     // The server carries a killed run's last statement to its end, and that may be an ALTER.
@@ -127,8 +131,11 @@ class MysqlWarehouse final : public Warehouse {
     }
   }
 
-  void create_schemas(const std::set<std::string>& /*schemas*/) override {
-    if (!has_schema()) execute("CREATE DATABASE IF NOT EXISTS " + dialect_.quote(schema_), {});
+  void create_schemas(const std::set<std::string>& schemas) override {
+    for (const std::string& schema : schemas) {
+      if (!has_schema(schema))
+        execute("CREATE DATABASE IF NOT EXISTS " + dialect_.quote(schema), {});
+    }
     // A DELETE with an alias needs a current database.
     execute("USE " + dialect_.quote(schema_), {});
   }
@@ -155,10 +162,7 @@ class MysqlWarehouse final : public Warehouse {
           SELECT engine FROM information_schema.tables
           WHERE table_schema = $1 AND table_name = $2 AND engine <> 'InnoDB')",
                                      {table.name.schema, table.name.name})) {
-        throw Error(ErrorKind::configuration,
-                    "'{}' uses the engine {}, which may not roll back a failed run. Run: ALTER "
-                    "TABLE {} ENGINE = InnoDB",
-                    table.name.label(), *row[0], dialect_.table(table.name));
+        throw engine_error(dialect_, table.name, *row[0]);
       }
     }
   }
@@ -194,20 +198,24 @@ class MysqlWarehouse final : public Warehouse {
   }
 
   void remove_dead_staging() override {
+    for (const std::string& schema : used_schemas_) remove_dead_staging_in(schema);
+  }
+
+  void remove_dead_staging_in(const std::string& schema) {
     for (const SqlRow& row : query(R"(
         SELECT table_name, table_comment FROM information_schema.tables
         WHERE table_schema = $1 AND table_name LIKE $2)",
-                                   {schema_, std::string(staging_prefix) + "%"})) {
+                                   {schema, std::string(staging_prefix) + "%"})) {
       const std::string comment = row[1].value_or("");
       if (!comment.starts_with(staging_mark) || !row[0]->starts_with(staging_prefix)) continue;
       if (!locks_->is_other_live_run(comment.substr(staging_mark.size())))
-        drop_staging({schema_, *row[0]});
+        drop_staging({schema, *row[0]});
     }
   }
 
  private:
-  bool has_schema() {
-    return !query("SELECT 1 FROM information_schema.schemata WHERE schema_name = $1", {schema_})
+  bool has_schema(const std::string& schema) {
+    return !query("SELECT 1 FROM information_schema.schemata WHERE schema_name = $1", {schema})
                 .empty();
   }
 
@@ -245,6 +253,8 @@ class MysqlWarehouse final : public Warehouse {
   std::optional<RunLocks> locks_;
   std::shared_ptr<Connection> connection_;
   MysqlDialect dialect_;
+  std::set<std::string> used_schemas_{schema_};
+  std::unique_ptr<UserTables> user_tables_ = make_user_tables(*this);
 };
 
 }  // namespace

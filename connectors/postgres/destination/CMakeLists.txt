@@ -6,7 +6,8 @@ culvert_library(postgres_destination
     copy/binary_text_search.cpp
     copy/text_format.cpp
     postgres_dialect.cpp
-    postgres_warehouse.cpp
+    postgres_user_tables.cpp
+          postgres_warehouse.cpp
     postgres_writer.cpp
     refreeze.cpp
     run_locks.cpp

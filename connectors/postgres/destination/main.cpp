@@ -27,7 +27,7 @@ class PostgresDestination final : public DatabaseDestination {
     })";
   }
 
-  Capabilities own_capabilities() const override { return {.dbt = true}; }
+  Capabilities own_capabilities() const override { return {.dbt = true, .schemas = true}; }
 
   std::unique_ptr<Warehouse> open(const Json& config, Intent /*intent*/) const override {
     return open_warehouse(Server::from_config(config), config["schema"].text());

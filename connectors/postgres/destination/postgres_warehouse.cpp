@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "connectors/postgres/destination/postgres_dialect.hpp"
+#include "connectors/postgres/destination/postgres_user_tables.hpp"
 #include "connectors/postgres/destination/postgres_writer.hpp"
 #include "connectors/postgres/destination/refreeze.hpp"
 #include "connectors/postgres/destination/run_locks.hpp"
@@ -43,6 +44,7 @@ class PostgresWarehouse final : public Warehouse {
 
   const Dialect& dialect() const override { return dialect_; }
   std::string configured_schema() const override { return schema_; }
+  UserTables& user_tables() override { return *user_tables_; }
 
   void require_write_access(bool merges) override {
     const std::string schema = home_schema(*this);
@@ -323,6 +325,7 @@ class PostgresWarehouse final : public Warehouse {
   // Each is asked of the server when it is first needed.
   std::string begin_watched_;
   std::optional<bool> publishes_;
+  std::unique_ptr<UserTables> user_tables_ = make_user_tables(*this);
 };
 
 }  // namespace

@@ -15,19 +15,20 @@ std::string copy_sql(const postgres::Connection& connection, const Relation& rel
                      const extract::Slice& slice) {
   std::vector<std::string> columns;
   std::string clauses;
+  const std::string own = quote_identifier(table.id.name) + ".";
   if (range != nullptr) {
-    const std::string cursor = "t." + quote_identifier(range->cursor.name);
-    columns = {relation.storage.empty() ? "NULL" : "t.xmin", cursor};
+    const std::string cursor = own + quote_identifier(range->cursor.name);
+    columns = {relation.storage.empty() ? "NULL" : own + "xmin", cursor};
     // A lookback can reach below the range of a small integer type.
     const char* cast = range->cursor.type == ValueType::integer ? "::bigint" : "";
     clauses = range->clauses(cursor, connection.quote_literal(range->value.value_or("")) + cast,
                              connection.quote_literal(range->lower) + cast);
   }
   for (const extract::SourceColumn& column : table.columns) {
-    columns.push_back("t." + quote_identifier(column.name));
+    columns.push_back(own + quote_identifier(column.name));
   }
-  return fmt::format("COPY (SELECT {} FROM {} t{}) TO STDOUT", join(columns, ", "),
-                     relation.sql_own_rows(), extract::within(slice, clauses));
+  return fmt::format("COPY (SELECT {} FROM {}{}) TO STDOUT", join(columns, ", "),
+                     relation.sql_from(), extract::within(table.selection, slice, clauses));
 }
 
 char unescape(char c) {

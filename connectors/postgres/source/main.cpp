@@ -52,7 +52,7 @@ void pass_over_denied(Relations& relations, Emitter& out) {
 class PostgresSource : public Source {
  public:
   Json spec() const override {
-    Json spec = make_spec(R"({
+    return extract::as_database_spec(make_spec(R"({
       "title": "PostgreSQL source",
       "required": ["url"],
       "properties": {
@@ -78,9 +78,7 @@ class PostgresSource : public Source {
           "description": "How long to wait for another program's lock. By default 1m; for cdc's first copy, 10m."
         }
       }
-    })");
-    Capabilities{.jobs = true}.add_to(spec);
-    return spec;
+    })"));
   }
 
   void check(const Json& config, Emitter& out) override {
@@ -98,6 +96,14 @@ class PostgresSource : public Source {
     pass_over_denied(relations, out);
     Catalog catalog =
         capture ? cdc::discover(connection, *capture, relations, out) : to_catalog(relations, out);
+    TypeCatalog types(connection);
+    for (const auto& [name, sql] : config["queries"].members()) {
+      Stream& stream = catalog.streams.emplace_back(
+          describe_query(connection, types, {name}, sql.text()).table.to_stream());
+      if (capture)
+        stream.hints.incremental_problem =
+            "a query has no log. Use `read: full_refresh`, or a source with `replication: cursor`";
+    }
     // A pooler discards a connection that its client leaves inside a transaction.
     connection.execute("ROLLBACK");
     return catalog;
@@ -110,7 +116,7 @@ class PostgresSource : public Source {
     if (capture && std::ranges::any_of(catalog.streams, &ConfiguredStream::incremental)) {
       return cdc::read(connection, *capture, catalog, state, out);
     }
-    Snapshot snapshot(connection, stream_ids(catalog));
+    Snapshot snapshot(connection, catalog);
     extract::Lanes lanes(snapshot, out, catalog.options);
     extract::read_catalog(lanes, catalog, state);
     connection.execute("ROLLBACK");

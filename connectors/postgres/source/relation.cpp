@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "connectors/shared/extract/database.hpp"
 #include "protocol/decimal.hpp"
 
 namespace culvert::postgres_source {
@@ -167,6 +168,41 @@ bool Relation::has_row_before(postgres::Connection& connection, std::int64_t tra
   return !storage.empty() && transaction != 0 &&
          has_row(connection,
                  fmt::format("{} AND age(xmin) > age('{}'::xid8::xid)", condition, transaction));
+}
+
+std::string Relation::sql_from() const {
+  const std::string& query = table.selection.sql;
+  return (query.empty() ? sql_own_rows() : extract::enclosed(query)) + " AS " +
+         quote_identifier(table.id.name);
+}
+
+Relation describe_query(postgres::Connection& connection, TypeCatalog& types,
+                        const StreamId& stream, const std::string& sql) {
+  Relation relation{.table = {.id = stream, .has_plain_text = has_plain_text, .selection = {sql}},
+                    .kind = 'v'};
+  std::string& problem = relation.table.hints.problem;
+  connection.execute("SAVEPOINT describing");
+  try {
+    for (const SqlRow& column : connection.columns_of("SELECT * FROM " + relation.sql_from())) {
+      if (relation.attributes.contains(*column[0])) {
+        problem =
+            fmt::format("its `sql` has two columns named '{}'. Rename one with AS", *column[0]);
+        break;
+      }
+      // As columns_sql would describe a view's column that has no past.
+      add_column(relation,
+                 connection.query("SELECT 0, $1::text, $2::oid, format_type($2, $3), false, true, "
+                                  "true, 0, '', false, 0",
+                                  column)[0],
+                 types);
+    }
+  } catch (const postgres::ServerError& error) {
+    if (error.kind() == ErrorKind::transient) throw;
+    problem = extract::describe_sql_error("sql", error);
+    connection.execute("ROLLBACK TO describing");
+  }
+  connection.execute("RELEASE describing");
+  return relation;
 }
 
 std::string Relation::sql_name() const {

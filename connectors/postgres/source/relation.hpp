@@ -35,6 +35,8 @@ struct Relation {
   std::string sql_own_rows() const {
     return (kind == 'r' && !is_hypertable ? "ONLY " : "") + sql_name();
   }
+  /// For a FROM clause: its own rows or its query, under its name.
+  std::string sql_from() const;
   bool has_row(postgres::Connection& connection, std::string_view condition) const;
   /// Whether a row that meets `condition` is certainly older than `transaction`. Such a row
   /// survives VACUUM FULL and CLUSTER, but no ALTER TABLE that rewrites the table.
@@ -49,6 +51,10 @@ using Relations = std::map<StreamId, Relation>;
 /// Every relation in `schema`, or if that is empty in any schema but the system's.
 Relations find_relations(postgres::Connection& connection, TypeCatalog& types,
                          const std::string& schema);
+
+/// A stream made of a query, inside a transaction. What is wrong with it becomes its `problem`.
+Relation describe_query(postgres::Connection& connection, TypeCatalog& types,
+                        const StreamId& stream, const std::string& sql);
 
 /// Those of `streams` that exist.
 Relations find_relations(postgres::Connection& connection, TypeCatalog& types,

@@ -31,13 +31,18 @@ void begin_reading(postgres::Connection& connection, const std::string& exported
                      "SET LOCAL row_security = on; SET LOCAL jit = off");
 }
 
-Snapshot::Snapshot(postgres::Connection& connection, const std::vector<StreamId>& streams,
+Snapshot::Snapshot(postgres::Connection& connection, const ConfiguredCatalog& catalog,
                    const std::string& exported_snapshot, bool is_twin)
-    : connection_(connection) {
+    : connection_(connection), catalog_(catalog) {
   for (int attempt = 1;; ++attempt) {
     begin_reading(connection, exported_snapshot);
     TypeCatalog types(connection);
-    relations_ = find_relations(connection, types, streams);
+    relations_ = find_relations(connection, types, stream_ids(catalog));
+    for (const ConfiguredStream& stream : catalog.streams) {
+      const std::string& sql = stream.options.selection.sql;
+      if (!sql.empty())
+        relations_[stream.id()] = describe_query(connection, types, stream.id(), sql);
+    }
     if (is_twin) connection.execute("SET LOCAL lock_timeout = '1s'");
     lock_relations();
     if (is_twin) connection.execute("SET LOCAL lock_timeout TO DEFAULT");
@@ -75,7 +80,7 @@ std::optional<Error> Snapshot::try_to_lock(const Relation& relation, bool row_se
     connection_.execute(
         fmt::format("SAVEPOINT locking; SET LOCAL row_security = {}; SELECT FROM {} LIMIT 0; "
                     "SET LOCAL row_security = on; RELEASE locking",
-                    row_security, relation.sql_own_rows()));
+                    row_security, relation.sql_from()));
     return std::nullopt;
   } catch (const postgres::ServerError& error) {
     if (error.kind() == ErrorKind::transient) throw;
@@ -119,7 +124,21 @@ extract::Identity Snapshot::identity() {
 }
 
 extract::Table Snapshot::describe(const ConfiguredStream& stream) {
-  return relation(stream.id()).table;
+  const Relation& found = relation(stream.id());
+  const std::string& where = stream.options.selection.where;
+  if (where.empty() || !found.table.hints.problem.empty()) return found.table;
+  recover();
+  try {
+    // Bare as well, or it could close our parenthesis.
+    for (const std::string& condition : {extract::enclosed(where), where}) {
+      connection_.columns_of("SELECT FROM " + found.sql_from() + " WHERE " + condition);
+    }
+  } catch (const postgres::ServerError& error) {
+    if (error.kind() == ErrorKind::transient) throw;
+    recover();
+    throw Error(ErrorKind::configuration, "{}", extract::describe_sql_error("where", error));
+  }
+  return found.table;
 }
 
 std::unique_ptr<extract::Rows> Snapshot::scan(const extract::Table& table,
@@ -137,15 +156,13 @@ std::vector<std::unique_ptr<extract::Database>> Snapshot::open_twins(std::size_t
   const std::string name =
       *connection_.query("ROLLBACK TO ready; RELEASE ready; SELECT pg_export_snapshot()")[0][0];
   connection_.execute("SAVEPOINT ready");
-  std::vector<StreamId> streams;
-  for (const auto& entry : relations_) streams.push_back(entry.first);
 
   std::vector<std::unique_ptr<Database>> twins(count);
   try {
     run_in_parallel(count, count, [&](std::size_t number, std::size_t /*thread*/) {
       auto connection =
           std::make_unique<postgres::Connection>(connect(connection_.server(), "read"));
-      auto twin = std::make_unique<Snapshot>(*connection, streams, name, true);
+      auto twin = std::make_unique<Snapshot>(*connection, catalog_, name, true);
       twin->own_connection_ = std::move(connection);
       twins[number] = std::move(twin);
     });
@@ -173,15 +190,16 @@ std::vector<extract::Slice> Snapshot::slices(const extract::Table& table, std::s
   for (std::int64_t part = 1; part < parts; ++part) {
     bounds.push_back(fmt::format("'({},0)'", pages * part / parts));
   }
-  return extract::slices_between("t.ctid", bounds);
+  return extract::slices_between("ctid", bounds);
 }
 
 std::int64_t Snapshot::count_nulls(const extract::Table& table,
                                    const extract::SourceColumn& column) {
   recover();
-  return to_integer(connection_.query(fmt::format("SELECT count(*) FROM {} WHERE {} IS NULL",
-                                                  relation(table.id).sql_own_rows(),
-                                                  quote_identifier(column.name)))[0][0]);
+  const std::string clauses =
+      extract::within(table.selection, quote_identifier(column.name) + " IS NULL", "");
+  return to_integer(
+      connection_.query("SELECT count(*) FROM " + relation(table.id).sql_from() + clauses)[0][0]);
 }
 
 std::optional<extract::Horizon> Snapshot::horizon(const extract::Table& table) {

@@ -17,10 +17,10 @@ postgres::Connection connect(
 void begin_reading(postgres::Connection& connection, const std::string& exported_snapshot = {});
 
 /// Some relations as of one moment, in one transaction on `connection`. It sets nothing that
-/// outlasts the transaction, so it works through a transaction pooler.
+/// outlasts the transaction, so it works through a transaction pooler. `catalog` must outlive it.
 class Snapshot : public extract::Database {
  public:
-  Snapshot(postgres::Connection& connection, const std::vector<StreamId>& streams,
+  Snapshot(postgres::Connection& connection, const ConfiguredCatalog& catalog,
            const std::string& exported_snapshot = {}, bool is_twin = false);
 
   const Relations& relations() const { return relations_; }
@@ -47,6 +47,7 @@ class Snapshot : public extract::Database {
 
   std::unique_ptr<postgres::Connection> own_connection_;  ///< Of a twin.
   postgres::Connection& connection_;
+  const ConfiguredCatalog& catalog_;
   Relations relations_;
   std::optional<extract::Identity> identity_;
   std::int64_t oldest_running_transaction_ = 0;

@@ -38,9 +38,24 @@ std::vector<Slice> slices_between(std::string_view column, const std::vector<std
   return slices;
 }
 
-std::string within(const Slice& slice, const std::string& clauses) {
-  if (slice.empty()) return clauses;
-  return clauses + (clauses.empty() ? " WHERE " : " AND ") + slice;
+std::string within(const RowSelection& selection, const Slice& slice, std::string clauses) {
+  constexpr std::string_view where = " WHERE ";
+  for (const std::string& condition :
+       {slice, selection.where.empty() ? "" : enclosed(selection.where)}) {
+    if (condition.empty()) continue;
+    clauses = std::string(where) + condition +
+              (clauses.empty() ? "" : " AND " + clauses.substr(where.size()));
+  }
+  return selection.limit ? fmt::format("{} LIMIT {}", clauses, *selection.limit) : clauses;
+}
+
+std::string enclosed(std::string_view sql) {
+  return fmt::format("({}\n)", sql.substr(0, sql.find_last_not_of("; \t\r\n") + 1));
+}
+
+std::string describe_sql_error(std::string_view setting, const Error& error) {
+  return fmt::format("its `{}` must be {} that only reads, and the database refuses it: {}",
+                     setting, setting == "sql" ? "one SELECT" : "one condition", error.what());
 }
 
 }  // namespace culvert::extract

@@ -42,8 +42,12 @@ using Slice = std::string;
 
 /// Slices that have each row once, cut at the rising `bounds` of a column that is never NULL.
 std::vector<Slice> slices_between(std::string_view column, const std::vector<std::string>& bounds);
-/// Adds the slice's condition to clauses that end in a WHERE, or are empty.
-std::string within(const Slice& slice, const std::string& clauses);
+/// Narrows clauses that start with a WHERE, or are empty, to the slice and to the user's selection.
+std::string within(const RowSelection& selection, const Slice& slice, std::string clauses);
+/// The user's SQL in parentheses, although it may end in a semicolon or a comment.
+std::string enclosed(std::string_view sql);
+/// What to tell the user of an `error` in their `sql` or `where`.
+std::string describe_sql_error(std::string_view setting, const Error& error);
 
 /// Splits a table's rows by when they were written. It settles which rows are new when too many
 /// share a cursor value to remember each.

@@ -19,6 +19,25 @@ Reading prepare(Database& database, const ConfiguredStream& stream, const Json& 
   return {std::move(table)};
 }
 
+/// Of a backfill; otherwise empty.
+std::optional<CursorRange> selected_range(const Table& table) {
+  using Kind = CursorRange::Kind;
+  const auto& [sql, where, field, from, to, limit] = table.selection;
+  if (!from && !to) return std::nullopt;
+  const SourceColumn* const cursor = table.column(field);
+  if (cursor == nullptr || !cursor->usable_as_cursor) {
+    throw Error(ErrorKind::configuration, "'{}' cannot be a cursor. Choose another", field);
+  }
+  if (from && to) return CursorRange{*cursor, Kind::behind, to, *from};
+  return from ? CursorRange{*cursor, Kind::from, from} : CursorRange{*cursor, Kind::before, to};
+}
+
+bool can_slice(const ConfiguredStream& stream, const Table& table, const Json& state,
+               const Lanes& lanes) {
+  if (stream.incremental()) return !lanes.keeps_order() && can_read_in_slices(stream, table, state);
+  return !table.selection.limit && !selected_range(table);
+}
+
 /// `lanes` is used only if there are slices.
 void read_stream(const Lane& lane, Lanes& lanes, const ConfiguredStream& stream,
                  const Reading& reading, const Json& state) {
@@ -40,7 +59,8 @@ void read_stream(const Lane& lane, Lanes& lanes, const ConfiguredStream& stream,
     return read_incrementally(lane.database, stream, table, state, lane.out, read_slices);
   }
   send_estimate(table, lane.out);
-  read_slices ? read_slices(nullptr) : read_rows(lane, nullptr, {});
+  const std::optional<CursorRange> range = selected_range(table);
+  read_slices ? read_slices(nullptr) : read_rows(lane, range ? &*range : nullptr, {});
 }
 
 }  // namespace
@@ -53,8 +73,7 @@ void read_catalog(Lanes& lanes, const ConfiguredCatalog& catalog, const SavedSta
     const Json& saved = start.of(stream.id());
     try {
       reading = prepare(lanes.main().database, stream, saved);
-      if (!stream.incremental() ||
-          (!lanes.keeps_order() && can_read_in_slices(stream, reading->table, saved))) {
+      if (can_slice(stream, reading->table, saved, lanes)) {
         reading->slices = lanes.slices(stream, reading->table);
       }
     } catch (const Error& error) {

@@ -37,6 +37,9 @@ void Table::narrow_to(const ConfiguredStream& stream) {
   if (stream.incremental() && !hints.incremental_problem.empty()) {
     throw Error(ErrorKind::configuration, "{}", hints.incremental_problem);
   }
+  selection = stream.options.selection;
+  if (stream.incremental()) selection = {selection.sql, selection.where};
+  if (!selection.to_json().is_null()) estimated_rows.reset();
   const Json& properties = stream.stream.json_schema["properties"];
   if (!properties.is_object()) return;
   std::erase_if(columns, [&](const SourceColumn& each) {
@@ -55,6 +58,15 @@ std::string member_prefix(std::string_view name) {
   std::string prefix = ",";
   append_json_string(prefix, name);
   return prefix += ':';
+}
+
+Json as_database_spec(Json spec) {
+  spec.at("connectionSpecification").at("properties").set("queries", Json::parse(R"({
+    "type": "object", "additionalProperties": {"type": "string"},
+    "description": "More streams: a SELECT for each name. A stream's `sql:` sets it."
+  })"));
+  Capabilities{.jobs = true, .queries = true}.add_to(spec);
+  return spec;
 }
 
 Error missing_table_error() {

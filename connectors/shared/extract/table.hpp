@@ -36,7 +36,7 @@ struct SourceColumn {
   ColumnMark mark;
 };
 
-/// A table or view, which is one stream.
+/// A table, view or query, which is one stream.
 struct Table {
   StreamId id;
   std::vector<SourceColumn> columns;
@@ -50,13 +50,14 @@ struct Table {
   /// Whether values of a `sql_type` keep their text, and so their hash, when their column moves to
   /// another such type.
   bool (*has_plain_text)(std::string_view sql_type) = [](std::string_view) { return false; };
+  RowSelection selection = {};
 
   const SourceColumn* column(std::string_view name) const;
   std::vector<std::string> column_names() const;
   Stream to_stream() const;
 
-  /// Drops the columns that the stream's schema does not declare. Throws a configuration Error if
-  /// the table cannot be read that way.
+  /// Drops the columns that the stream's schema does not declare, and takes its selection. Throws a
+  /// configuration Error if the table cannot be read that way.
   void narrow_to(const ConfiguredStream& stream);
 };
 
@@ -77,5 +78,8 @@ inline void close_object(std::string& out, std::size_t start) {
 }
 
 Error missing_table_error();
+
+/// Adds the setting `queries` and the capabilities of every database source.
+Json as_database_spec(Json spec);
 
 }  // namespace culvert::extract

@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <chrono>
+#include <deque>
 #include <thread>
 
 #include "connectors/sdk/config.hpp"
 #include "connectors/shared/load/load_run.hpp"
+#include "connectors/shared/load/user_table_load.hpp"
 #include "support/digest.hpp"
 
 namespace culvert {
@@ -15,7 +17,8 @@ Json describe_tables(const LoadPlan& plan, const Dialect& dialect, bool planned)
   Json tables = Json::array();
   for (TableLayout table : plan.after.tables) {
     if (planned && !table.in_use) continue;
-    table.exists = find_table(plan.before.tables, table.role, table.path) != nullptr;
+    table.exists =
+        table.is_users || find_table(plan.before.tables, table.role, table.path) != nullptr;
     for (Column& column : table.columns) column.sql_type = dialect.column_type(column);
     tables.push_back(table.to_description());
     const std::string problem = dialect.width_problem(table.columns);
@@ -34,7 +37,7 @@ std::vector<StreamLayout> without_dropped_tables(std::vector<StreamLayout> layou
         names->second.insert(std::move(name));
     }
     std::erase_if(layout.tables, [&known = names->second](const TableLayout& table) {
-      return !known.contains(table.name.name);
+      return !table.is_users && !known.contains(table.name.name);
     });
   }
   return layouts;
@@ -59,13 +62,16 @@ Inspection inspect_streams(Warehouse& warehouse, const ConfiguredCatalog& catalo
   for (const LoadPlan& plan : plans) {
     const TableLayout* shown = find_table(plan.before.tables, TableRole::final);
     if (shown == nullptr) shown = find_table(plan.before.tables, TableRole::raw);
+    if (plan.user_table) shown = plan.after.tables.data();
     // A commit whose tables never got their names does not count.
-    inspection.streams.push_back({.id = plan.id(),
-                                  .state_version = state.row(plan).version,
-                                  .run_id = plan.restarts ? "" : state.row(plan).run_id,
-                                  .tables = describe_tables(plan, warehouse.dialect(), planned),
-                                  .has_rows = catalog.options.look_for_rows && shown != nullptr &&
-                                              has_rows(warehouse, shown->name)});
+    inspection.streams.push_back(
+        {.id = plan.id(),
+         .state_version = state.row(plan).version,
+         .run_id = plan.restarts ? "" : state.row(plan).run_id,
+         .tables = describe_tables(plan, warehouse.dialect(), planned),
+         .fields = plan.before.settings ? plan.before.settings->choice.to_json() : Json(),
+         .has_rows = catalog.options.look_for_rows && shown != nullptr &&
+                     has_rows(warehouse, shown->name)});
     std::ranges::copy(plan.warnings, std::back_inserter(inspection.warnings));
   }
   return inspection;
@@ -88,14 +94,20 @@ void edit(const LoadRun::Context& context, MessageReader& input, Emitter& out) {
   }
   input.require_completion();
 
-  std::vector<StreamResult> results;
+  std::deque<StreamResult> results;
+  UserTableLoad user_tables(warehouse);
   Transaction transaction(warehouse);
   warehouse.announce_commit(options.run_id);
   for (LoadPlan& plan : plans) {
     state.save(ledger, plan, options.run_id, state.last_ab_id());
     StreamResult& result = results.emplace_back(StreamResult{plan.id()});
     if (options.action != RunAction::reset || plan.after.tables.empty()) continue;
+    plan.decision.action = Decision::Action::replace;
     for (const TableLayout& table : plan.after.tables) {
+      if (table.is_users) {
+        user_tables.add(plan, nullptr, false, result);
+        continue;
+      }
       const auto rows =
           warehouse.execute("DELETE FROM " + warehouse.dialect().table(table.name), {});
       if (table.role == TableRole::final || result.tables.empty()) result.deleted = rows;
@@ -105,6 +117,7 @@ void edit(const LoadRun::Context& context, MessageReader& input, Emitter& out) {
     ledger.write_layout(plan.after);
     ledger.forget_state(plan.after.target, plan.id());
   }
+  user_tables.run();
   state.save_shared(ledger, options.run_id);
   commit_or_resolve(transaction, resolve_lost_commit, options.run_id);
   for (const StreamResult& result : results) out.send(result.to_message());
@@ -119,7 +132,8 @@ Json DatabaseDestination::spec() const {
   spec.set("supported_destination_sync_modes",
            Json::array({"overwrite", "append", "append_dedup"}));
   Capabilities capabilities = own_capabilities();
-  capabilities.history = capabilities.state = capabilities.reset = true;
+  capabilities.history = capabilities.state = capabilities.reset = capabilities.merge_options =
+      true;
   capabilities.add_to(spec);
   return spec;
 }
@@ -152,7 +166,8 @@ void DatabaseDestination::write(const Json& config, const ConfiguredCatalog& cat
   std::set<std::string> schemas;
   for (const ConfiguredStream& stream : catalog.streams) {
     targets.push_back(target_of(stream, *warehouse));
-    if (options.action == RunAction::sync) schemas.insert(targets.back().schema);
+    if (options.action != RunAction::sync || stream.options.tables == TableSet::existing) continue;
+    schemas.insert(targets.back().schema);
   }
   warehouse->lock(targets, options.run_id);
 
@@ -167,7 +182,8 @@ void DatabaseDestination::write(const Json& config, const ConfiguredCatalog& cat
   remove_dead_staging(*warehouse);
   for (const LoadPlan& plan : plans) {
     for (const Warning& warning : plan.warnings) out.warn(warning);
-    if (options.action != RunAction::set_state) warehouse->allow_changes(plan.before.tables);
+    if (options.action != RunAction::set_state && !plan.user_table)
+      warehouse->allow_changes(plan.before.tables);
   }
   out.send(ready_message());
 

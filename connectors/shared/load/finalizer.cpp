@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "protocol/decimal.hpp"
-
 namespace culvert {
 
 Finalizer::Finalizer(Warehouse& warehouse, const LoadPlan& plan, const StagedStream& staged,
@@ -30,7 +28,7 @@ StreamResult Finalizer::finalize(bool merges, const std::optional<Cutoff>& cutof
     } else if (staging_of(i).empty()) {
       continue;
     } else if (merges && plan_.mirrors_final(tables_[i])) {
-      count_staged_rows(i);
+      require_all_staged(warehouse_, *staged_[i]);
     } else {
       move_all_rows(i);
     }
@@ -55,7 +53,7 @@ void Finalizer::clear_tables() {
 void Finalizer::move_all_rows(std::size_t table) {
   const TableLayout& layout = tables_[table];
   if (is_adopted(staged_[table])) {
-    if (!warehouse_.has_stayed_up()) count_staged_rows(table);
+    if (!warehouse_.has_stayed_up()) require_all_staged(warehouse_, *staged_[table]);
     return;
   }
 
@@ -67,7 +65,8 @@ void Finalizer::move_all_rows(std::size_t table) {
       "INSERT INTO {} {} SELECT {} FROM {}", dialect_.table(layout.name),
       same_columns ? "" : "(" + columns + ")", same_columns ? "*" : columns, staging_of(table));
   // A user's trigger may route or drop rows, so a low count alone proves no loss.
-  if (warehouse_.execute(sql, {}) != staged_[table]->rows) count_staged_rows(table);
+  if (warehouse_.execute(sql, {}) != staged_[table]->rows)
+    require_all_staged(warehouse_, *staged_[table]);
 }
 
 void Finalizer::start_history(std::size_t table) {
@@ -78,14 +77,16 @@ void Finalizer::start_history(std::size_t table) {
 
 /// A server crash empties unlogged tables, and can undo the last loads into others. A pooler can
 /// hide the crash from us.
-void Finalizer::count_staged_rows(std::size_t table) {
-  if (!dialect_.sql_traits().recounts_staging) return;
-  const std::int64_t found = count("SELECT count(*) FROM " + staging_of(table));
-  if (found == staged_[table]->rows) return;
+void require_all_staged(Warehouse& warehouse, const StagedTable& staged) {
+  const Dialect& dialect = warehouse.dialect();
+  if (!dialect.sql_traits().recounts_staging) return;
+  const std::int64_t found =
+      query_count(warehouse, "SELECT count(*) FROM " + dialect.staging_table(staged.table.name));
+  if (found == staged.rows) return;
   throw Error(ErrorKind::transient,
               "staging table '{}' holds {} of the {} rows sent; the server may have restarted. Run "
               "the sync again",
-              staged_[table]->table.name.label(), found, staged_[table]->rows);
+              staged.table.name.label(), found, staged.rows);
 }
 
 void Finalizer::merge(const std::optional<Cutoff>& cutoff) {
@@ -101,6 +102,10 @@ void Finalizer::merge(const std::optional<Cutoff>& cutoff) {
   }
   if (!staging.empty()) {
     warehouse_.analyze(staging, "_airbyte_unique_key, _airbyte_ab_id");
+    if (cutoff && keeps_history(mode))
+      warehouse_.execute(sql.close_unplaced_versions(), {cutoff->cursor});
+    const bool is_soft = plan_.settings().soft_deletes;
+    if (is_soft && find(sql, sql.find_last_values())) replace_current_rows(sql);
     if (find(sql, keeps_history(mode) ? sql.find_versions() : sql.find_latest())) {
       if (keeps_history(mode)) {
         warehouse_.execute(sql.end_preceding_versions(), {});
@@ -110,6 +115,10 @@ void Finalizer::merge(const std::optional<Cutoff>& cutoff) {
     }
     const bool had_history = keeps_history(mode) && !plan_.starts_empty;
     if (had_history && find(sql, sql.find_unlisted())) replace_current_rows(sql);
+    if (is_soft && find(sql, sql.find_marks())) {
+      result_.deleted += query_count(warehouse_, sql.count_unmarked());
+      warehouse_.execute(sql.mark_deleted(), {});
+    }
   }
   if (mode == LoadMode::snapshot_history && find(sql, sql.find_absent())) {
     close_keys(sql, run_time_);
@@ -127,7 +136,7 @@ bool Finalizer::find(const MergeSql& sql, const std::string& statement, const Sq
 }
 
 void Finalizer::replace_current_rows(const MergeSql& sql) {
-  const std::int64_t updated = count(sql.count_updated());
+  const std::int64_t updated = query_count(warehouse_, sql.count_updated());
   // The other tables find their rows through the final one, so it goes last.
   for (std::size_t i = 0; i < tables_.size(); ++i) {
     if (i != root_ && plan_.mirrors_final(tables_[i]))
@@ -146,16 +155,13 @@ void Finalizer::replace_current_rows(const MergeSql& sql) {
 
 void Finalizer::close_keys(const MergeSql& sql, const SqlValue& end) {
   if (keeps_history(plan_.settings().mode)) warehouse_.execute(sql.close_versions(), {end});
-  replace_current_rows(sql);
+  if (!plan_.settings().soft_deletes) return replace_current_rows(sql);
+  result_.deleted += warehouse_.execute(sql.mark_closed(), {run_time_});
 }
 
 std::string Finalizer::staging_of(std::size_t table) const {
   const auto& staged = staged_[table];
   return staged && staged->rows > 0 ? dialect_.staging_table(staged->table.name) : "";
-}
-
-std::int64_t Finalizer::count(const std::string& sql) {
-  return parse_integer(warehouse_.query(sql, {}).at(0).at(0).value_or("")).value_or(0);
 }
 
 }  // namespace culvert

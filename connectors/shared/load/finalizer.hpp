@@ -15,6 +15,9 @@ struct Cutoff {
   bool follows_all_stored = false;  ///< It starts a new read, so no stored row may be later.
 };
 
+/// Throws a transient Error if the table has lost rows.
+void require_all_staged(Warehouse& warehouse, const StagedTable& staged);
+
 /// Moves one stream's staged rows into its tables, inside the caller's transaction. It runs no DDL,
 /// and leaves the staging tables that are adopted to the caller.
 class Finalizer {
@@ -31,7 +34,6 @@ class Finalizer {
   void clear_tables();
   void move_all_rows(std::size_t table);
   void start_history(std::size_t table);
-  void count_staged_rows(std::size_t table);
 
   void merge(const std::optional<Cutoff>& cutoff);
   /// Fills the work table, and returns whether it has any rows.
@@ -40,7 +42,6 @@ class Finalizer {
   void close_keys(const MergeSql& sql, const SqlValue& end);
   /// Qualified; empty if there are no rows for the table.
   std::string staging_of(std::size_t table) const;
-  std::int64_t count(const std::string& sql);
 
   Warehouse& warehouse_;
   const Dialect& dialect_;

@@ -16,7 +16,12 @@ Json json(const SqlValue& value) { return value ? Json::parse(*value) : Json(); 
 /// As text and not as the database's JSON, which would reorder keys and refuse U+0000.
 SqlValue stored(const Json& value) { return value.is_null() ? SqlValue() : value.dump(); }
 
-int format_of(const Json& definition) {
+int format_of(const Json& definition, const Json& settings) {
+  const Json& derivation = settings["derivation"];
+  if (definition.contains("existing") || settings.contains("soft_deletes") ||
+      derivation.contains("moved") || derivation.contains("digests")) {
+    return 3;
+  }
   const auto is_logical = [](const Json& column) { return column.contains("logical"); };
   const bool is_newer = definition.contains("pending") ||
                         std::ranges::any_of(definition["columns"].items(), is_logical);
@@ -216,9 +221,9 @@ void Ledger::write_layout(const StreamLayout& layout,
                                               {"types", old_types}}));
     }
     warehouse_.execute(
-        insert, {table.name.schema, table.name.name, layout.connection, layout.stream.space,
+        insert, {layout.target.schema, table.name.name, layout.connection, layout.stream.space,
                  layout.stream.name, layout.target.name, std::to_string(i), definition.dump(),
-                 stored(settings), std::to_string(format_of(definition))});
+                 stored(settings), std::to_string(format_of(definition, settings))});
   }
 }
 

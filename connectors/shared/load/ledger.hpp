@@ -12,9 +12,9 @@
 namespace culvert {
 
 /// Of the rows of both tables, and of the names, types and hashes in the tables they describe.
-/// Version 2 adds logical types and pending changes to a layout, and marks just the rows with
-/// those.
-inline constexpr int ledger_format_version = 2;
+/// Version 2 adds logical types and pending changes to a layout, and version 3 users' tables, soft
+/// deletes, filters and renames. Each marks just the rows with those.
+inline constexpr int ledger_format_version = 3;
 inline constexpr std::string_view state_table_name = "_airbyte_state";
 inline constexpr std::string_view layout_table_name = "_airbyte_layout";
 

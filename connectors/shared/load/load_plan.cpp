@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "connectors/shared/load/changed_fields.hpp"
 #include "connectors/shared/load/mismatches.hpp"
 #include "connectors/shared/load/user_objects.hpp"
 #include "connectors/shared/normalize/layout_builder.hpp"
@@ -80,6 +81,11 @@ class Planner {
     return schemas_.emplace(name, std::move(schema)).first->second;
   }
 
+  bool exists(const TableLayout& table) {
+    return table.is_users ? warehouse_.user_tables().find(table.name).has_value()
+                          : exists(table.name);
+  }
+
   bool exists(const TableName& table) { return schema(table.schema).present.is_taken(table.name); }
 
   LoadPlan claim_target(const ConfiguredStream& stream) {
@@ -104,7 +110,10 @@ class Planner {
     }
     if (layout != layouts_.end()) {
       plan.before = *layout->second;
-      std::erase_if(plan.before.tables, [&](const TableLayout& t) { return !exists(t.name); });
+      std::erase_if(plan.before.tables, [&](const TableLayout& t) { return !exists(t); });
+    }
+    if (!syncing && !plan.before.tables.empty() && plan.before.tables[0].is_users) {
+      plan.user_table = {*warehouse_.user_tables().find(plan.before.tables[0].name)};
     }
     const auto owner = owners_.find(final_table);
     if (owner != owners_.end() && owner->second->target != target) {
@@ -119,15 +128,18 @@ class Planner {
     return plan;
   }
 
-  /// Dropping all of a stream's tables gives up their names.
+  /// Dropping all of a stream's tables gives up their names. So does a reset, for a user's table.
   bool has_tables(const StreamLayout& layout) {
-    return std::ranges::any_of(layout.tables, [&](const TableLayout& t) { return exists(t.name); });
+    return std::ranges::any_of(layout.tables, [&](const TableLayout& table) {
+      return (layout.settings || !table.is_users) && exists(table);
+    });
   }
 
   bool owns(const ConfiguredStream& stream, const StreamLayout& layout) const {
     // Naming the table is consent: it is how a renamed stream, or the next file, carries on.
     return layout.connection == catalog_.options.connection &&
-           (layout.stream == stream.id() || !stream.options.table.empty());
+           (layout.stream == stream.id() ||
+            (!stream.options.table.empty() && !stream.options.table_is_derived));
   }
 
   static Error taken_error(const TableName& table, const StreamLayout& owner) {
@@ -142,17 +154,26 @@ class Planner {
     const ConfiguredStream& stream = *plan.stream;
     const Field fields = parse_schema(stream.stream.json_schema);
     LoadSettings settings = LoadSettings::of(stream, fields);
+    require_same_maker(plan, settings);
     plan.restarts = lost_final_table(plan);
     if (plan.before.tables.empty() || (plan.restarts && !outlives_final_table(plan.before))) {
       plan.before.settings.reset();
     }
 
     const bool culvert_runs = stream.options.state_version.has_value();
-    plan.decision = decide(stored_stream(plan), {settings, stream.truncates(), culvert_runs});
+    plan.decision =
+        decide(stored_stream(plan), {settings, stream.truncates(), culvert_runs,
+                                     catalog_.options.ignore_state, stream.options.partial});
     const std::string& conflict = plan.decision.conflict;
+    if (conflict == partial_read_conflict) throw Error(ErrorKind::configuration, "{}", conflict);
     if (plan.decision.action == Decision::Action::refuse) {
-      throw Error(ErrorKind::configuration, "{}, which does not suit the rows already loaded. {}",
-                  conflict, reset_or_rename);
+      throw Error(
+          ErrorKind::configuration, "{}, which does not suit the rows already loaded. {}", conflict,
+          plan.decision.needs_reread
+              ? "Run `culvert sync --full-refresh` once, which keeps its history"
+          : settings.tables == TableSet::existing ? "Run `culvert reset`, which deletes all of the "
+                                                    "table's rows, or set another `table:`"
+                                                  : reset_or_rename);
     }
     if (!conflict.empty()) {
       plan.warn(WarningCode::old_values_kept,
@@ -165,10 +186,20 @@ class Planner {
       settings.choice.fields.insert(stored_fields.begin(), stored_fields.end());
     }
 
-    std::vector<TableLayout> stored = plan.before.tables;
-    if (!plan.keeps_rows()) remove_withheld_columns(stored, settings, plan);
     const TableName& target = plan.before.target;
     plan.after = {catalog_.options.connection, stream.id(), target, settings};
+    if (settings.tables == TableSet::existing) {
+      plan.user_table =
+          plan_user_table(warehouse_.dialect(), find_user_table(warehouse_, stream, target), fields,
+                          settings, plan.after.tables.emplace_back());
+      if (settings.choice.derivation.is_sample &&
+          has_rows(warehouse_, plan.user_table->table.name)) {
+        throw Error(ErrorKind::configuration, "{}", partial_read_conflict);
+      }
+      return;
+    }
+    std::vector<TableLayout> stored =
+        plan.keeps_rows() ? plan.before.tables : follow_changed_fields(warehouse_, plan);
     restore_names_of_missing_tables(target, stored);
     LayoutRequest request{database_,
                           target,
@@ -187,6 +218,16 @@ class Planner {
                   [&](const TableLayout& table) { return !table.in_use && !exists(table.name); });
     for (const TableLayout& table : plan.after.tables) check_table(plan, table);
     warn_of_mismatches(fields, plan);
+  }
+
+  /// A user's table is never altered, and Culvert's own are never taken for one.
+  static void require_same_maker(const LoadPlan& plan, const LoadSettings& settings) {
+    const bool wants_users = settings.tables == TableSet::existing;
+    if (plan.before.tables.empty() || plan.before.tables[0].is_users == wants_users) return;
+    throw Error(ErrorKind::configuration, "'{}' {}, or set another `table:`",
+                plan.before.tables[0].name.label(),
+                wants_users ? "was made by Culvert. Remove `tables: existing`"
+                            : "is your own table. Set `tables: existing`");
   }
 
   /// A final table and its history share their columns.
@@ -222,8 +263,14 @@ class Planner {
            (mode == LoadMode::append && find_table(layout.tables, TableRole::raw) != nullptr);
   }
 
-  bool lost_final_table(const LoadPlan& plan) const {
+  bool lost_final_table(const LoadPlan& plan) {
     const auto& settings = plan.before.settings;
+    // A user's table that was made again is only empty. An append may be emptied on purpose.
+    for (const TableLayout& table : plan.before.tables) {
+      if (table.had_rows && settings && is_keyed(settings->mode) &&
+          !has_rows(warehouse_, table.name))
+        return true;
+    }
     const bool raw_only = settings && settings->tables == TableSet::raw;
     return settings &&
            find_table(plan.before.tables, raw_only ? TableRole::raw : TableRole::final) == nullptr;
@@ -236,21 +283,6 @@ class Planner {
       if (exists(table.name) || table.role == TableRole::final) continue;
       table.columns.clear();
       stored.push_back(std::move(table));
-    }
-  }
-
-  void remove_withheld_columns(std::vector<TableLayout>& tables, const LoadSettings& settings,
-                               LoadPlan& plan) {
-    for (TableLayout& table : tables) {
-      std::erase_if(table.columns, [&](const Column& column) {
-        FieldPath field = table.path;
-        field.insert(field.end(), column.field.begin(), column.field.end());
-        // A column that a view needs stays, and holds NULLs.
-        const bool doomed = column.part == Part::field && settings.choice.withholds(field) &&
-                            warehouse_.blockers(table.name, column, nullptr).empty();
-        if (doomed) plan.doomed_columns.emplace(table.name.name, column);
-        return doomed;
-      });
     }
   }
 
@@ -316,9 +348,10 @@ TableName target_of(const ConfiguredStream& stream, const Warehouse& warehouse) 
   const std::string& table = stream.options.table;
   TableName target{home_schema(warehouse),
                    table_name_for(table.empty() ? stream.id().name : table, database)};
-  if (!target.schema.empty() && warehouse.configured_schema().empty() &&
-      !stream.id().space.empty()) {
-    target.schema = shortened(table_name_for(stream.id().space, database), database.max_name_bytes);
+  std::string schema = stream.options.schema;
+  if (schema.empty() && warehouse.configured_schema().empty()) schema = stream.id().space;
+  if (!target.schema.empty() && !schema.empty()) {
+    target.schema = shortened(table_name_for(schema, database), database.max_name_bytes);
   }
   // With "_": a stream named "sqlite" would give its children the prefix.
   const std::string& reserved = database.reserved_table_prefix;

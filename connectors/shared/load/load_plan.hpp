@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "connectors/shared/load/ledger.hpp"
+#include "connectors/shared/load/user_table_plan.hpp"
 #include "connectors/shared/normalize/names.hpp"
 #include "protocol/catalog.hpp"
 #include "protocol/decision.hpp"
@@ -27,6 +28,7 @@ struct LoadPlan {
   std::vector<Warning> warnings;
   /// Of a keyed stream, found out just before each commit: no stored row will stay.
   bool starts_empty = false;
+  std::optional<UserTablePlan> user_table;  ///< Under `tables: existing`.
 
   const StreamId& id() const { return stream->id(); }
   const LoadSettings& settings() const { return *after.settings; }

@@ -4,6 +4,8 @@
 
 #include "connectors/shared/load/first_load.hpp"
 #include "connectors/shared/load/migrator.hpp"
+#include "connectors/shared/load/pruning.hpp"
+#include "connectors/shared/load/user_table_load.hpp"
 #include "protocol/temporal.hpp"
 
 namespace culvert {
@@ -159,7 +161,7 @@ void LoadRun::prepare(const std::vector<std::size_t>& streams, bool is_last) {
   // Again, because now we know which streams merge.
   limit_adoption(streams);
   for (const std::size_t stream : streams) {
-    if (streams_[stream].failure) continue;
+    if (streams_[stream].failure || context_.plans[stream].user_table) continue;
     isolate(stream, [&] {
       migrate(context_.warehouse, context_.ledger, context_.plans[stream], stager_.staged(stream));
     });
@@ -173,7 +175,8 @@ void LoadRun::limit_adoption(const std::vector<std::size_t>& streams) {
   if (context_.warehouse.dialect().sql_traits().transactional_ddl) return;
   const auto is_all_new = [&](std::size_t stream) {
     const StreamRun& run = streams_[stream];
-    return context_.plans[stream].before.tables.empty() && !(run.merges && run.has_records);
+    const LoadPlan& plan = context_.plans[stream];
+    return plan.before.tables.empty() && !plan.user_table && !(run.merges && run.has_records);
   };
   if (std::ranges::all_of(streams, is_all_new) && !context_.state.current().is_shared()) return;
   for (const std::size_t stream : streams) {
@@ -198,6 +201,10 @@ std::optional<std::vector<StreamResult>> LoadRun::try_commit(
     state.restore(std::move(stored_rows));
     return std::nullopt;
   }
+  if (!fill_user_tables(streams, results)) {
+    state.restore(std::move(stored_rows));
+    return std::nullopt;
+  }
   if (state.current().is_shared() || (is_last && streams.size() == streams_.size())) {
     state.save_shared(context_.ledger, stored_id);
   }
@@ -209,6 +216,28 @@ std::optional<std::vector<StreamResult>> LoadRun::try_commit(
   commit_or_resolve(transaction, context_.resolve_lost_commit, stored_id);
   if (!adoptions.empty() && !adopts_in_commit) warehouse.adopt(adoptions);
   return results;
+}
+
+bool LoadRun::fill_user_tables(const std::vector<std::size_t>& streams,
+                               std::vector<StreamResult>& results) {
+  UserTableLoad load(context_.warehouse);
+  for (std::size_t i = 0; i < streams.size(); ++i) {
+    LoadPlan& plan = context_.plans[streams[i]];
+    if (!plan.user_table) continue;
+    load.add(plan, stager_.staged(streams[i]).at(0).get(), streams_[streams[i]].cutoff.has_value(),
+             results[i]);
+  }
+  try {
+    load.run();
+  } catch (const Error& error) {
+    fail(static_cast<std::size_t>(&load.plan_at_fault() - context_.plans.data()), error);
+    return false;
+  }
+  for (const std::size_t stream : streams) {
+    if (context_.plans[stream].user_table)
+      context_.ledger.write_layout(context_.plans[stream].after);
+  }
+  return true;
 }
 
 std::vector<Adoption> LoadRun::adoptions_of(const std::vector<std::size_t>& streams) const {
@@ -225,6 +254,7 @@ std::vector<Adoption> LoadRun::adoptions_of(const std::vector<std::size_t>& stre
 
 void LoadRun::report_deviations(std::size_t stream) {
   const LoadPlan& plan = context_.plans[stream];
+  if (plan.user_table) return;  // There they are errors.
   const Deviations& found = streams_[stream].deviations;
   const TableLayout* raw = find_table(plan.after.tables, TableRole::raw);
   if (!found.undeclared_fields.empty()) {
@@ -260,12 +290,19 @@ void LoadRun::examine(std::size_t stream, bool is_last) {
                 "the source sent no records, and `allow_empty` is false, so the table was left as "
                 "it was. If the stream really is empty, set `allow_empty: true`");
   }
-  if (!is_keyed(plan.settings().mode)) return;
   Warehouse& warehouse = context_.warehouse;
+  const StagedStream& staged = stager_.staged(stream);
+  const bool keyed = is_keyed(plan.settings().mode);
+  if (plan.user_table) {
+    if (keyed) prune_staging(warehouse, plan, staged, streams_[stream].cutoff);
+    return require_fit(warehouse, plan, *staged.at(0), streams_[stream].deviations);
+  }
+  if (!keyed) return;
   plan.starts_empty =
       plan.replaces() || std::ranges::none_of(plan.before.tables, [&](const TableLayout& table) {
         return has_rows(warehouse, table.name);
       });
+  prune_staging(warehouse, plan, staged, streams_[stream].cutoff);
   streams_[stream].merges =
       !prepare_first_load(warehouse, stager_, stream, plan, streams_[stream].cutoff);
 }
@@ -276,6 +313,7 @@ StreamResult LoadRun::finalize(std::size_t stream, const std::string& stored_id)
   // State first: it is the fence, and a stale run must touch nothing.
   context_.state.save(context_.ledger, plan, stored_id, ids_.last());
   if (plan.replaces()) context_.ledger.forget_state(plan.after.target, plan.id());
+  if (plan.user_table) return {plan.id()};
   StreamResult result = Finalizer(warehouse, plan, stager_.staged(stream),
                                   to_string(from_epoch_millis(started_millis_)))
                             .finalize(streams_[stream].merges, streams_[stream].cutoff);

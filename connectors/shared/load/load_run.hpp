@@ -60,6 +60,9 @@ class LoadRun {
   /// rolls back and returns nothing.
   std::optional<std::vector<StreamResult>> try_commit(const std::vector<std::size_t>& streams,
                                                       const std::string& stored_id, bool is_last);
+  /// Returns false if a stream has failed.
+  bool fill_user_tables(const std::vector<std::size_t>& streams,
+                        std::vector<StreamResult>& results);
   std::vector<Adoption> adoptions_of(const std::vector<std::size_t>& streams) const;
   StreamResult finalize(std::size_t stream, const std::string& stored_id);
   /// Runs `step`. If it fails and the run may go on without the stream, notes that instead.

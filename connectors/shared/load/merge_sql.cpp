@@ -1,5 +1,7 @@
 #include "connectors/shared/load/merge_sql.hpp"
 
+#include <algorithm>
+
 #include <fmt/args.h>
 
 namespace culvert {
@@ -7,18 +9,19 @@ namespace {
 
 const std::string work_table_name = "_airbyte_work";
 
-/// 1 or 0. Some sources spell "not deleted" as an empty string.
-std::string is_set(const Dialect& dialect, const Column& column) {
-  return fmt::format(R"(CASE WHEN {} NOT IN ('', '""') THEN 1 ELSE 0 END)",
-                     dialect.as_text(dialect.quote(column.name)));
-}
-
 }  // namespace
+
+std::string is_delete(const Dialect& dialect, const TableLayout& table) {
+  const Column* const deleted_at = table.column_for({std::string(cdc_deleted_at)});
+  if (deleted_at == nullptr) return "0";
+  // Some sources spell "not deleted" as an empty string.
+  return fmt::format(R"(CASE WHEN {} NOT IN ('', '""') THEN 1 ELSE 0 END)",
+                     dialect.as_text(dialect.quote(deleted_at->name)));
+}
 
 MergeSql::MergeSql(const Dialect& dialect, const LoadPlan& plan, const std::string& staging)
     : dialect_(dialect), plan_(plan) {
   const TableLayout& final = *find_table(plan.after.tables, TableRole::final);
-  const Column* deleted_at = final.column_for({std::string(cdc_deleted_at)});
   const Column* cursor = final.column_for(plan.settings().cursor);
   terms_ = {
       {"work", dialect.work_table(work_table_name)},
@@ -26,15 +29,25 @@ MergeSql::MergeSql(const Dialect& dialect, const LoadPlan& plan, const std::stri
       {"final", dialect.table(final.name)},
       {"hash", dialect.quote(final.column(Part::hash)->name)},
       {"start", cursor != nullptr ? dialect.quote(cursor->name) : "_airbyte_emitted_at"},
-      {"deletes", deleted_at == nullptr ? "0" : is_set(dialect, *deleted_at)},
+      {"deletes", is_delete(dialect, final)},
       // Current keys: after a restart the history knows some that the final table does not.
       {"current", dialect.table(final.name) + " WHERE true"},
   };
+  terms_["staged_start"] = "s." + terms_["start"];
+  terms_["live_hash"] = terms_["hash"];
+  if (plan.settings().soft_deletes) {
+    terms_["current"] = fill("{final} WHERE {deletes} = 0");
+    terms_["live_hash"] = fill("CASE WHEN {deletes} = 0 THEN {hash} END");
+  }
   if (keeps_history(plan.settings().mode)) {
     const TableLayout& history = *find_table(plan.after.tables, TableRole::history);
     terms_["history"] = dialect.table(history.name);
     terms_["current"] = terms_["history"] + " WHERE _airbyte_active_row = 1";
     terms_["end_at"] = dialect.from_any("w.end_at", *history.column(Part::end_at));
+    if (cursor != nullptr && cursor->type.kind != history.column(Part::start_at)->type.kind) {
+      for (const char* term : {"start", "staged_start"})
+        terms_[term] = dialect.as_text(terms_[term]);
+    }
   }
 
   // A position has up to two columns, which queries call p1 and p2.
@@ -69,10 +82,99 @@ std::vector<std::string> MergeSql::prepare_work() const {
                   dialect_.column_type(Column::own(Part::ab_id)), dialect_.any_type()));
 }
 
-std::string MergeSql::find_latest() const {
+std::string MergeSql::find_latest() const { return find_latest_of("", true); }
+
+std::string MergeSql::ranked_staging() const {
+  return fill(R"((
+        SELECT *, row_number() OVER (PARTITION BY unique_key ORDER BY {falling} ab_id DESC) AS place
+        FROM (SELECT _airbyte_unique_key AS unique_key, {position} _airbyte_ab_id AS ab_id,
+                     {deletes} AS is_deleted
+              FROM {staging}) AS staged) AS ranked_staging)");
+}
+
+std::string MergeSql::find_last_values() const {
+  return find_latest_of(fill(R"( WHERE {deletes} = 0 AND _airbyte_unique_key IN (
+          SELECT unique_key FROM {ranked} WHERE place = 1 AND is_deleted = 1))",
+                             {{"ranked", ranked_staging()}}),
+                        true);
+}
+
+std::string MergeSql::find_marks() const {
+  return find_latest_of("", false) + " AND is_deleted = 1";
+}
+
+std::string MergeSql::count_unmarked() const {
+  return fill(R"(
+      SELECT count(*) FROM {final}
+      WHERE {deletes} = 0 AND _airbyte_unique_key IN (SELECT unique_key FROM {work}))");
+}
+
+std::string MergeSql::mark_deleted() const {
+  const TableLayout& final = *find_table(plan_.after.tables, TableRole::final);
+  const LoadSettings& settings = plan_.settings();
+  std::vector<std::string> values;
+  std::vector<std::string> assignments;
+  for (const Column& column : final.columns) {
+    const bool places_it =
+        std::ranges::count(settings.position, column.field) > 0 ||
+        (column.part == Part::field &&
+         (column.field == settings.cursor || column.field[0].starts_with(cdc_prefix)));
+    if (!places_it && column.part != Part::normalized_at) continue;
+    const std::string name = dialect_.quote(column.name);
+    assignments.push_back(
+        fmt::format("{0} = coalesce(d._airbyte_{1}, f.{0})", name, values.size()));
+    values.push_back(fmt::format("s.{} AS _airbyte_{}", name, values.size()));
+  }
+  const std::string deletes = fill(R"((
+        SELECT w.unique_key AS _airbyte_key, {values}
+        FROM {staging} AS s JOIN {work} AS w ON w.ab_id = s._airbyte_ab_id) AS d)",
+                                   {{"values", join(values, ", ")}});
+  return dialect_.update(fill("{final} AS f"), join(assignments, ", "), deletes) +
+         " WHERE f._airbyte_unique_key = d._airbyte_key";
+}
+
+std::string MergeSql::mark_closed() const {
+  const Column& deleted_at =
+      *find_table(plan_.after.tables, TableRole::final)->column_for({std::string(cdc_deleted_at)});
+  const std::string assignment =
+      dialect_.quote(deleted_at.name) + " = " + dialect_.parameter(1, deleted_at);
+  return dialect_.update(terms_.at("final"), assignment, "") +
+         fill(" WHERE _airbyte_unique_key IN (SELECT unique_key FROM {work})");
+}
+
+std::string MergeSql::find_idle_deletes(bool has_current) const {
+  const std::string current = has_current ? fill(R"(
+          UNION ALL
+          SELECT _airbyte_unique_key, NULL, 1 FROM {current}
+            AND _airbyte_unique_key IN (SELECT _airbyte_unique_key FROM {staging}))")
+                                          : "";
+  return fill(R"(
+      INSERT INTO {work} (unique_key, ab_id)
+      SELECT unique_key, ab_id FROM (
+        SELECT *, max(is_live) OVER (PARTITION BY unique_key) AS has_row FROM (
+          SELECT _airbyte_unique_key AS unique_key, _airbyte_ab_id AS ab_id, 1 - {deletes} AS is_live
+          FROM {staging} {stored}) AS known) AS judged
+      WHERE has_row = 0)",
+              {{"stored", current}});
+}
+
+std::string MergeSql::find_superseded(bool with_cutoff) const {
+  return fill(R"(
+      INSERT INTO {work} (unique_key, ab_id)
+      SELECT unique_key, ab_id FROM {ranked} WHERE place > 1 {older})",
+              {{"ranked", ranked_staging()},
+               {"older", with_cutoff ? "OR p1 IS NULL OR " + compare_position("<") : ""}});
+}
+
+std::string MergeSql::delete_found(const std::string& staging) const {
+  return dialect_.delete_from(staging) +
+         fill(" WHERE _airbyte_ab_id IN (SELECT ab_id FROM {work})");
+}
+
+std::string MergeSql::find_latest_of(const std::string& staged_where, bool with_deletions) const {
   std::string deletions;
   const TableLayout* deleted = find_table(plan_.after.tables, TableRole::deleted);
-  if (deleted != nullptr && deleted->in_use) {
+  if (with_deletions && deleted != nullptr && deleted->in_use) {
     deletions = fill(R"(
         UNION ALL
         SELECT _airbyte_unique_key, {position} _airbyte_ab_id, NULL, 1, 0 FROM {deleted}
@@ -84,9 +186,9 @@ std::string MergeSql::find_latest() const {
       WITH known AS (
         SELECT _airbyte_unique_key AS unique_key, {position} _airbyte_ab_id AS ab_id,
                {hash} AS hash, {deletes} AS is_deleted, 1 AS is_new
-        FROM {staging}
+        FROM {staging}{staged_where}
         UNION ALL
-        SELECT _airbyte_unique_key, {position} _airbyte_ab_id, {hash}, 0, 0 FROM {final}
+        SELECT _airbyte_unique_key, {position} _airbyte_ab_id, {live_hash}, 0, 0 FROM {final}
         WHERE _airbyte_unique_key IN (SELECT _airbyte_unique_key FROM {staging})
         {deletions}
       ), ranked AS (
@@ -97,7 +199,7 @@ std::string MergeSql::find_latest() const {
       )
       SELECT unique_key, ab_id, 1, 1, is_deleted, NULL FROM ranked
       WHERE place = 1 AND is_new = 1 AND hash <> coalesce(stored_hash, ''))",
-              {{"deletions", deletions}});
+              {{"deletions", deletions}, {"staged_where", staged_where}});
 }
 
 std::string MergeSql::find_versions() const {
@@ -245,7 +347,7 @@ std::string MergeSql::add_versions(const std::string& history, const std::string
   return fill(R"(
       INSERT INTO {table} ({columns}, _airbyte_unique_key_scd, _airbyte_start_at, _airbyte_end_at,
                            _airbyte_active_row)
-      SELECT {values}, {id}, s.{start}, {end}, {active}
+      SELECT {values}, {id}, {staged_start}, {end}, {active}
       FROM {staging} AS s)",
               {{"table", history},
                {"columns", dialect_.column_list(columns)},
@@ -272,6 +374,17 @@ std::string MergeSql::close_versions() const {
               {{"update", end_versions(dialect_.parameter(1, end_at), "")}});
 }
 
+std::string MergeSql::close_unplaced_versions() const {
+  const TableLayout& history = *find_table(plan_.after.tables, TableRole::history);
+  return fill(
+      R"(
+      {update}
+      WHERE _airbyte_active_row = 1 AND {column} IS NULL
+        AND _airbyte_unique_key IN (SELECT _airbyte_unique_key FROM {staging}))",
+      {{"update", end_versions(dialect_.parameter(1, *history.column(Part::end_at)), "")},
+       {"column", dialect_.quote(history.column_for(plan_.settings().position.at(0))->name)}});
+}
+
 std::string MergeSql::count_updated() const {
   return fill(R"(
       SELECT count(*) FROM {final}
@@ -280,8 +393,10 @@ std::string MergeSql::count_updated() const {
 }
 
 std::string MergeSql::delete_outgoing(const TableLayout& table) const {
+  const bool keeps_deleted = plan_.settings().soft_deletes && table.role != TableRole::deleted;
   const std::string by_key =
-      fill("_airbyte_unique_key IN (SELECT unique_key FROM {work} WHERE is_last = 1)");
+      fill("_airbyte_unique_key IN (SELECT unique_key FROM {work} WHERE is_last = 1{only})",
+           {{"only", keeps_deleted ? " AND is_deleted = 0" : ""}});
   const bool has_keys = table.role == TableRole::final || table.role == TableRole::deleted;
   return fill(has_keys ? "{delete} WHERE {by_key}" : R"(
       {delete}

@@ -7,6 +7,9 @@
 
 namespace culvert {
 
+/// SQL that is 1 for a delete among the rows of a final table or its staging, and otherwise 0.
+std::string is_delete(const Dialect& dialect, const TableLayout& table);
+
 /// The statements that merge staged records into a keyed stream's tables. Pure.
 ///
 /// A `find_` statement fills one work table with a row per version that changes; the others apply
@@ -51,7 +54,33 @@ class MergeSql {
   /// Inserts the rows of the records that become current, or for the `deleted` table, that delete.
   std::string insert_incoming(const TableLayout& table, const std::string& staging) const;
 
+  /// Of the staged keys: ends the active versions that have no position, because they are from
+  /// before the stream followed a log. The parameter is their end.
+  std::string close_unplaced_versions() const;
+
+  // Soft deletes. A marked row takes the position of its delete.
+
+  /// Of keys whose last staged record is a delete, the record before it.
+  std::string find_last_values() const;
+  /// The staged deletes that come after their key's row.
+  std::string find_marks() const;
+  std::string count_unmarked() const;
+  std::string mark_deleted() const;
+  /// For keys that are gone without a delete. The parameter is the time.
+  std::string mark_closed() const;
+
+  // Staged records that are to be dropped before the commit.
+
+  /// The deletes of keys that have no row, staged or current.
+  std::string find_idle_deletes(bool has_current) const;
+  /// All but the last of each key, and those before the cutoff, which is the parameters.
+  std::string find_superseded(bool with_cutoff) const;
+  std::string delete_found(const std::string& staging) const;
+
  private:
+  std::string find_latest_of(const std::string& staged_where, bool with_deletions) const;
+  /// A subquery in which each key's last record has the `place` 1.
+  std::string ranked_staging() const;
   using Terms = std::map<std::string, std::string>;
 
   /// Replaces each {term}.

@@ -147,7 +147,7 @@ void RunState::save_shared(Ledger& ledger, const std::string& run_id) {
 }
 
 void RunState::save_absences(Ledger& ledger) {
-  if (current_.kind != StateKind::global) return;
+  if (current_.kind != StateKind::global || !has_moved_) return;
   std::set<const StateRow*> planned;
   for (const LoadPlan& plan : plans_) planned.insert(&row(plan));
   for (auto& [key, stored] : rows_) {

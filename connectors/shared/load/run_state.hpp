@@ -28,7 +28,10 @@ class RunState {
   void require_no_gap(const RunOptions& run);
   /// Forgets the planned streams' state, and what they share if no other stream is left.
   void clear(RunAction action);
-  void apply(const Checkpoint& checkpoint) { current_.apply(checkpoint); }
+  void apply(const Checkpoint& checkpoint) {
+    current_.apply(checkpoint);
+    has_moved_ = true;
+  }
 
   /// The stored rows as this object knows them. Saving changes them, so after a rollback they must
   /// be restored.
@@ -52,6 +55,7 @@ class RunState {
   std::vector<LoadPlan>& plans_;
   Rows rows_;
   SavedState current_;
+  bool has_moved_ = false;
 };
 
 /// All of a connection's state, whichever streams it now has.

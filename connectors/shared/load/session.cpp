@@ -1,5 +1,6 @@
 #include "connectors/shared/load/session.hpp"
 
+#include "protocol/decimal.hpp"
 #include "protocol/error.hpp"
 
 namespace culvert {
@@ -18,6 +19,10 @@ void run_ddl(Session& session, const std::function<void()>& steps) {
   Transaction transaction(session);
   steps();
   transaction.commit();
+}
+
+std::int64_t query_count(Session& session, const std::string& sql) {
+  return parse_integer(session.query(sql, {}).at(0).at(0).value_or("")).value_or(0);
 }
 
 bool has_rows(Session& session, const TableName& table) {

@@ -56,6 +56,9 @@ class Transaction {
 /// to repeat after any part of them has been done.
 void run_ddl(Session& session, const std::function<void()>& steps);
 
+/// Runs a query that gives one number.
+std::int64_t query_count(Session& session, const std::string& sql);
+
 /// Whether the table has any row. It must exist.
 bool has_rows(Session& session, const TableName& table);
 

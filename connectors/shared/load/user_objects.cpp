@@ -63,12 +63,25 @@ void check_alteration(Warehouse& warehouse, const TableLayout& before, const Tab
 void require_no_cascade(Warehouse& warehouse, const std::vector<LoadPlan>& plans,
                         RunAction action) {
   if (action == RunAction::set_state) return;
+  // In a user's table, a cascade from a key that is really deleted is what the user has asked for.
+  std::map<TableName, const LoadPlan*> emptied;
+  for (const LoadPlan& plan : plans) {
+    if (plan.user_table && (plan.replaces() || action == RunAction::reset) &&
+        !warehouse.user_tables().can_suspend_keys()) {
+      emptied[plan.user_table->table.name] = &plan;
+    }
+  }
+  const auto empties = [&](const TableName& table) { return emptied.contains(table); };
   for (const Cascade& cascade : warehouse.cascades()) {
     for (const LoadPlan& plan : plans) {
       const auto has = [&](const TableName& table) {
         return std::ranges::count(plan.before.tables, table, &TableLayout::name) > 0;
       };
-      if (!has(cascade.table) || has(cascade.follower)) continue;
+      if (plan.user_table ? !empties(cascade.table) || empties(cascade.follower) ||
+                                &plan != emptied.at(cascade.table)
+                          : !has(cascade.table) || has(cascade.follower)) {
+        continue;
+      }
       if (action == RunAction::sync && !plan.replaces() && !is_keyed(plan.settings().mode))
         continue;
       throw Error(

@@ -9,6 +9,7 @@
 #include "connectors/shared/load/bulk_writer.hpp"
 #include "connectors/shared/load/session.hpp"
 #include "connectors/shared/load/system_catalog.hpp"
+#include "connectors/shared/load/user_tables.hpp"
 #include "protocol/error.hpp"
 
 namespace culvert {
@@ -44,6 +45,8 @@ class Warehouse : public Session, public SystemCatalog {
   /// Throws a configuration Error, with the remedy, if a load could not create its tables. A load
   /// that `merges` needs the work table too. It leaves no trace.
   virtual void require_write_access(bool merges) = 0;
+
+  virtual UserTables& user_tables() = 0;
 
   // Lock.
 

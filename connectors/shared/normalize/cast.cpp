@@ -19,11 +19,6 @@ namespace {
 
 using Form = LogicalType::Form;
 
-// The dates that are read as dates, in days since 1970. Hashes depend on this range.
-constexpr std::int64_t first_day = -2'440'588;
-constexpr std::int64_t last_timestamp_day = 106'762'939;
-constexpr std::int64_t last_date_day = 2'145'042'905;
-
 Cast unchanged(std::string_view text) { return {text, text}; }
 Cast misfit(std::string_view text) { return {.hashed = text, .change = Change::misfit}; }
 
@@ -85,24 +80,6 @@ bool is_longer(std::string_view text, int characters) {
 
 Moment moment_of(const Temporal& value) {
   return {static_cast<std::int32_t>(value.days.value_or(0)), value.nanos.value_or(0) / 1000};
-}
-
-/// Leaves `value` with just the parts that `type` has. Returns false if that would lose something.
-bool reshape(Temporal& value, ValueType type) {
-  const bool has_date = type != ValueType::time && type != ValueType::time_tz;
-  const bool has_zone = type == ValueType::time_tz || type == ValueType::timestamp_tz;
-  const std::int64_t nanos = value.nanos.value_or(0);
-  const int offset = value.offset_seconds.value_or(0);
-  if (value.days.has_value() != has_date) return false;
-  if ((!has_zone && offset != 0) || (type == ValueType::date && nanos != 0)) return false;
-
-  value.nanos = nanos;
-  value.offset_seconds = offset;
-  if (type == ValueType::date) value.nanos.reset();
-  if (!has_zone) value.offset_seconds.reset();
-  if (type == ValueType::timestamp_tz && offset != 0) value = value.in_utc();
-  const std::int64_t last_day = type == ValueType::date ? last_date_day : last_timestamp_day;
-  return !has_date || (*value.days >= first_day && *value.days <= last_day);
 }
 
 }  // namespace
@@ -178,7 +155,7 @@ Cast Caster::to_temporal(std::string_view text, ValueType kind) {
   }
   const bool has_date = kind != ValueType::time && kind != ValueType::time_tz;
   std::optional<Temporal> value = parse_temporal(text);
-  if (!value || !reshape(*value, kind)) {
+  if (!value || !fit_to_type(*value, kind)) {
     if (!has_date) return to_end_of_day(text, kind);
     if (text != "infinity" && text != "-infinity") return misfit(text);
     if (!limits_.infinity) return unstorable(text);

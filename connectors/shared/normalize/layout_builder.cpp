@@ -36,7 +36,7 @@ class LayoutBuilder {
 
   std::vector<TableLayout> build() {
     const std::string& target = request_.target.name;
-    if (settings_.tables != TableSet::typed) {
+    if (has_raw_table(settings_.tables)) {
       TableLayout raw = start_table(TableRole::raw, "_airbyte_raw_" + target);
       append_own(raw, {Part::ab_id, Part::data, Part::emitted_at});
       add(std::move(raw));
@@ -125,6 +125,13 @@ class LayoutBuilder {
       }
       column.type = cursor->type;
       column.native = cursor->native;
+      // After a move to the log, only text holds both an old cursor's numbers and the log's times.
+      const TableLayout* const before = request_.empty ? nullptr : stored(TableRole::history);
+      const Column* const old = before != nullptr ? before->column(column.part) : nullptr;
+      if (old != nullptr && widen(old->type.kind, column.type.kind) != column.type.kind) {
+        column.type = {ValueType::text};
+        column.native.clear();
+      }
     }
     return table;
   }

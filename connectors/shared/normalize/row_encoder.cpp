@@ -20,7 +20,7 @@ RowEncoder::RowEncoder(const TableLayout& table, const std::vector<TableLayout>&
       is_child_(table.role == TableRole::child),
       indexed_(table.column(Part::index) != nullptr),
       keyed_(table.column(Part::unique_key) != nullptr),
-      has_raw_table_(settings.tables != TableSet::typed) {
+      has_raw_table_(has_raw_table(settings.tables)) {
   for (const Column& column : table.columns) {
     if (column.part != Part::field) continue;
     if (column.field.size() == 1) {
@@ -212,32 +212,6 @@ void RowEncoder::encode_nested(JsonScanner& scanner, RecordContext& record, Hash
     scanner.value();
   }
   ++index;
-}
-
-std::optional<JsonSlice> find_value(std::span<const JsonMember> members, const FieldPath& path) {
-  std::optional<JsonSlice> found;
-  std::vector<JsonMember> inner;
-  std::string scratch;
-  for (const std::string& step : path) {
-    if (found) {
-      if (found->kind != JsonKind::object) return std::nullopt;
-      read_members(*std::exchange(found, std::nullopt), inner);
-      members = inner;
-    }
-    for (const JsonMember& member : members) {
-      if (member.key.value(scratch) == step) found = member.value;
-    }
-    if (!found) break;
-  }
-  return found;
-}
-
-void read_members(const JsonSlice& object, std::vector<JsonMember>& members) {
-  members.clear();
-  JsonScanner scanner(object.text);
-  for (bool more = scanner.enter_object(); more; more = scanner.next_member()) {
-    scanner.member(members.emplace_back());
-  }
 }
 
 }  // namespace culvert

@@ -9,6 +9,7 @@
 #include "connectors/shared/normalize/change_notes.hpp"
 #include "connectors/shared/normalize/field_tally.hpp"
 #include "connectors/shared/normalize/hash_text.hpp"
+#include "protocol/envelope.hpp"
 #include "protocol/load_settings.hpp"
 
 namespace culvert {
@@ -97,11 +98,5 @@ class RowEncoder {
   std::vector<JsonMember> members_;
   std::string name_;
 };
-
-/// The value at `path` among `members`; empty if it is absent.
-std::optional<JsonSlice> find_value(std::span<const JsonMember> members, const FieldPath& path);
-
-/// Replaces `members` with those of `object`.
-void read_members(const JsonSlice& object, std::vector<JsonMember>& members);
 
 }  // namespace culvert

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "connectors/sqlite/destination/sqlite_dialect.hpp"
+#include "connectors/sqlite/destination/sqlite_user_tables.hpp"
 #include "connectors/sqlite/destination/sqlite_writer.hpp"
 #include "protocol/decimal.hpp"
 #include "support/digest.hpp"
@@ -39,6 +40,7 @@ class SqliteWarehouse final : public Warehouse {
   const Dialect& dialect() const override { return dialect_; }
 
   std::string configured_schema() const override { return ""; }
+  UserTables& user_tables() override { return *user_tables_; }
 
   void require_write_access(bool /*merges*/) override { require_writable_with_folder(path_); }
 
@@ -158,6 +160,7 @@ class SqliteWarehouse final : public Warehouse {
   /// Outlives the connection: closing any descriptor of the file drops SQLite's own locks on it.
   FileDescriptor locks_;
   SqliteDatabase database_;
+  std::unique_ptr<UserTables> user_tables_ = make_user_tables(*this);
 };
 
 }  // namespace

@@ -9,7 +9,7 @@ namespace {
 class SqliteSource : public Source {
  public:
   Json spec() const override {
-    Json spec = make_spec(R"({
+    return extract::as_database_spec(make_spec(R"({
       "title": "SQLite source",
       "required": ["path"],
       "properties": {
@@ -19,9 +19,7 @@ class SqliteSource : public Source {
           "description": "How long to wait for another program's lock."
         }
       }
-    })");
-    Capabilities{.jobs = true}.add_to(spec);
-    return spec;
+    })"));
   }
 
   void check(const Json& config, Emitter& /*out*/) override { const Snapshot opened(config); }

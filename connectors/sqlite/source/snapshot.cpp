@@ -43,29 +43,39 @@ void Snapshot::begin() {
 Catalog Snapshot::discover() {
   Catalog catalog;
   const bool blocks_writers = database_.query("PRAGMA journal_mode").at(0).at(0) != "wal";
+  const Json& queries = config_["queries"];
   for (const auto& [name, relation] : relations_) {
-    extract::Table table{.id = {name}};
-    const bool named_only = !relation.ordinary || extract::is_bookkeeping_table(name);
-    try {
-      table = declared_table(name);
-      std::vector<extract::SourceColumn*> columns;
-      for (extract::SourceColumn& column : table.columns) columns.push_back(&column);
-      profile(name, columns, named_only ? sampled_rows : all_rows);
-    } catch (const Error& error) {
-      // What needs a dropped table, or its own program's module or function, stops no other.
-      table = {.id = {name},
-               .hints = {.problem = fmt::format("it cannot be read: {}", error.what())}};
-    }
-    table.hints.named_only = named_only;
-    if (blocks_writers) {
-      table.hints.blocks_file = path_;
-      table.hints.unblock_advice =
-          "SQLite cannot commit to a file that is being read. To allow that, run in it: PRAGMA "
-          "journal_mode = WAL;";
-    }
-    catalog.streams.push_back(table.to_stream());
+    if (queries.contains(name)) continue;
+    catalog.streams.push_back(
+        discover_stream(name, "", !relation.ordinary || extract::is_bookkeeping_table(name)));
+  }
+  for (const auto& [name, sql] : queries.members())
+    catalog.streams.push_back(discover_stream(name, sql.text(), false));
+  for (Stream& stream : catalog.streams) {
+    if (!blocks_writers) break;
+    stream.hints.blocks_file = path_;
+    stream.hints.unblock_advice =
+        "SQLite cannot commit to a file that is being read. To allow that, run in it: PRAGMA "
+        "journal_mode = WAL;";
   }
   return catalog;
+}
+
+Stream Snapshot::discover_stream(const std::string& name, const std::string& sql, bool named_only) {
+  extract::Table table{.id = {name}};
+  try {
+    table = sql.empty() ? declared_table(name) : declared_query(name, sql);
+    std::vector<extract::SourceColumn*> columns;
+    for (extract::SourceColumn& column : table.columns) columns.push_back(&column);
+    profile(table, columns, named_only ? sampled_rows : all_rows);
+  } catch (const Error& error) {
+    // What needs a dropped table, or its own program's module or function, stops no other.
+    table = {.id = {name},
+             .hints = {.problem = sql.empty() ? fmt::format("it cannot be read: {}", error.what())
+                                              : extract::describe_sql_error("sql", error)}};
+  }
+  table.hints.named_only = named_only;
+  return table.to_stream();
 }
 
 /// A file has no id, and may be copied or moved.
@@ -76,22 +86,33 @@ extract::Identity Snapshot::identity() {
 
 extract::Table Snapshot::describe(const ConfiguredStream& stream) {
   const std::string& name = stream.id().name;
-  if (!relations_.contains(name)) throw extract::missing_table_error();
-  extract::Table table = declared_table(name);
+  const RowSelection& selection = stream.options.selection;
+  if (selection.sql.empty() && !relations_.contains(name)) throw extract::missing_table_error();
+  extract::Table table =
+      selection.sql.empty() ? declared_table(name) : declared_query(name, selection.sql);
   table.id = stream.id();
+  try {
+    // Bare as well, or it could close our parenthesis.
+    for (const std::string& condition : {extract::enclosed(selection.where), selection.where}) {
+      if (selection.where.empty()) break;
+      database_.require_known_names("SELECT 1 FROM " + sql_from(table) + " WHERE " + condition);
+    }
+  } catch (const Error& error) {
+    throw Error(ErrorKind::configuration, "{}", extract::describe_sql_error("where", error));
+  }
   // Types stay as discovered, which saves a pass. A cursor's must hold for the rows read now.
   const Json& properties = stream.stream.json_schema["properties"];
   std::vector<extract::SourceColumn*> unknown;
   for (extract::SourceColumn& column : table.columns) {
     column.schema = properties[column.name];
     column.type = parse_schema(column.schema).type;
-    if (!properties.is_object() ||
+    if (!properties.is_object() || column.name == selection.field ||
         (stream.incremental() && stream.cursor == FieldPath{column.name})) {
       unknown.push_back(&column);
     }
   }
-  profile(name, unknown, all_rows, stream.cursor);
-  if (relations_[name].ordinary) {
+  profile(table, unknown, all_rows, stream.cursor);
+  if (relation_of(table).ordinary && selection.to_json().is_null()) {
     table.estimated_rows = integer("SELECT count(*) FROM " + quote_identifier(name));
   }
   return table;
@@ -100,8 +121,7 @@ extract::Table Snapshot::describe(const ConfiguredStream& stream) {
 std::unique_ptr<extract::Rows> Snapshot::scan(const extract::Table& table,
                                               const extract::CursorRange* range,
                                               const extract::Slice& slice) {
-  return std::make_unique<TableRows>(database_, table, range, slice,
-                                     relations_[table.id.name].has_rowid);
+  return std::make_unique<TableRows>(database_, table, range, slice, relation_of(table).has_rowid);
 }
 
 /// Connections cannot share a transaction. But if no one commits while they all begin theirs, they
@@ -124,7 +144,7 @@ std::vector<extract::Slice> Snapshot::slices(const extract::Table& table, std::s
   const bool hides_rowid = std::ranges::any_of(declared_table(name).columns, [](const auto& each) {
     return ascii_lower(each.name) == "_rowid_";
   });
-  if (!relations_[name].has_rowid || hides_rowid) return {};
+  if (!relation_of(table).has_rowid || hides_rowid) return {};
   const std::int64_t first = integer("SELECT min(_rowid_) FROM " + quote_identifier(name));
   const std::int64_t last = integer("SELECT max(_rowid_) FROM " + quote_identifier(name));
   const std::int64_t parts =
@@ -140,12 +160,12 @@ std::vector<extract::Slice> Snapshot::slices(const extract::Table& table, std::s
 
 std::int64_t Snapshot::count_nulls(const extract::Table& table,
                                    const extract::SourceColumn& column) {
-  return integer(fmt::format("SELECT count(*) FROM {} WHERE {} IS NULL",
-                             quote_identifier(table.id.name), quote_identifier(column.name)));
+  return integer("SELECT count(*) FROM " + sql_from(table) +
+                 extract::within(table.selection, quote_identifier(column.name) + " IS NULL", ""));
 }
 
 std::optional<extract::Horizon> Snapshot::horizon(const extract::Table& table) {
-  if (!relations_[table.id.name].has_rowid) return std::nullopt;
+  if (!relation_of(table).has_rowid) return std::nullopt;
   const std::int64_t last = integer("SELECT max(_rowid_) FROM " + quote_identifier(table.id.name));
   if (last == std::numeric_limits<std::int64_t>::max()) return std::nullopt;
   return extract::Horizon{last + 1};
@@ -166,8 +186,30 @@ extract::Table Snapshot::declared_table(const std::string& name) {
   return table;
 }
 
-void Snapshot::profile(const std::string& table, const std::vector<extract::SourceColumn*>& columns,
-                       std::int64_t row_limit, const FieldPath& cursor) {
+extract::Table Snapshot::declared_query(const std::string& name, const std::string& sql) {
+  extract::Table table{.id = {name}, .selection = {sql}};
+  const SqliteStatement enclosed(database_, "SELECT * FROM " + sql_from(table));
+  database_.require_known_names(sql);
+  // In parentheses, the second column of one name would quietly get another.
+  const SqliteStatement bare(database_, sql);
+  for (int i = 0; i < enclosed.column_count(); ++i) {
+    if (table.column(bare.column_name(i)) != nullptr) {
+      throw Error(ErrorKind::configuration, "it has two columns named '{}'. Rename one with AS",
+                  bare.column_name(i));
+    }
+    table.columns.push_back(
+        {.name = enclosed.column_name(i), .sql_type = enclosed.declared_type(i), .inferred = true});
+  }
+  return table;
+}
+
+Snapshot::Relation Snapshot::relation_of(const extract::Table& table) {
+  return table.selection.sql.empty() ? relations_[table.id.name] : Relation();
+}
+
+void Snapshot::profile(const extract::Table& table,
+                       const std::vector<extract::SourceColumn*>& columns, std::int64_t row_limit,
+                       const FieldPath& cursor) {
   if (columns.empty()) return;
   std::vector<std::string> names;
   std::vector<ColumnProfile> profiles;
@@ -176,7 +218,7 @@ void Snapshot::profile(const std::string& table, const std::vector<extract::Sour
     profiles.emplace_back(column->sql_type, cursor == FieldPath{column->name});
   }
   SqliteStatement rows(database_, fmt::format("SELECT {} FROM {} LIMIT {}", join(names, ", "),
-                                              quote_identifier(table), row_limit));
+                                              sql_from(table), row_limit));
   while (rows.step()) {
     int index = 0;
     for (ColumnProfile& each : profiles) each.observe(rows, index++);

@@ -38,7 +38,10 @@ class Snapshot : public extract::Database {
   void begin();
   /// Without the columns' types.
   extract::Table declared_table(const std::string& name);
-  void profile(const std::string& table, const std::vector<extract::SourceColumn*>& columns,
+  extract::Table declared_query(const std::string& name, const std::string& sql);
+  Stream discover_stream(const std::string& name, const std::string& sql, bool named_only);
+  Relation relation_of(const extract::Table& table);
+  void profile(const extract::Table& table, const std::vector<extract::SourceColumn*>& columns,
                std::int64_t row_limit, const FieldPath& cursor = {});
   std::int64_t integer(const std::string& sql);
 

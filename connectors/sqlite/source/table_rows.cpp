@@ -42,8 +42,8 @@ std::string select_sql(const extract::Table& table, const extract::CursorRange* 
   std::string sql = "SELECT ";
   for (const extract::SourceColumn& column : table.columns)
     sql += quote_identifier(column.name) + ", ";
-  const std::string from = " FROM " + quote_identifier(table.id.name);
-  if (range == nullptr) return sql + "0" + from + extract::within(slice, "");
+  const std::string from = " FROM " + sql_from(table);
+  if (range == nullptr) return sql + "0" + from + extract::within(table.selection, slice, "");
 
   const std::string cursor = quote_identifier(range->cursor.name);
   sql += fmt::format("{}, {}{}", has_rowid ? "_rowid_" : "0", cursor, from);
@@ -51,7 +51,7 @@ std::string select_sql(const extract::Table& table, const extract::CursorRange* 
       is_dated(range->cursor.type)
           ? range->clauses("instant_key(" + cursor + ")", "instant_key(?1)", "instant_key(?2)")
           : range->clauses(cursor + " COLLATE BINARY", "?1", "?2");
-  return sql + extract::within(slice, clauses);
+  return sql + extract::within(table.selection, slice, clauses);
 }
 
 /// The shortest digits that read back as the same value.
@@ -69,6 +69,11 @@ void append_number(std::string& out, const SqliteStatement& row, int index) {
 }
 
 }  // namespace
+
+std::string sql_from(const extract::Table& table) {
+  const std::string& query = table.selection.sql;
+  return (query.empty() ? "" : extract::enclosed(query) + " AS ") + quote_identifier(table.id.name);
+}
 
 void TableRows::define_functions(SqliteDatabase& database) {
   database.define_function("instant_key", instant_key);

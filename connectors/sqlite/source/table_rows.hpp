@@ -8,6 +8,9 @@
 
 namespace culvert::sqlite_source {
 
+/// For a FROM clause: the table, or its query under its name.
+std::string sql_from(const extract::Table& table);
+
 /// Runs one query and encodes its rows.
 class TableRows : public extract::Rows {
  public:

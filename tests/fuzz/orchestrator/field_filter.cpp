@@ -1,6 +1,6 @@
 // Whatever a record holds, it is still a record after filtering, and has no excluded field.
 
-#include "orchestrator/plan/field_filter.hpp"
+#include "orchestrator/transform/field_filter.hpp"
 
 #include <cstdint>
 #include <cstdlib>

@@ -151,7 +151,7 @@ class Capture {
     read_changes(marker_.start);
     if (needs_snapshot()) return false;
     if (full_refreshes_.streams.empty()) return true;
-    Snapshot snapshot(connection_, stream_ids(full_refreshes_));
+    Snapshot snapshot(connection_, full_refreshes_);
     extract::Lanes lanes(snapshot, out_, catalog_.options);
     extract::read_catalog(lanes, full_refreshes_, {});
     connection_.execute("ROLLBACK");
@@ -166,10 +166,13 @@ class Capture {
     const Lsn lsn = exported->lsn;
     if (followers().empty()) shared_.continue_at(lsn);
     mark();
-    Snapshot snapshot(connection_, stream_ids(catalog_), exported->name);
+    Snapshot snapshot(connection_, catalog_, exported->name);
     exported.reset();
     extract::Lanes lanes(snapshot, out_, catalog_.options);
-    bind_streams(snapshot.relations());
+    Relations tables = snapshot.relations();
+    std::erase_if(tables,
+                  [](const auto& entry) { return !entry.second.table.selection.sql.empty(); });
+    bind_streams(tables);
     read_changes(lsn);
     const Position position = Position::of_snapshot(lsn, marker_.earliest_micros, shared_.offset);
     std::vector<CapturedStream*> waiting;

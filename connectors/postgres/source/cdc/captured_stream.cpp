@@ -61,6 +61,9 @@ void CapturedStream::check(const Publication& publication) {
   if (table.hints.incremental_problem.empty()) {
     table.hints.incremental_problem = publication.problem(table_);
   }
+  if (!configured_.options.selection.where.empty()) {
+    table.hints.incremental_problem = "the log cannot be read with `where`. Use `filter:`";
+  }
   table.narrow_to(configured_);
   if (!keyed()) table_.unique_keys.clear();  // An append matches no change with an earlier row.
 }

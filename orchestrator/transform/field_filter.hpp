@@ -36,8 +36,9 @@ class FieldFilter {
   bool hashes(const FieldPath& path) const { return action_at(path) == Action::hash; }
 
   Json filter_schema(const Json& schema) const;
-  /// Appends `line`, of which `record` is a view, with its data filtered.
-  void filter_record(std::string_view line, const RecordView& record, std::string& out) const;
+  /// Appends `line`, of which `record` is a view, with its data filtered and the members in `more`.
+  void filter_record(std::string_view line, const RecordView& record, std::string& out,
+                     std::string_view more = "") const;
 
  private:
   enum class Action { keep, hash, drop };

@@ -1,4 +1,4 @@
-#include "orchestrator/plan/field_filter.hpp"
+#include "orchestrator/transform/field_filter.hpp"
 
 #include <fnmatch.h>
 
@@ -10,9 +10,6 @@
 
 namespace culvert::orchestrator {
 namespace {
-
-/// References and unions that lead to one field. More than this means that they form a loop.
-constexpr int max_indirections = 8;
 
 /// A shared definition is copied before it is changed, because other fields may use it too.
 void inline_reference(Json& schema, const Json& root) {
@@ -121,8 +118,8 @@ void FieldFilter::filter_schema(Json& schema, const Rule& rule, const Json& root
   }
 }
 
-void FieldFilter::filter_record(std::string_view line, const RecordView& record,
-                                std::string& out) const {
+void FieldFilter::filter_record(std::string_view line, const RecordView& record, std::string& out,
+                                std::string_view more) const {
   const char* copied = line.data();
   const auto skip = [&](const JsonSlice& slice) {
     out.append(copied, slice.text.data());
@@ -138,7 +135,8 @@ void FieldFilter::filter_record(std::string_view line, const RecordView& record,
   skip(record.data);
   out += '{';
   for (const JsonMember& member : record.fields) append_member(member, rules_[0], out);
-  out += '}';
+  if (!more.empty() && out.back() != '{') out += ',';
+  out.append(more) += '}';
   append_meta_before(line.data() + line.size());
   out.append(copied, line.data() + line.size());
 }

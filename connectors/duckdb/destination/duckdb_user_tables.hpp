@@ -1,0 +1,12 @@
+#pragma once
+
+#include <memory>
+
+#include "connectors/shared/load/session.hpp"
+#include "connectors/shared/load/user_tables.hpp"
+
+namespace culvert::duckdb {
+
+std::unique_ptr<UserTables> make_user_tables(Session& session);
+
+}  // namespace culvert::duckdb
