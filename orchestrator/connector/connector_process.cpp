@@ -1,5 +1,8 @@
 #include "orchestrator/connector/connector_process.hpp"
 
+#include <algorithm>
+#include <array>
+
 #include "orchestrator/events/log.hpp"
 #include "orchestrator/events/wording.hpp"
 #include "protocol/text.hpp"

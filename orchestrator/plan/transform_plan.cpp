@@ -45,7 +45,7 @@ class TransformPlanner : private StreamDraft {
   ValueType type_of(const FieldPath& path) const {
     if (const auto chosen = parse_type(settings_.types[dotted(path)].text())) return chosen->kind;
     const Field* const field = record_.find(path);
-    return field != nullptr ? field->type : ValueType::json;
+    return field != nullptr && !field->unobserved ? field->type : ValueType::json;
   }
 
   void choose_rows() {

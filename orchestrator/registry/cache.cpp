@@ -34,7 +34,8 @@ std::optional<Cache::Entry> Cache::find(const std::string& key) const {
   for (const auto& [name, checksum] : receipt["files"].members()) {
     const std::string file = file_path(checksum.text());
     if (!fs::exists(file)) return std::nullopt;
-    if (checksum == sha256_hex(entry.files[name] = read_file(file))) continue;
+    entry.files[name] = read_file(file);
+    if (checksum == sha256_hex(entry.files[name])) continue;
     throw Error(ErrorKind::configuration,
                 "the cached {} no longer has its checksum. To fetch it again, delete {}", name,
                 file);

@@ -46,6 +46,11 @@ MODES = {
     "appended": (ORDER, {"write": "append"}),
     "latest": (ORDER, BY_CURSOR),
     "versions": (ORDER, {**BY_CURSOR, "write": "dedup_history", "key": ["id", "buyer.name"]}),
+    "shaped": (
+        ORDER,
+        {**BY_CURSOR, "write": "dedup_history", "flatten": True, "add": {"tenant": "acme"}}
+        | {"rename": {"id": "number"}, "filter": {"at": {"ne": 2}}},
+    ),
     "snapshots": (ORDER, {"write": "dedup_history", "key": ["id"]}),
     "latest_changes": (CHANGE, BY_CURSOR),
     "changes": (CHANGE, {**BY_CURSOR, "write": "dedup_history"}),

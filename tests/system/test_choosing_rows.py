@@ -9,7 +9,8 @@ from harness.scripted import scripted_destination, scripted_source, stream
 
 KEYED = {"read": "incremental", "cursor": "day", "key": ["id"]}
 ORDERS = """
-    CREATE TABLE orders (id integer PRIMARY KEY, day date NOT NULL, country text, total numeric(10,2));
+    CREATE TABLE orders (id integer PRIMARY KEY, day date NOT NULL, country text,
+      total numeric(10,2));
     INSERT INTO orders VALUES (1, '2024-01-31', 'DE', 9.5), (2, '2024-02-01', 'AT', 10),
       (3, '2024-02-29', 'it''s', 100), (4, '2024-03-01', NULL, NULL);
     CREATE TABLE other (id integer PRIMARY KEY); INSERT INTO other VALUES (1), (2), (3)
@@ -257,3 +258,9 @@ def test_a_filter_compares_by_the_type_that_the_user_gives(work):
     settings = {"types": {"amt": "number"}, "filter": {"amt": {"gte": 20}}, "add": {"rate": 1.5}}
     work.connection("t.json", "-", defaults=settings)
     assert printed(work, "sync") == [{"amt": amount, "rate": 1.5} for amount in (100, 25)]
+
+
+def test_a_file_without_rows_can_be_filtered_by_number(work):
+    work.write("t.csv", "amt\n")
+    work.connection("t.csv", "-", defaults={"filter": {"amt": {"gte": 20}}})
+    assert printed(work, "sync") == []

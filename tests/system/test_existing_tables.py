@@ -118,7 +118,8 @@ def test_settings_that_need_tables_of_culverts_own_are_refused(work, warehouse):
 def test_foreign_keys_hold_whatever_the_order_of_the_streams(work, warehouse):
     warehouse.execute(
         "CREATE TABLE teams (id integer PRIMARY KEY);"
-        "CREATE TABLE players (id integer PRIMARY KEY, team integer, FOREIGN KEY (team) REFERENCES teams (id))"
+        "CREATE TABLE players (id integer PRIMARY KEY, team integer,"
+        " FOREIGN KEY (team) REFERENCES teams (id))"
     )
     fields = {
         "players": {"id": "integer", "team": "integer"} | DELETED,
@@ -166,7 +167,8 @@ def test_the_next_insert_gets_a_new_id_and_generated_columns_are_left_alone(work
     }[warehouse.kind]
     kept = "VIRTUAL" if warehouse.kind == "duckdb" else "STORED"
     warehouse.execute(
-        f"{prelude} CREATE TABLE people (id {counter}, n integer, twice integer GENERATED ALWAYS AS (n * 2) {kept})"
+        f"{prelude} CREATE TABLE people (id {counter}, n integer,"
+        f" twice integer GENERATED ALWAYS AS (n * 2) {kept})"
     )
     fields = dict.fromkeys(["id", "n", "twice"], "integer")
     sync(work, warehouse, [{"id": 0, "n": 1}, {"id": 40, "n": 2, "twice": 4}], fields, **KEYED)
@@ -225,3 +227,20 @@ def test_a_partial_read_never_costs_the_user_a_row(work, warehouse, people):
     work.run("sync", "--limit=1", code=2, error="reads only some rows")
     work.run("sync", "--from=1", code=2, error="may send old versions of a row")
     assert warehouse.rows(QUERY) == [(9, "Old", "theirs")]
+
+
+def test_a_value_that_the_source_has_changed_fails_the_run(work, sqlite):
+    sqlite.execute("CREATE TABLE users (id integer, name text)")
+    meta = {
+        "changes": [{"field": "name", "change": "NULLED", "reason": "SOURCE_FIELD_SIZE_LIMITATION"}]
+    }
+    record = {"stream": "users", "emitted_at": 1, "data": {"id": 1}, "meta": meta}
+    scripted_source(work, f"send('RECORD', 'record', {record!r})")
+    work.run(
+        "copy",
+        "command:./source.py",
+        sqlite.end,
+        "--tables=existing",
+        code=1,
+        error="has changed some values",
+    )

@@ -172,7 +172,8 @@ def test_an_alter_that_comes_as_the_lanes_start_is_no_deadlock(work, source, sql
 def test_too_few_connections_are_blamed_on_jobs(work, source, sqlite):
     user, url = guest(source)
     source.execute(
-        f"CREATE TABLE t (id int); GRANT SELECT ON t TO {user}; ALTER USER {user} CONNECTION LIMIT 3"
+        f"CREATE TABLE t (id int); GRANT SELECT ON t TO {user};"
+        f"ALTER USER {user} CONNECTION LIMIT 3"
     )
     work.connection(url, sqlite.end, jobs=8, retries=0)
     work.run("sync", code=1, error="opening 8 connections for `jobs`")

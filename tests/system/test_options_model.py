@@ -1,4 +1,4 @@
-"""Random changes under `filter`, soft deletes and `tables: existing`, beside a model that knows no SQL."""
+"""Random changes under `filter`, soft deletes and `tables: existing`, beside a model."""
 
 import itertools
 import random
@@ -13,7 +13,7 @@ READ = "for row in json.load(open('rows.json')): record(**row)"
 
 
 class Model:
-    """Each key's last values, and whether it is gone. Within a run, records count in their cursor's order."""
+    """Each key's last values, and whether it is gone. A run's records count by their cursor."""
 
     def __init__(self, filtered):
         self.filtered = filtered

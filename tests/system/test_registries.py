@@ -14,9 +14,10 @@ import json, sys
 def main():
     config = json.load(open(sys.argv[3]))
     stream = {"name": "settings", "json_schema": {}, "supported_sync_modes": ["full_refresh"]}
+    record = {"stream": "settings", "emitted_at": 1, "data": config}
     print(json.dumps({
         "discover": {"type": "CATALOG", "catalog": {"streams": [stream]}},
-        "read": {"type": "RECORD", "record": {"stream": "settings", "emitted_at": 1, "data": config}},
+        "read": {"type": "RECORD", "record": record},
     }[sys.argv[1]]))
 """
 

@@ -20,6 +20,12 @@ void require_exact_casts(const LoadPlan& plan, const Deviations& deviations) {
                 "column in '{}': {}. Add them to the schema, or name the others in `columns:`",
                 table, some_of(deviations.undeclared_fields.names()));
   }
+  if (deviations.changed_fields.empty() && deviations.changed_values > 0) {
+    throw Error(ErrorKind::data,
+                "the source says that it has changed some values, and '{}' has no place to note "
+                "that. Load it into Culvert's own tables to see which",
+                table);
+  }
   if (deviations.changed_fields.empty()) return;
   const std::string field = deviations.changed_fields.names()[0];
   const auto& feeds = plan.user_table->feeds;
