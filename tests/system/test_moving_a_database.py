@@ -131,6 +131,8 @@ def test_without_the_right_to_suspend_checks_triggers_are_refused_and_keys_are_o
     for _ in range(2):
         work.run(*copy, "--stream=b", "--stream=a")
     assert postgres.column("SELECT a FROM b") == [1]
+    postgres.execute("CREATE TABLE notes (a int REFERENCES a ON DELETE CASCADE)")
+    work.run(*copy, "--stream=b", "--stream=a", code=2, error="would then change 'public.notes'")
 
 
 @pytest.mark.parametrize("write", ["overwrite", "dedup_history"])

@@ -63,27 +63,30 @@ void check_alteration(Warehouse& warehouse, const TableLayout& before, const Tab
 void require_no_cascade(Warehouse& warehouse, const std::vector<LoadPlan>& plans,
                         RunAction action) {
   if (action == RunAction::set_state) return;
-  // In a user's table, a cascade from a key that is really deleted is what the user has asked for.
-  std::map<TableName, const LoadPlan*> emptied;
-  for (const LoadPlan& plan : plans) {
-    if (plan.user_table && (plan.replaces() || action == RunAction::reset) &&
-        !warehouse.user_tables().can_suspend_keys()) {
-      emptied[plan.user_table->table.name] = &plan;
+  const auto replaces = [&](const LoadPlan& plan) {
+    return action == RunAction::reset || plan.replaces();
+  };
+  const auto empties_users = [&](const LoadPlan& plan, const TableName& table) {
+    return plan.user_table && plan.user_table->table.name == table && replaces(plan);
+  };
+  const auto sets_off = [&](const LoadPlan& plan, const Cascade& cascade) {
+    // In a user's table, a cascade from a key that is really deleted is what the user has asked
+    // for.
+    if (plan.user_table) {
+      return empties_users(plan, cascade.table) && !warehouse.user_tables().can_suspend_keys() &&
+             std::ranges::none_of(plans, [&](const LoadPlan& other) {
+               return empties_users(other, cascade.follower);
+             });
     }
-  }
-  const auto empties = [&](const TableName& table) { return emptied.contains(table); };
+    const auto has = [&](const TableName& table) {
+      return std::ranges::count(plan.before.tables, table, &TableLayout::name) > 0;
+    };
+    return has(cascade.table) && !has(cascade.follower) &&
+           (replaces(plan) || is_keyed(plan.settings().mode));
+  };
   for (const Cascade& cascade : warehouse.cascades()) {
     for (const LoadPlan& plan : plans) {
-      const auto has = [&](const TableName& table) {
-        return std::ranges::count(plan.before.tables, table, &TableLayout::name) > 0;
-      };
-      if (plan.user_table ? !empties(cascade.table) || empties(cascade.follower) ||
-                                &plan != emptied.at(cascade.table)
-                          : !has(cascade.table) || has(cascade.follower)) {
-        continue;
-      }
-      if (action == RunAction::sync && !plan.replaces() && !is_keyed(plan.settings().mode))
-        continue;
+      if (!sets_off(plan, cascade)) continue;
       throw Error(
           ErrorKind::configuration,
           "stream '{}': rows of '{}' are replaced by deleting them, and the foreign key '{}' would "
