@@ -61,3 +61,23 @@ def test_other_destinations_are_refused(work, sqlite):
     work.connection(scripted_source(work).end(), sqlite.end)
     work.run("dbt", "--out", "project", code=2, error="the bundled PostgreSQL destination")
     assert not (work.folder / "project").exists()
+
+
+def test_soft_deletes_and_existing_tables_get_a_warning_and_no_models(work, postgres):
+    postgres.execute("CREATE TABLE own (id bigint)")
+    streams = [stream(name, {"id": "integer"}) for name in ("plain", "soft", "own")]
+    settings = {
+        "plain": None,
+        "soft": {"write": "dedup_history", "key": ["id"], "deletes": "soft"},
+        "own": {"tables": "existing"},
+    }
+    work.connection(scripted_source(work, streams=streams).end(), postgres.end, streams=settings)
+    result = work.run("dbt", "--out", "project", "--json", error="dbt_incomplete").json
+
+    warnings = {warning["stream"]: warning["message"] for warning in result["warnings"]}
+    assert set(warnings) - {None} == {"soft", "own"}
+    assert "it gets no models" in warnings["soft"]
+    assert "its table is your own" in warnings["own"]
+    assert {path.parent.name for path in (work.folder / "project/models").glob("*/*.sql")} == {
+        "plain"
+    }

@@ -80,3 +80,12 @@ def test_a_target_is_given_the_sources_key_unless_it_appends(work, sqlite, write
     work.connection(sqlite.end, target, defaults={"write": write})
     work.run("sync")
     assert json_lines(work, "input")[0]["key_properties"] == key
+
+
+def test_a_target_is_told_a_streams_schema_in_its_name(work, sqlite):
+    sqlite.execute("CREATE TABLE t (id integer PRIMARY KEY); INSERT INTO t VALUES (1)")
+    target = plugin(work, "target.py", "parse(); open('input', 'w').write(sys.stdin.read())")
+    settings = {"write": "append", "schema": "sales", "table": "orders"}
+    work.connection(sqlite.end, target, streams={"t": settings})
+    work.run("sync")
+    assert [message["stream"] for message in json_lines(work, "input")[:2]] == ["sales-orders"] * 2

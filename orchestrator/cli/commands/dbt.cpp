@@ -19,8 +19,11 @@ int run(const Arguments& arguments) {
   for (const auto& file : project.files) files.push_back(file.first);
   print_result(
       arguments,
-      Json::object(
-          {{"status", "succeeded"}, {"schema", project.name}, {"files", files}, {"error", {}}}),
+      Json::object({{"status", "succeeded"},
+                    {"schema", project.name},
+                    {"files", files},
+                    {"error", {}},
+                    {"warnings", pipeline.warnings().to_json()}}),
       fmt::format("Wrote a dbt project for {} to {}. It builds into the schema {}.\nSet "
                   "PGHOST, PGDATABASE, PGUSER and PGPASSWORD, and run `dbt build` there.\n",
                   format_count(streams, "stream"), printable(folder.string()),
