@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "protocol/enum_names.hpp"
+#include "protocol/json_absent.hpp"
 #include "protocol/messages.hpp"
 
 namespace culvert {
@@ -38,8 +39,6 @@ Json without_nulls(Json json) {
 }
 
 Json only_if(bool flag) { return flag ? Json(true) : Json(); }
-
-Json unless_empty(const std::string& text) { return text.empty() ? Json() : Json(text); }
 
 }  // namespace
 

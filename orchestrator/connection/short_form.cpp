@@ -84,9 +84,8 @@ std::string short_name(const Endpoint& endpoint) {
   if (endpoint.kind == ConnectorKind::pypi) return name.substr(0, name.find_first_of("=<>!~[@; "));
   if (endpoint.kind == ConnectorKind::airbyte) return name.substr(0, name.find('@'));
   if (endpoint.kind == ConnectorKind::meltano) return name.substr(0, name.find("--"));
-  // A URL's query may hold a token.
   if (endpoint.kind == ConnectorKind::manifest && is_url(endpoint.reference)) {
-    return last_step(endpoint.reference.substr(0, endpoint.reference.find('?')));
+    return last_step(shown_location(endpoint.reference));
   }
   if (endpoint.kind == ConnectorKind::image) return name.substr(0, name.find_first_of(":@"));
   // Of `python3 tap.py`, the script says more than the interpreter.
@@ -110,6 +109,10 @@ bool is_named_like(const Endpoint& endpoint, const std::string& word) {
 
 bool is_url(std::string_view text) {
   return text.starts_with("https://") || text.starts_with("http://");
+}
+
+std::string shown_location(const std::string& location) {
+  return is_url(location) ? location.substr(0, location.find('?')) : location;
 }
 
 Protocol usual_protocol(const Endpoint& endpoint) {

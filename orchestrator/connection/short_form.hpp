@@ -21,8 +21,10 @@ std::string short_name(const Endpoint& endpoint);
 /// "meltanolabs-tap-postgres" hold "tap".
 bool is_named_like(const Endpoint& endpoint, const std::string& word);
 
-/// Whether it is one of the web.
+/// Whether `text` starts with http:// or https://.
 bool is_url(std::string_view text);
+/// A path or a URL as messages show it. A URL loses its query, which may hold a token.
+std::string shown_location(const std::string& location);
 /// Singer for what is named like a tap or a target, otherwise Airbyte.
 Protocol usual_protocol(const Endpoint& endpoint);
 

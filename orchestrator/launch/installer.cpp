@@ -55,6 +55,63 @@ std::string at_commit(const std::string& requirement, const std::string& commit)
   return requirement.substr(0, end) + "@" + commit + requirement.substr(fragment);
 }
 
+/// The cause of a failure and its remedy, from the output of pip or uv. `name` is the package's.
+std::string explain_install_failure(const std::string& output, const std::string& name) {
+  std::smatch found;
+  const auto shows = [&](const char* pattern) {
+    return std::regex_search(output, found, std::regex(pattern));
+  };
+  constexpr const char* other_python = "Name another in CULVERT_PYTHON";
+  if (shows("No space left")) return "the disk is full";
+  if (shows("ensurepip"))
+    return "Python cannot make virtualenvs. On Debian and Ubuntu, install python3-venv";
+  if (shows("Cannot find command 'git'|Git executable not found"))
+    return "it needs git. Install that";
+  if (shows("CERTIFICATE_VERIFY_FAILED|invalid peer certificate")) {
+    return "the index's certificate is not trusted. Name your authority's in PIP_CERT";
+  }
+  if (shows("git clone.* did not run|Git operation failed")) {
+    return "its git repository cannot be cloned. Check the network, and your access to it";
+  }
+  if (shows("NewConnectionError|ProxyError|ConnectTimeout|ReadTimeout|error sending request")) {
+    return "the package index cannot be reached. Check the network, the proxy or PIP_INDEX_URL";
+  }
+  if (shows("requires a different Python|does not satisfy Python")) {
+    return fmt::format("it does not support this version of Python. {}", other_python);
+  }
+  if (shows(
+          R"(No matching distribution found for (\S+)|there is no version of (\S+)|Because (\S+) was not found)")) {
+    const std::string missing = found.str(1) + found.str(2) + found.str(3);
+    if (!name.empty() && normalized_name(missing) != name) {
+      return fmt::format(
+          "it needs {}, which the index does not have for this Python. Name another "
+          "version of that under `overrides:`",
+          missing);
+    }
+    const std::size_t pin = missing.find("==");
+    const std::string version =
+        pin == std::string::npos ? "" : missing.substr(pin + 2) + " Requires-Python";
+    if (output.find("require a different python version") != std::string::npos &&
+        (output.find("from versions: none") != std::string::npos ||
+         output.find(version) != std::string::npos)) {
+      return fmt::format("it does not support this version of Python. {}", other_python);
+    }
+    return fmt::format("the index has no {}. Check the name and version", missing);
+  }
+  if (shows("ResolutionImpossible|No solution found")) {
+    return "its requirements cannot all be met. Settle them under `overrides:`, or after a lock "
+           "from "
+           "another Python run `culvert install --upgrade`";
+  }
+  if (shows(R"(Failed building wheel for (\S+)|Failed to build `?([^\s`]+))")) {
+    return fmt::format(
+        "{} must be compiled, and that failed. Install a compiler and the headers that it "
+        "needs, or choose a Python for which it has a wheel, in CULVERT_PYTHON",
+        found.str(1) + found.str(2));
+  }
+  return "see the installer's words, or all of them with --verbose";
+}
+
 class Installer {
  public:
   Installer(const PythonPackage& package, const Endpoint& endpoint, std::string folder,
@@ -197,62 +254,6 @@ void install_package(const PythonPackage& package, const Endpoint& endpoint,
                      const std::string& python, const std::string& folder,
                      const std::string& path) {
   Installer(package, endpoint, folder, path).install(python);
-}
-
-std::string explain_install_failure(const std::string& output, const std::string& name) {
-  std::smatch found;
-  const auto shows = [&](const char* pattern) {
-    return std::regex_search(output, found, std::regex(pattern));
-  };
-  constexpr const char* other_python = "Name another in CULVERT_PYTHON";
-  if (shows("No space left")) return "the disk is full";
-  if (shows("ensurepip"))
-    return "Python cannot make virtualenvs. On Debian and Ubuntu, install python3-venv";
-  if (shows("Cannot find command 'git'|Git executable not found"))
-    return "it needs git. Install that";
-  if (shows("CERTIFICATE_VERIFY_FAILED|invalid peer certificate")) {
-    return "the index's certificate is not trusted. Name your authority's in PIP_CERT";
-  }
-  if (shows("git clone.* did not run|Git operation failed")) {
-    return "its git repository cannot be cloned. Check the network, and your access to it";
-  }
-  if (shows("NewConnectionError|ProxyError|ConnectTimeout|ReadTimeout|error sending request")) {
-    return "the package index cannot be reached. Check the network, the proxy or PIP_INDEX_URL";
-  }
-  if (shows("requires a different Python|does not satisfy Python")) {
-    return fmt::format("it does not support this version of Python. {}", other_python);
-  }
-  if (shows(
-          R"(No matching distribution found for (\S+)|there is no version of (\S+)|Because (\S+) was not found)")) {
-    const std::string missing = found.str(1) + found.str(2) + found.str(3);
-    if (!name.empty() && normalized_name(missing) != name) {
-      return fmt::format(
-          "it needs {}, which the index does not have for this Python. Name another "
-          "version of that under `overrides:`",
-          missing);
-    }
-    const std::size_t pin = missing.find("==");
-    const std::string version =
-        pin == std::string::npos ? "" : missing.substr(pin + 2) + " Requires-Python";
-    if (output.find("require a different python version") != std::string::npos &&
-        (output.find("from versions: none") != std::string::npos ||
-         output.find(version) != std::string::npos)) {
-      return fmt::format("it does not support this version of Python. {}", other_python);
-    }
-    return fmt::format("the index has no {}. Check the name and version", missing);
-  }
-  if (shows("ResolutionImpossible|No solution found")) {
-    return "its requirements cannot all be met. Settle them under `overrides:`, or after a lock "
-           "from "
-           "another Python run `culvert install --upgrade`";
-  }
-  if (shows(R"(Failed building wheel for (\S+)|Failed to build `?([^\s`]+))")) {
-    return fmt::format(
-        "{} must be compiled, and that failed. Install a compiler and the headers that it "
-        "needs, or choose a Python for which it has a wheel, in CULVERT_PYTHON",
-        found.str(1) + found.str(2));
-  }
-  return "see the installer's words, or all of them with --verbose";
 }
 
 }  // namespace culvert::orchestrator

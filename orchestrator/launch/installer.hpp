@@ -20,7 +20,4 @@ struct PythonPackage {
 void install_package(const PythonPackage& package, const Endpoint& endpoint,
                      const std::string& python, const std::string& folder, const std::string& path);
 
-/// The cause of a failure and its remedy, from the output of pip or uv. `name` is the package's.
-std::string explain_install_failure(const std::string& output, const std::string& name);
-
 }  // namespace culvert::orchestrator

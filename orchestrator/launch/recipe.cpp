@@ -17,7 +17,7 @@ constexpr const char* components_file = "components.py";
 
 /// From a path or a URL, with the components that lie beside it.
 Files read_manifest(const std::string& location) {
-  const std::string shown = is_url(location) ? location.substr(0, location.find('?')) : location;
+  const std::string shown = shown_location(location);
   std::optional<std::string> text = is_url(location) ? download(location) : read_file(location);
   if (!text) throw Error(ErrorKind::configuration, "there is no {}. Check the URL", shown);
   manifest_spec(*text, shown);

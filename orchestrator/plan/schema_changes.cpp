@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "protocol/json_absent.hpp"
+
 namespace culvert::orchestrator {
 namespace {
 
@@ -55,8 +57,6 @@ void compare(const StreamId& stream, const FieldChoice& before, const FieldChoic
     changes.push_back({stream, Kind::retyped, path, old->second, type});
   }
 }
-
-Json unless_empty(const std::string& text) { return text.empty() ? Json() : Json(text); }
 
 }  // namespace
 

@@ -185,8 +185,7 @@ class StreamPlanner : private StreamDraft {
     if (settings_.tables == TableSet::existing && !context_.source.queries) {
       refuse(
           "this source may send old versions of a row, and `tables: existing` cannot tell them "
-          "from "
-          "new ones. Use --full-refresh");
+          "from new ones. Use --full-refresh");
     }
   }
 

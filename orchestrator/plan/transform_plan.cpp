@@ -28,7 +28,7 @@ class TransformPlanner : private StreamDraft {
             write_,
             RecordTransform(steps_),
             settings_.allow_empty.value_or(false),
-            names_stream(selected_.entries.back()->pattern, stream_.id)};
+            is_named()};
   }
 
  private:
@@ -41,7 +41,10 @@ class TransformPlanner : private StreamDraft {
     }
   }
 
-  /// The one that `types` gives it, or else the declared one.
+  /// Whether the last entry of `streams:` that matches this stream names it, and is not a glob.
+  bool is_named() const { return names_stream(selected_.entries.back()->pattern, stream_.id); }
+
+  /// The type that `types:` gives the field, or else its declared type.
   ValueType type_of(const FieldPath& path) const {
     if (const auto chosen = parse_type(settings_.types[dotted(path)].text())) return chosen->kind;
     const Field* const field = record_.find(path);
@@ -100,8 +103,7 @@ class TransformPlanner : private StreamDraft {
     }
     result_.options.soft_deletes = settings_.soft_deletes.value_or(false) && keyed() &&
                                    (has_deletes || loses_rows || !result_.incremental());
-    if (selected_.entries.back()->settings.soft_deletes == true &&
-        names_stream(selected_.entries.back()->pattern, stream_.id) &&
+    if (selected_.entries.back()->settings.soft_deletes == true && is_named() &&
         !result_.options.soft_deletes && !context_.run.limit) {
       warn_of_ignored("`deletes: soft` has no effect, because {}",
                       keyed() ? "a cursor does not see deletes" : "the mode is not keyed");
@@ -116,7 +118,7 @@ class TransformPlanner : private StreamDraft {
     steps_.delete_fields = FieldFilter({.columns = kept}, "");
   }
 
-  /// Those that `name` can mean and that reach the destination.
+  /// The fields that `name` can mean and that reach the destination.
   std::vector<FieldPath> shaped_fields(std::string_view setting, const std::string& name) const {
     std::vector<FieldPath> paths = find_fields(record_, name);
     if (!paths.empty() && name.starts_with(cdc_prefix)) {

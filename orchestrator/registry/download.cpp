@@ -56,8 +56,7 @@ std::optional<std::string> download(const std::string& location) {
     return std::filesystem::exists(location, absent) ? std::optional(read_file(location))
                                                      : std::nullopt;
   }
-  // A query may hold a token.
-  const std::string shown = location.substr(0, location.find('?'));
+  const std::string shown = shown_location(location);
   log(LogLevel::debug, "fetching " + shown);
   const PrivateFolder folder;
   const std::string file = folder.path_of("download");

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "orchestrator/transform/json_walk.hpp"
 #include "protocol/decimal.hpp"
 #include "protocol/text.hpp"
 #include "support/digest.hpp"
@@ -164,21 +165,11 @@ void FieldFilter::append_value(const JsonSlice& value, const Rule& rule, std::st
     }
     out.append(1, '"').append(hmac_sha256_hex(hash_secret_, text)) += '"';
   } else if (has_rules && value.kind == JsonKind::object) {
-    JsonScanner scanner(value.text);
     out += '{';
-    for (bool more = scanner.enter_object(); more; more = scanner.next_member()) {
-      const JsonSlice key = scanner.key();
-      append_member({key, scanner.value()}, rule, out);
-    }
+    for_each_member(value, [&](const JsonMember& member) { append_member(member, rule, out); });
     out += '}';
   } else if (has_rules && value.kind == JsonKind::array) {
-    JsonScanner scanner(value.text);
-    out += '[';
-    for (bool more = scanner.enter_array(); more; more = scanner.next_item()) {
-      if (out.back() != '[') out += ',';
-      append_value(scanner.value(), rule, out);
-    }
-    out += ']';
+    append_array(value, out, [&](const JsonSlice& item) { append_value(item, rule, out); });
   } else {
     out += rule.only_listed ? "null" : value.text;
   }

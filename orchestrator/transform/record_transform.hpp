@@ -27,7 +27,6 @@ class RecordTransform {
   RecordTransform() = default;
   explicit RecordTransform(Steps steps) : steps_(std::move(steps)) {}
 
-  const Steps& steps() const { return steps_; }
   /// Whether the user keeps some of what the source reads from the destination.
   bool withholds_data() const { return !steps_.rows.empty() || !steps_.fields.changes_nothing(); }
   bool changes_nothing() const {

@@ -1,5 +1,6 @@
 #include "orchestrator/transform/reshaper.hpp"
 
+#include "orchestrator/transform/json_walk.hpp"
 #include "orchestrator/transform/snake_case.hpp"
 #include "orchestrator/transform/typed_value.hpp"
 #include "protocol/catalog.hpp"
@@ -200,11 +201,9 @@ void Reshaper::append_undeclared(std::string_view name, const JsonSlice& value, 
 }
 
 void Reshaper::append_members(const JsonSlice& object, const Rule& rule, std::string& out) const {
-  JsonScanner scanner(object.text);
-  for (bool more = scanner.enter_object(); more; more = scanner.next_member()) {
-    const JsonSlice key = scanner.key();
-    append_member({key, scanner.value()}, find_rule(rule, key), rule, out);
-  }
+  for_each_member(object, [&](const JsonMember& member) {
+    append_member(member, find_rule(rule, member.key), rule, out);
+  });
 }
 
 void Reshaper::append_value(const JsonSlice& value, const Rule& rule, std::string& out) const {
@@ -229,13 +228,7 @@ void Reshaper::append_value(const JsonSlice& value, const Rule& rule, std::strin
     append_members(value, rule, out += '{');
     out += '}';
   } else {
-    JsonScanner scanner(value.text);
-    out += '[';
-    for (bool more = scanner.enter_array(); more; more = scanner.next_item()) {
-      if (out.back() != '[') out += ',';
-      append_value(scanner.value(), rule, out);
-    }
-    out += ']';
+    append_array(value, out, [&](const JsonSlice& item) { append_value(item, rule, out); });
   }
 }
 

@@ -254,7 +254,8 @@ std::vector<Adoption> LoadRun::adoptions_of(const std::vector<std::size_t>& stre
 
 void LoadRun::report_deviations(std::size_t stream) {
   const LoadPlan& plan = context_.plans[stream];
-  if (plan.user_table) return;  // There they are errors.
+  // In an existing table, a value that does not fit fails the run, so it needs no warning.
+  if (plan.user_table) return;
   const Deviations& found = streams_[stream].deviations;
   const TableLayout* raw = find_table(plan.after.tables, TableRole::raw);
   if (!found.undeclared_fields.empty()) {

@@ -25,7 +25,7 @@ void prune_staging(Warehouse& warehouse, const LoadPlan& plan, const StagedStrea
     if (found == 0 || !table || table->rows == 0) continue;
     table->rows -=
         warehouse.execute(sql.delete_found(dialect.staging_table(table->table.name)), {});
-    // It would keep the room of those rows.
+    // Were this table to become the final one, it would keep the deleted rows' disk space.
     table->table.adoptable = false;
   }
   transaction.commit();

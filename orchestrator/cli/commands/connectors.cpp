@@ -6,11 +6,10 @@
 #include "orchestrator/events/wording.hpp"
 #include "orchestrator/operations/search.hpp"
 #include "orchestrator/run/run_report.hpp"
+#include "protocol/json_absent.hpp"
 
 namespace culvert::orchestrator {
 namespace {
-
-Json unless_empty(const std::string& text) { return text.empty() ? Json() : Json(text); }
 
 int run(const Arguments& arguments) {
   Home home(std::filesystem::current_path());
