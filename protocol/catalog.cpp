@@ -88,6 +88,12 @@ LoadMode ConfiguredStream::load_mode() const {
   return incremental() ? LoadMode::history : LoadMode::snapshot_history;
 }
 
+bool ConfiguredStream::reads_log() const {
+  return incremental() &&
+         std::ranges::any_of(stream.json_schema["properties"].members(),
+                             [](const auto& field) { return field.first.starts_with(cdc_prefix); });
+}
+
 void ConfiguredStream::drop_unread_fields() {
   if (!stream.json_schema["properties"].is_object()) return;
   Json& properties = stream.json_schema.at("properties");

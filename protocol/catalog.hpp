@@ -82,6 +82,8 @@ struct ConfiguredStream {
   /// Whether the orchestrator asks that earlier generations be discarded.
   bool truncates() const { return generation_id > 0 && minimum_generation_id == generation_id; }
   LoadMode load_mode() const;
+  /// Whether it is incremental, and has the fields of a source that reads a log.
+  bool reads_log() const;
 
   /// Under full refresh, takes the fields that only incremental reads have out of the schema, and
   /// drops a cursor that is one of them. They also go under StreamHints::takes_cursor. Both

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "protocol/enum_names.hpp"
+#include "protocol/extension_message.hpp"
 #include "protocol/json_absent.hpp"
 #include "protocol/messages.hpp"
 
@@ -10,19 +11,8 @@ namespace culvert {
 namespace {
 
 constexpr EnumNames<TableSet, 4> table_sets{{"both", "typed", "raw", "existing"}};
-constexpr EnumNames<RunAction, 3> run_actions{{"sync", "reset", "set_state"}};
-
-/// Our own messages travel as ANALYTICS traces, which every Airbyte tool accepts and ignores.
-Json extension_message(const std::string& name, Json payload) {
-  Json message = trace_message("ANALYTICS", "analytics",
-                               Json::object({{"type", "culvert_" + name}, {"value", ""}}));
-  message.at("trace").at(extension_key).set(name, std::move(payload));
-  return message;
-}
-
-const Json& payload_of(const Json& message, std::string_view name) {
-  return message["trace"][extension_key][name];
-}
+constexpr EnumNames<RunAction, 7> run_actions{
+    {"sync", "reset", "set_state", "compare", "repair", "erase", "remove"}};
 
 template <typename Enum, std::size_t Count>
 Enum read_choice(const Json& json, const char* key, const EnumNames<Enum, Count>& names) {
@@ -48,7 +38,8 @@ Capabilities Capabilities::from_spec(const Json& spec) {
   return {
       has("history"),    has("state"),          has("reset"),     has("inspect") || has("state"),
       has("rediscover"), has("standard_input"), has("exclusive"), has("dbt"),
-      has("jobs"),       has("queries"),        has("schemas"),   has("merge_options")};
+      has("jobs"),       has("queries"),        has("schemas"),   has("merge_options"),
+      has("upkeep")};
 }
 
 void Capabilities::add_to(Json& spec) const {
@@ -65,6 +56,7 @@ void Capabilities::add_to(Json& spec) const {
   if (queries) names.push_back("queries");
   if (schemas) names.push_back("schemas");
   if (merge_options) names.push_back("merge_options");
+  if (upkeep) names.push_back("upkeep");
 }
 
 StreamHints StreamHints::from_json(const Json& json) {
@@ -157,7 +149,9 @@ StreamOptions StreamOptions::from_json(const Json& json) {
           .filtered = json["filtered"].boolean(),
           .partial = json["partial"].boolean(),
           .derivation = Derivation::from_json(json["derivation"]),
-          .selection = RowSelection::from_json(json["selection"])};
+          .selection = RowSelection::from_json(json["selection"]),
+          .keep_raw_millis = json["keep_raw_ms"].integer(),
+          .keep_history_millis = json["keep_history_ms"].integer()};
 }
 
 Json StreamOptions::to_json() const {
@@ -179,7 +173,9 @@ Json StreamOptions::to_json() const {
                                      {"filtered", only_if(filtered)},
                                      {"partial", only_if(partial)},
                                      {"derivation", derivation.to_json()},
-                                     {"selection", selection.to_json()}}));
+                                     {"selection", selection.to_json()},
+                                     {"keep_raw_ms", keep_raw_millis},
+                                     {"keep_history_ms", keep_history_millis}}));
 }
 
 RunOptions RunOptions::from_json(const Json& json) {
@@ -195,7 +191,11 @@ RunOptions RunOptions::from_json(const Json& json) {
           .ignored_state = json["ignored_state"],
           .jobs = static_cast<int>(
               std::clamp<std::int64_t>(json["jobs"].integer().value_or(1), 1, max_jobs)),
-          .commits_early = json["commits_early"].boolean()};
+          .commits_early = json["commits_early"].boolean(),
+          .renamed_from = json["renamed_from"].text(),
+          .dry_run = json["dry_run"].boolean(),
+          .drop_tables = json["drop_tables"].boolean(),
+          .erasure = Erasure::from_json(json["erasure"])};
 }
 
 Json RunOptions::to_json() const {
@@ -210,7 +210,11 @@ Json RunOptions::to_json() const {
                                      {"look_for_rows", only_if(look_for_rows)},
                                      {"ignored_state", ignored_state},
                                      {"jobs", jobs > 1 ? Json(jobs) : Json()},
-                                     {"commits_early", only_if(commits_early)}}));
+                                     {"commits_early", only_if(commits_early)},
+                                     {"renamed_from", unless_empty(renamed_from)},
+                                     {"dry_run", only_if(dry_run)},
+                                     {"drop_tables", only_if(drop_tables)},
+                                     {"erasure", erasure.to_json()}}));
 }
 
 bool asks_for_commit(const Json& state) { return state[extension_key]["commit"].boolean(); }
@@ -219,7 +223,7 @@ void ask_for_commit(Json& state) { state.at(extension_key).set("commit", true); 
 
 Json ready_message() { return extension_message("ready", true); }
 
-bool is_ready_message(const Json& message) { return payload_of(message, "ready").boolean(); }
+bool is_ready_message(const Json& message) { return extension_payload(message, "ready").boolean(); }
 
 std::vector<TableLayout> Inspection::Stream::layouts() const {
   std::vector<TableLayout> result;
@@ -228,7 +232,7 @@ std::vector<TableLayout> Inspection::Stream::layouts() const {
 }
 
 std::optional<Inspection> Inspection::from_message(const Json& message) {
-  const Json& json = payload_of(message, "inspection");
+  const Json& json = extension_payload(message, "inspection");
   if (!json.is_object()) return std::nullopt;
   Inspection inspection{.state = SavedState::from_json(json["state"]),
                         .shared_state_version = json["shared_state_version"].integer().value_or(0)};
@@ -263,7 +267,7 @@ Json Inspection::to_message() const {
 }
 
 std::optional<StreamResult> StreamResult::from_message(const Json& message) {
-  const Json& json = payload_of(message, "result");
+  const Json& json = extension_payload(message, "result");
   if (!json.is_object()) return std::nullopt;
   const auto count = [&](const char* key) { return json[key].integer().value_or(0); };
   StreamResult result{StreamId::from_json(json), count("inserted"),       count("updated"),
@@ -287,7 +291,7 @@ Json StreamResult::to_message() const {
 }
 
 std::optional<SkippedRow> SkippedRow::from_message(const Json& message) {
-  const Json& json = payload_of(message, "skipped_row");
+  const Json& json = extension_payload(message, "skipped_row");
   if (!json.is_object()) return std::nullopt;
   return SkippedRow{StreamId::from_json(json), json["file"].text(),
                     json["line"].integer().value_or(0), json["reason"].text(), json["text"].text()};
@@ -300,7 +304,7 @@ Json SkippedRow::to_message() const {
 }
 
 std::optional<Truncation> Truncation::from_message(const Json& message) {
-  const Json& json = payload_of(message, "truncate");
+  const Json& json = extension_payload(message, "truncate");
   if (!json.is_object()) return std::nullopt;
   return Truncation{StreamId::from_json(json), json["data"]};
 }

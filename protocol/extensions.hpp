@@ -16,6 +16,7 @@
 #include "protocol/state.hpp"
 #include "protocol/stream_id.hpp"
 #include "protocol/table_layout.hpp"
+#include "protocol/upkeep.hpp"
 #include "protocol/warning.hpp"
 
 namespace culvert {
@@ -43,6 +44,9 @@ struct Capabilities {
   /// Of a destination: it follows TableSet::existing, and the options `soft_deletes` and
   /// `filtered`.
   bool merge_options = false;
+  /// Of a destination: it has every RunAction, and follows `renamed_from` and the options that trim
+  /// old rows. Of a source: its `read` has the action `remove`.
+  bool upkeep = false;
 
   static Capabilities from_spec(const Json& spec);
   void add_to(Json& spec) const;
@@ -140,6 +144,9 @@ struct StreamOptions {
   bool partial = false;  ///< The read is a sample or a backfill, which must cost no stored row.
   Derivation derivation = {};
   RowSelection selection = {};
+  // For how long raw records and versions stay once they are no longer current.
+  std::optional<std::int64_t> keep_raw_millis = {};
+  std::optional<std::int64_t> keep_history_millis = {};
 
   static StreamOptions from_json(const Json& json);
   Json to_json() const;
@@ -149,7 +156,18 @@ enum class RunAction {
   sync,
   reset,      ///< Empty the streams' tables and clear their state.
   set_state,  ///< Replace the streams' state with the STATE messages sent, if any.
+  compare,    ///< Compare the tables with the records. A source must leave its server as it is.
+  repair,     ///< The same, and make them equal.
+  erase,      ///< Carry out RunOptions::erasure on the streams.
+  remove,     ///< Let go of all that the connection holds.
 };
+
+constexpr bool compares(RunAction action) {
+  return action == RunAction::compare || action == RunAction::repair;
+}
+constexpr bool carries_records(RunAction action) {
+  return action == RunAction::sync || compares(action);
+}
 
 inline constexpr int max_jobs = 64;
 
@@ -170,6 +188,11 @@ struct RunOptions {
   int jobs = 1;  ///< How many threads and connections a connector may put to work.
   /// The run commits at checkpoints before its end, so `jobs` must not make them rarer.
   bool commits_early = false;
+  std::string renamed_from = {};  ///< The connection whose tables, state and slot this one takes.
+  // For `erase` and `remove`.
+  bool dry_run = false;  ///< Report the effects, and change nothing.
+  bool drop_tables = false;
+  Erasure erasure = {};
 
   static RunOptions from_json(const Json& json);
   Json to_json() const;

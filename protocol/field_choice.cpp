@@ -20,6 +20,46 @@ FieldChoice FieldChoice::of(const ConfiguredStream& stream, const Field& schema)
           as_set(options.absent), options.hash_key_id,      options.derivation};
 }
 
+std::vector<FieldPath> FieldChoice::paths_named(const std::string& name) const {
+  std::set<FieldPath> known;
+  for (const FieldPath& field : fields) known.insert(derivation.source_path(field));
+  for (const auto& entry : derivation.declared) known.insert(entry.first);
+  std::erase_if(known, [&](const FieldPath& path) { return join(path, ".") != name; });
+  if (known.empty()) known = {{name}, split(name, '.')};
+  return {known.begin(), known.end()};
+}
+
+FieldPath FieldChoice::stored_path(const FieldPath& in_source) const {
+  // An undeclared field moves with the object that holds it.
+  for (FieldPath outer = in_source; !outer.empty(); outer.pop_back()) {
+    if (!derivation.moved.contains(outer)) continue;
+    FieldPath path = derivation.stored_path(outer);
+    if (!path.empty())
+      path.insert(path.end(), in_source.begin() + std::ssize(outer), in_source.end());
+    return path;
+  }
+  return in_source;
+}
+
+std::vector<FieldPath> FieldChoice::withhold(const FieldPath& in_source) {
+  std::set<FieldPath> stored;
+  const auto is_inside = [&](const FieldPath& path) {
+    return is_within(derivation.source_path(path), in_source);
+  };
+  std::ranges::copy_if(fields, std::inserter(stored, stored.end()), is_inside);
+  // Another field may have been renamed to its name.
+  if (FieldPath own = stored_path(in_source); !own.empty() && !fields.contains(own))
+    stored.insert(std::move(own));
+
+  std::erase_if(fields, is_inside);
+  std::erase_if(hashed, is_inside);
+  const auto starts_inside = [&](const auto& entry) { return is_within(entry.first, in_source); };
+  std::erase_if(derivation.declared, starts_inside);
+  std::erase_if(derivation.moved, starts_inside);
+  withheld.insert(in_source);
+  return {stored.begin(), stored.end()};
+}
+
 FieldPath FieldChoice::successor(const FieldPath& field, const FieldChoice& next) const {
   const FieldPath in_source = derivation.source_path(field);
   if (next.withholds(in_source)) return {};

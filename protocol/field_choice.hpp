@@ -25,6 +25,14 @@ struct FieldChoice {
 
   /// Whether `field` is withheld, or lies within one that is.
   bool withholds(const FieldPath& field) const;
+  /// The source's fields that a dotted name can mean. One that was never declared may still be in
+  /// raw records.
+  std::vector<FieldPath> paths_named(const std::string& name) const;
+  /// Where rows hold one of the source's fields. Empty for a flattened object.
+  FieldPath stored_path(const FieldPath& in_source) const;
+  /// Makes this the choice of rows that never had one of the source's fields. Returns the paths
+  /// where they held it.
+  std::vector<FieldPath> withhold(const FieldPath& in_source);
   /// The path under which `next` stores what this choice stores as `field`. Empty if it is now
   /// withheld or flattened.
   FieldPath successor(const FieldPath& field, const FieldChoice& next) const;

@@ -25,10 +25,6 @@ std::string changed(std::string_view setting, std::string_view from, std::string
   return fmt::format("its {} changed from {} to {}", setting, from, to);
 }
 
-bool follows_log(const LoadSettings& settings) {
-  return !settings.position.empty() && settings.position[0].at(0).starts_with(cdc_prefix);
-}
-
 }  // namespace
 
 std::vector<FieldPath> version_order(const Field& schema, const FieldPath& cursor) {
@@ -50,10 +46,11 @@ LoadSettings LoadSettings::of(const ConfiguredStream& stream, const Field& schem
                         .tables = stream.options.tables,
                         .cursor = stream.incremental() ? stream.cursor : FieldPath(),
                         .choice = FieldChoice::of(stream, schema)};
+  std::set<FieldPath>& key = is_keyed(settings.mode) ? settings.key : settings.unused_key;
+  key = {stream.primary_key.begin(), stream.primary_key.end()};
+  key.erase(FieldPath());
   if (!is_keyed(settings.mode)) return settings;
 
-  settings.key = {stream.primary_key.begin(), stream.primary_key.end()};
-  settings.key.erase(FieldPath());
   if (settings.key.empty()) {
     throw Error(ErrorKind::configuration, "{} needs a key. Name its fields in `key:`",
                 describe_mode(settings));
@@ -75,13 +72,17 @@ LoadSettings LoadSettings::of(const ConfiguredStream& stream, const Field& schem
   return settings;
 }
 
+bool LoadSettings::follows_log() const {
+  return !position.empty() && position[0].at(0).starts_with(cdc_prefix);
+}
+
 std::string LoadSettings::conflict_with(const LoadSettings& next, bool rereads) const {
   if (mode != next.mode || incremental != next.incremental) {
     return changed("mode", describe_mode(*this), describe_mode(next));
   }
   if (key != next.key) return changed("key", describe(key), describe(next.key));
   // A log's snapshot gives every key a position, and says that those without one are gone.
-  const bool moves_to_log = follows_log(next) && !follows_log(*this);
+  const bool moves_to_log = next.follows_log() && !follows_log();
   if (cursor != next.cursor && !(moves_to_log && rereads)) {
     return changed("cursor", describe({cursor}), describe({next.cursor}));
   }
@@ -97,7 +98,8 @@ LoadSettings LoadSettings::from_json(const Json& json) {
                         .cursor = json["cursor"].texts(),
                         .position = paths_from_json(json["position"]),
                         .choice = FieldChoice::from_json(json),
-                        .soft_deletes = json["soft_deletes"].boolean()};
+                        .soft_deletes = json["soft_deletes"].boolean(),
+                        .unused_key = path_set_from_json(json["unused_key"])};
   // Anything unreadable counts as an append, whose rows are never given up.
   settings.mode = parse_load_mode(json["mode"].text()).value_or(LoadMode::append);
   return settings;
@@ -112,6 +114,7 @@ Json LoadSettings::to_json() const {
                             {"position", paths_to_json(position)}});
   json.merge(choice.to_json());
   if (soft_deletes) json.set("soft_deletes", true);
+  if (!unused_key.empty()) json.set("unused_key", path_set_to_json(unused_key));
   return json;
 }
 

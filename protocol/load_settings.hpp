@@ -19,6 +19,13 @@ struct LoadSettings {
   std::vector<FieldPath> position;  ///< What orders a key's versions, before arrival does.
   FieldChoice choice;
   bool soft_deletes = false;
+  /// The key of a mode that is not keyed, if the stream has one. It shapes no row, and only lets an
+  /// erasure find a record's other versions.
+  std::set<FieldPath> unused_key = {};
+
+  const std::set<FieldPath>& any_key() const { return is_keyed(mode) ? key : unused_key; }
+  /// Whether versions are ordered by their position in the source's log.
+  bool follows_log() const;
 
   /// Throws a configuration Error for settings that no destination could follow.
   static LoadSettings of(const ConfiguredStream& stream, const Field& schema);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -22,6 +23,11 @@ Json schema_of(ValueType type);
 
 /// Names from the top of a record down to one field. Arrays take no step.
 using FieldPath = std::vector<std::string>;
+
+/// Whether `path` is `outer`, or lies inside it.
+inline bool is_within(const FieldPath& path, const FieldPath& outer) {
+  return outer.size() <= path.size() && std::equal(outer.begin(), outer.end(), path.begin());
+}
 
 /// What a JSON Schema declares of one field, or of a whole record.
 struct Field {

@@ -237,11 +237,10 @@ bool fit_to_type(Temporal& value, ValueType type) {
   constexpr std::int64_t last_timestamp_day = 106'762'939;
   constexpr std::int64_t last_date_day = 2'145'042'905;
 
-  const bool has_date = type != ValueType::time && type != ValueType::time_tz;
   const bool has_zone = type == ValueType::time_tz || type == ValueType::timestamp_tz;
   const std::int64_t nanos = value.nanos.value_or(0);
   const int offset = value.offset_seconds.value_or(0);
-  if (value.days.has_value() != has_date) return false;
+  if (value.days.has_value() != has_date(type)) return false;
   if ((!has_zone && offset != 0) || (type == ValueType::date && nanos != 0)) return false;
 
   value.nanos = nanos;
@@ -250,7 +249,14 @@ bool fit_to_type(Temporal& value, ValueType type) {
   if (!has_zone) value.offset_seconds.reset();
   if (type == ValueType::timestamp_tz && offset != 0) value = value.in_utc();
   const std::int64_t last_day = type == ValueType::date ? last_date_day : last_timestamp_day;
-  return !has_date || (*value.days >= first_day && *value.days <= last_day);
+  return !has_date(type) || (*value.days >= first_day && *value.days <= last_day);
+}
+
+std::string spell_time(std::int64_t epoch_millis, ValueType type) {
+  Temporal time = from_epoch_millis(epoch_millis);
+  if (type == ValueType::date || type == ValueType::timestamp) time.offset_seconds.reset();
+  if (type == ValueType::date) time.nanos.reset();
+  return to_string(time);
 }
 
 }  // namespace culvert

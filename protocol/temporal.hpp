@@ -45,4 +45,8 @@ std::optional<std::int64_t> parse_duration_millis(std::string_view text);
 /// Leaves `value` with just the parts that `type` has. Returns false if that would lose something.
 bool fit_to_type(Temporal& value, ValueType type);
 
+/// A time as a column of `type` would hold it: a date, or a timestamp in UTC. Any other type gets
+/// the text of one with a zone.
+std::string spell_time(std::int64_t epoch_millis, ValueType type);
+
 }  // namespace culvert

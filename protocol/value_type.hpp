@@ -18,4 +18,8 @@ enum class ValueType : std::uint8_t {
   json,  ///< Objects, arrays, mixed unions, and fields of no stated type.
 };
 
+constexpr bool has_date(ValueType type) {
+  return type == ValueType::date || type == ValueType::timestamp || type == ValueType::timestamp_tz;
+}
+
 }  // namespace culvert

@@ -11,19 +11,26 @@
 namespace culvert {
 namespace {
 
-constexpr EnumNames<WarningCode, 41> code_names{
-    {"row_security",      "inherited_rows",    "table_denied",     "columns_left_out",
-     "dropped_records",   "stream_problem",    "null_cursor",      "text_cursor",
-     "cursor_regressed",  "other_source",      "columns_changed",  "uncertain_ties",
-     "table_reread",      "missed_changes",    "stale_rows",       "file_skipped",
-     "file_empty",        "file_layout",       "file_types",       "rows_skipped",
-     "changed_values",    "undeclared_fields", "escaped_formulas", "widened_to_text",
-     "widened_to_json",   "type_kept",         "split_column",     "new_child_table",
-     "readers_disturbed", "old_values_kept",   "read_restarted",   "rows_may_repeat",
-     "setting_ignored",   "not_recorded",      "dbt_incomplete",   "connector_misbehaved",
-     "connector_warning", "frozen_package",    "breaking_change",  "wide_stream",
-     "schema_changed"}};
-static_assert(code_names[WarningCode::schema_changed] == "schema_changed");
+constexpr EnumNames<WarningCode, 44> code_names{
+    {"row_security",      "inherited_rows",    "table_denied",       "columns_left_out",
+     "dropped_records",   "stream_problem",    "null_cursor",        "text_cursor",
+     "cursor_regressed",  "other_source",      "columns_changed",    "uncertain_ties",
+     "table_reread",      "missed_changes",    "stale_rows",         "file_skipped",
+     "file_empty",        "file_layout",       "file_types",         "rows_skipped",
+     "changed_values",    "undeclared_fields", "escaped_formulas",   "widened_to_text",
+     "widened_to_json",   "type_kept",         "split_column",       "new_child_table",
+     "readers_disturbed", "old_values_kept",   "read_restarted",     "rows_may_repeat",
+     "setting_ignored",   "not_recorded",      "dbt_incomplete",     "connector_misbehaved",
+     "connector_warning", "frozen_package",    "breaking_change",    "wide_stream",
+     "schema_changed",    "nothing_erased",    "erasure_incomplete", "hook_failed"}};
+static_assert(code_names[WarningCode::hook_failed] == "hook_failed");
+
+std::string shell_word(const std::string& text) {
+  const auto is_plain = [](unsigned char c) {
+    return std::isalnum(c) != 0 || c == '_' || c == '.';
+  };
+  return std::ranges::all_of(text, is_plain) ? text : "'" + replace_all(text, "'", R"('\'')") + "'";
+}
 
 }  // namespace
 
@@ -74,12 +81,13 @@ Json Warning::to_message() const {
 }
 
 std::string command_for(std::string_view command, const StreamId& stream) {
-  std::string name = stream.label();
-  const auto is_plain = [](unsigned char c) {
-    return std::isalnum(c) != 0 || c == '_' || c == '.';
-  };
-  if (!std::ranges::all_of(name, is_plain)) name = "'" + replace_all(name, "'", R"('\'')") + "'";
-  return fmt::format("`culvert {} --stream {}`", command, name);
+  return fmt::format("`culvert {} --stream {}`", command, shell_word(stream.label()));
+}
+
+std::string command_for(std::string_view command, const StreamId& stream, std::string_view option,
+                        const std::string& value) {
+  return fmt::format("`culvert {} --stream {} {} {}`", command, shell_word(stream.label()), option,
+                     shell_word(value));
 }
 
 Error strict_error(WarningCode code) {

@@ -55,6 +55,9 @@ enum class WarningCode {
   breaking_change,
   wide_stream,
   schema_changed,
+  nothing_erased,
+  erasure_incomplete,
+  hook_failed,
 };
 
 using WarningCodes = std::set<WarningCode>;
@@ -84,6 +87,9 @@ struct Warning {
 
 /// "`culvert reset --stream orders`". A remedy for one stream must leave the others alone.
 std::string command_for(std::string_view command, const StreamId& stream);
+/// The same with one more option.
+std::string command_for(std::string_view command, const StreamId& stream, std::string_view option,
+                        const std::string& value);
 
 /// How a strict run fails.
 Error strict_error(WarningCode code);

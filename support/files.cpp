@@ -6,6 +6,7 @@
 
 #include <array>
 #include <cerrno>
+#include <cstdlib>
 #include <filesystem>
 
 #include "protocol/error.hpp"
@@ -28,6 +29,14 @@ FileDescriptor FileDescriptor::open(const std::string& path, int flags, mode_t m
 
 void FileDescriptor::close() {
   if (fd_ >= 0) ::close(release());
+}
+
+FileDescriptor open_nameless_file() {
+  std::string path = std::filesystem::temp_directory_path() / "culvert-XXXXXX";
+  FileDescriptor file(::mkstemp(path.data()));
+  if (!file) throw errno_error(fmt::format("cannot make {}", nameless_file_label));
+  ::unlink(path.c_str());
+  return file;
 }
 
 std::size_t read_some(int fd, std::span<char> buffer, std::string_view what) {

@@ -33,6 +33,10 @@ class FileDescriptor {
   int fd_ = -1;
 };
 
+/// A new file in TMPDIR, which goes with its descriptor.
+FileDescriptor open_nameless_file();
+inline constexpr std::string_view nameless_file_label = "a temporary file in TMPDIR";
+
 /// Returns 0 at the end of the input. `what` names the input in errors.
 std::size_t read_some(int fd, std::span<char> buffer, std::string_view what);
 std::string read_all(int fd, std::string_view what);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -13,6 +14,16 @@ namespace culvert {
 using SqlValue = std::optional<std::string>;
 /// A row of a result, or the parameters $1, $2, ... of a statement.
 using SqlRow = std::vector<SqlValue>;
+/// Takes the rows of a result one by one. It may move from them.
+using RowVisitor = std::function<void(SqlRow&)>;
+
+/// All the rows that `scan` shows to its RowVisitor.
+template <typename Scan>
+std::vector<SqlRow> collect_rows(const Scan& scan) {
+  std::vector<SqlRow> rows;
+  scan([&](SqlRow& row) { rows.push_back(std::move(row)); });
+  return rows;
+}
 
 inline std::vector<std::string> first_column(const std::vector<SqlRow>& rows) {
   std::vector<std::string> values;

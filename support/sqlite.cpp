@@ -1,11 +1,13 @@
 #include "support/sqlite.hpp"
 
 #include <algorithm>
+#include <span>
 #include <utility>
 
 #include <sqlite3.h>
 
 #include "protocol/error.hpp"
+#include "support/digest.hpp"
 
 namespace culvert {
 namespace {
@@ -41,6 +43,42 @@ void call_text_function(sqlite3_context* context, int /*count*/, sqlite3_value**
   if (const SqlValue result = function({text, size})) {
     sqlite3_result_text64(context, result->data(), result->size(), SQLITE_TRANSIENT, SQLITE_UTF8);
   }
+}
+
+/// SQLite's own text of a double has too few digits, or too many.
+void append_exact(std::string& out, sqlite3_value* value) {
+  const int type = sqlite3_value_type(value);
+  if (type == SQLITE_INTEGER) {
+    const fmt::format_int digits(sqlite3_value_int64(value));
+    out.append(digits.data(), digits.size());
+  } else if (type == SQLITE_FLOAT) {
+    fmt::format_to(std::back_inserter(out), "{}", sqlite3_value_double(value));
+  } else {
+    const auto* const bytes = static_cast<const char*>(sqlite3_value_blob(value));
+    out.append(bytes, bytes + sqlite3_value_bytes(value));
+  }
+}
+
+void call_exact_text(sqlite3_context* context, int /*count*/, sqlite3_value** values) noexcept {
+  if (sqlite3_value_type(values[0]) == SQLITE_NULL) return;
+  std::string text;
+  append_exact(text, values[0]);
+  sqlite3_result_text64(context, text.data(), text.size(), SQLITE_TRANSIENT, SQLITE_UTF8);
+}
+
+void call_digest(sqlite3_context* context, int count, sqlite3_value** values) noexcept {
+  thread_local std::string text;
+  text.clear();
+  for (sqlite3_value* value : std::span(values, static_cast<std::size_t>(count))) {
+    const std::size_t start = text.size();
+    const bool is_null = sqlite3_value_type(value) == SQLITE_NULL;
+    if (!is_null) append_exact(text, value);
+    // With its length after each value, no two lists of values give the same text.
+    const auto length = static_cast<std::uint32_t>(is_null ? 0 : text.size() - start + 1);
+    text.append(reinterpret_cast<const char*>(&length), sizeof length);
+  }
+  const std::string digest = md5_hex(text);
+  sqlite3_result_text64(context, digest.data(), digest.size(), SQLITE_TRANSIENT, SQLITE_UTF8);
 }
 
 }  // namespace
@@ -214,17 +252,20 @@ std::int64_t SqliteDatabase::execute(std::string_view sql, const SqlRow& paramet
 }
 
 std::vector<SqlRow> SqliteDatabase::query(std::string_view sql, const SqlRow& parameters) {
+  return collect_rows([&](const RowVisitor& visit) { scan(sql, parameters, visit); });
+}
+
+void SqliteDatabase::scan(std::string_view sql, const SqlRow& parameters, const RowVisitor& visit) {
   SqliteStatement statement(*this, sql);
   statement.bind_all(parameters);
-  std::vector<SqlRow> rows;
   while (statement.step()) {
-    SqlRow& row = rows.emplace_back();
+    SqlRow row;
     for (int column = 0; column < statement.column_count(); ++column) {
       const bool null = statement.storage(column) == SqliteStatement::Storage::null;
       row.push_back(null ? SqlValue() : SqlValue(statement.text(column)));
     }
+    visit(row);
   }
-  return rows;
 }
 
 bool SqliteDatabase::in_transaction() const { return sqlite3_get_autocommit(handle_.get()) == 0; }
@@ -232,6 +273,14 @@ bool SqliteDatabase::in_transaction() const { return sqlite3_get_autocommit(hand
 void SqliteDatabase::define_function(const char* name, TextFunction function) {
   check(sqlite3_create_function(handle_.get(), name, 1, SQLITE_UTF8 | SQLITE_DETERMINISTIC,
                                 reinterpret_cast<void*>(function), call_text_function, nullptr,
+                                nullptr));
+}
+
+void SqliteDatabase::define_exact_functions() {
+  constexpr int flags = SQLITE_UTF8 | SQLITE_DETERMINISTIC;
+  check(sqlite3_create_function(handle_.get(), "exact_text", 1, flags, nullptr, call_exact_text,
+                                nullptr, nullptr));
+  check(sqlite3_create_function(handle_.get(), "digest", -1, flags, nullptr, call_digest, nullptr,
                                 nullptr));
 }
 

@@ -73,6 +73,7 @@ class SqliteDatabase {
   /// Runs one statement, and returns the number of rows that it changed.
   std::int64_t execute(std::string_view sql, const SqlRow& parameters = {});
   std::vector<SqlRow> query(std::string_view sql, const SqlRow& parameters = {});
+  void scan(std::string_view sql, const SqlRow& parameters, const RowVisitor& visit);
   bool in_transaction() const;
   /// Throws unless the statement compiles without taking an unknown quoted name for a string.
   void require_known_names(std::string_view sql);
@@ -80,6 +81,8 @@ class SqliteDatabase {
   /// Lets SQL call a pure function of one text or blob. Any other argument gives NULL.
   using TextFunction = SqlValue (*)(std::string_view);
   void define_function(const char* name, TextFunction function);
+  /// Defines exact_text(value), a cast that loses no digit, and digest(value, ...), an MD5 in hex.
+  void define_exact_functions();
 
  private:
   friend class SqliteStatement;

@@ -198,22 +198,26 @@ std::int64_t Connection::execute(std::string_view sql, const SqlRow& parameters)
 }
 
 std::vector<SqlRow> Connection::query(std::string_view sql, const SqlRow& parameters) {
+  return collect_rows([&](const RowVisitor& visit) { scan(sql, parameters, visit); });
+}
+
+void Connection::scan(std::string_view sql, const SqlRow& parameters, const RowVisitor& visit) {
   send(sql, parameters);
   const unsigned columns = mysql_field_count(handle_.get());
-  if (columns == 0) return {};
+  if (columns == 0) return;
   const std::unique_ptr<MYSQL_RES, decltype(&mysql_free_result)> result(
-      mysql_store_result(handle_.get()), mysql_free_result);
+      mysql_use_result(handle_.get()), mysql_free_result);
   if (!result) fail();
 
-  std::vector<SqlRow> rows;
   while (MYSQL_ROW values = mysql_fetch_row(result.get())) {
     const unsigned long* const sizes = mysql_fetch_lengths(result.get());
-    SqlRow& row = rows.emplace_back(columns);
+    SqlRow row(columns);
     for (unsigned i = 0; i < columns; ++i) {
       if (values[i] != nullptr) row[i].emplace(values[i], sizes[i]);
     }
+    visit(row);
   }
-  return rows;
+  if (mysql_errno(handle_.get()) != 0) fail();
 }
 
 std::int64_t Connection::load_data(std::string_view sql, const Feed& feed) {

@@ -39,6 +39,7 @@ class Connection {
   /// stand for the parameters.
   std::int64_t execute(std::string_view sql, const SqlRow& parameters = {});
   std::vector<SqlRow> query(std::string_view sql, const SqlRow& parameters = {});
+  void scan(std::string_view sql, const SqlRow& parameters, const RowVisitor& visit);
 
   /// Gives more bytes, valid until the next call, or none at the end.
   using Feed = std::function<std::string_view()>;

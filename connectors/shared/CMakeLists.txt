@@ -1,5 +1,5 @@
 foreach(name extract normalize load)
-  file(GLOB ${name}_sources CONFIGURE_DEPENDS ${name}/*.cpp)
+  file(GLOB_RECURSE ${name}_sources CONFIGURE_DEPENDS ${name}/*.cpp)
 endforeach()
 
 culvert_library(extract SOURCES ${extract_sources} PUBLIC culvert::parallel culvert::sdk)

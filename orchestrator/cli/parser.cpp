@@ -20,6 +20,7 @@ void declare(CLI::App& app, const Option& option) {
   }
   CLI::Option* const declared = app.add_option(option.name)->required(option.required);
   if (option.repeatable) declared->take_all();
+  if (option.repeatable && option.is_positional()) declared->expected(1, -1)->allow_extra_args();
 }
 
 std::vector<std::string> values_of(const CLI::App& app, const Option& option) {

@@ -64,4 +64,26 @@ std::string summary(const RunReport& report) {
   return text;
 }
 
+std::string summary_line(const RunReport& report) {
+  if (report.error && !report.committed()) return "";
+  std::vector<std::string> streams;
+  for (const StreamReport& stream : report.streams) {
+    if (stream.records > 0)
+      streams.push_back(stream.id.label() + " " + format_count(stream.records));
+  }
+  return printable(fmt::format("{}  Synced {} in {}{}{}", format_time(report.started_at_millis),
+                               format_count(report.records(), "row"),
+                               format_duration(report.duration), streams.empty() ? "" : ": ",
+                               first_few(streams))) +
+         '\n';
+}
+
+void log_errors(const RunReport& report) {
+  const std::string_view first = report.error->what();
+  log(LogLevel::error, first);
+  for (const StreamReport& stream : report.streams) {
+    if (stream.error && stream.error->what() != first) log(LogLevel::error, stream.error->what());
+  }
+}
+
 }  // namespace culvert::orchestrator

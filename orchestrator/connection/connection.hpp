@@ -85,6 +85,8 @@ struct StreamSettings {
   std::optional<bool> snake_case;
   std::optional<bool> flatten;
   std::optional<bool> soft_deletes;
+  std::optional<std::chrono::milliseconds> keep_raw;
+  std::optional<std::chrono::milliseconds> keep_history;
 };
 
 struct StreamEntry {
@@ -98,6 +100,13 @@ struct StreamEntry {
 struct CommitInterval {
   std::optional<std::chrono::milliseconds> duration;
   std::optional<std::int64_t> records;
+};
+
+/// Programs that run after a sync. Each is a list of arguments, which may be empty.
+struct Hooks {
+  std::vector<std::string> on_success;
+  std::vector<std::string> on_failure;
+  std::chrono::milliseconds timeout = std::chrono::minutes(10);
 };
 
 /// Throws a configuration Error unless `text` is a valid `jobs`.
@@ -120,6 +129,14 @@ struct Connection {
   StreamEntry defaults;
   std::vector<StreamEntry> streams;  ///< Empty: every stream.
   bool from_command_line = false;
+  std::string renamed_from;
+  std::optional<std::chrono::milliseconds> stale_after;
+  Hooks hooks;
+
+  /// What tells a connector whose run this is.
+  RunOptions run_options(RunAction action = RunAction::sync) const {
+    return {.connection = name, .action = action, .renamed_from = renamed_from};
+  }
 };
 
 }  // namespace culvert::orchestrator

@@ -36,6 +36,15 @@ CommitInterval commit_interval_of(Node node) {
   return {.duration = duration_of(node, "never, a number of records or ")};
 }
 
+Hooks hooks_of(Node mapping) {
+  Hooks hooks;
+  read_mapping(mapping,
+               {{"on_success", [&](Node node) { hooks.on_success = filled_list_of(node); }},
+                {"on_failure", [&](Node node) { hooks.on_failure = filled_list_of(node); }},
+                {"timeout", [&](Node node) { hooks.timeout = duration_of(node); }}});
+  return hooks;
+}
+
 std::map<std::string, std::string> environment_of(Node mapping) {
   object_of(mapping);
   std::map<std::string, std::string> environment;
@@ -190,7 +199,10 @@ Connection parse_connection(const std::string& text, std::string_view file_name,
       expand_all_variables(member);
       root.children.push_back(std::move(member));
     } catch (const Error&) {
-      if (!unused.contains(member.key) || (is_end && unused.contains("config"))) throw;
+      // Only a sync runs hooks, and it uses every key.
+      const bool is_unused =
+          unused.contains(member.key) || (member.key == "hooks" && !unused.empty());
+      if (!is_unused || (is_end && unused.contains("config"))) throw;
     }
   }
 
@@ -217,6 +229,9 @@ Connection parse_connection(const std::string& text, std::string_view file_name,
        {"commit_every", [&](Node node) { connection.commit_every = commit_interval_of(node); }},
        {"strict", [&](Node node) { connection.strict = flag_of(node); }},
        {"accept", [&](Node node) { connection.accept = codes_of(node); }},
+       {"renamed_from", [&](Node node) { connection.renamed_from = text_of(node); }},
+       {"stale_after", [&](Node node) { connection.stale_after = duration_of(node); }},
+       {"hooks", [&](Node node) { connection.hooks = hooks_of(node); }},
        {"defaults", defaults},
        {"streams", [&](Node node) { connection.streams = streams_of(node); }}});
   for (const char* key : {"name", "source", "destination"}) {
@@ -233,12 +248,47 @@ Connection read_connection_file(const std::string& path, const std::set<std::str
   return connection;
 }
 
-Connection read_connection_name(const std::string& path) {
+Connection salvage_connection(const std::string& path) {
   require_file(path);
-  const YamlNode root = parse_yaml(read_file(path), path);
-  const auto name = std::ranges::find(root.children, "name", &YamlNode::key);
-  if (name == root.children.end()) root.fail("'name' is required");
-  return {.name = expand_variables(text_of(*name)), .folder = folder_of(path)};
+  Connection connection{.folder = folder_of(path)};
+  const auto try_to_read = [](YamlNode node, const std::function<void(Node)>& read) {
+    try {
+      expand_all_variables(node);
+      read(node);
+    } catch (const Error&) {
+      // The caller already has the file's first mistake to report.
+    }
+  };
+  for (const YamlNode& member :
+       parse_yaml(read_file(path), path, RepeatedKeys::last_counts).children) {
+    if (member.key == "name")
+      try_to_read(member, [&](Node node) { connection.name = text_of(node); });
+    if (member.key == "hash_secret")
+      try_to_read(member, [&](Node node) { connection.hash_secret = text_of(node); });
+    // So that their secrets are masked.
+    if (member.key == "source")
+      try_to_read(member, [&](Node node) { connection.source.config = node.to_json(); });
+    if (member.key == "destination")
+      try_to_read(member, [&](Node node) { connection.destination.config = node.to_json(); });
+    if (member.key != "hooks") continue;
+    for (const YamlNode& hook : member.children) {
+      if (hook.key == "on_failure")
+        try_to_read(hook, [&](Node node) { connection.hooks.on_failure = filled_list_of(node); });
+      if (hook.key == "timeout")
+        try_to_read(hook, [&](Node node) { connection.hooks.timeout = duration_of(node); });
+    }
+  }
+  return connection;
+}
+
+Likeness likeness_to_connection_file(const std::string& path) {
+  try {
+    const YamlNode root = parse_yaml(read_file(path), path, RepeatedKeys::last_counts);
+    const auto is_end = [](Node member) { return role_names.find(member.key).has_value(); };
+    return std::ranges::any_of(root.children, is_end) ? Likeness::alike : Likeness::unlike;
+  } catch (const Error&) {
+    return Likeness::unreadable;
+  }
 }
 
 }  // namespace culvert::orchestrator

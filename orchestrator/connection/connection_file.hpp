@@ -20,7 +20,12 @@ Connection parse_connection(const std::string& text, std::string_view file_name,
 /// Replaces ${NAME} and ${NAME:-default} from the environment. "$${" is a literal "${".
 std::string expand_variables(std::string_view text);
 
-/// Just the name and the folder, which is all that the history needs. The rest may be wrong.
-Connection read_connection_name(const std::string& path);
+/// From a file with mistakes, what it takes to report them: the name, which may be empty, the
+/// folder and the hook for failures. Throws a configuration Error if the file is not YAML.
+Connection salvage_connection(const std::string& path);
+
+/// Tells a connection file, even one with mistakes, from other YAML such as a manifest.
+enum class Likeness { alike, unlike, unreadable };
+Likeness likeness_to_connection_file(const std::string& path);
 
 }  // namespace culvert::orchestrator

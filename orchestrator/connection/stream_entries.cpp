@@ -94,6 +94,8 @@ StreamSettings stream_settings_of(Node mapping) {
                  [&](Node node) {
                    settings.soft_deletes = choice_of(node, {"hard", "soft"}) == 1;
                  }},
+                {"keep_raw", [&](Node node) { settings.keep_raw = duration_of(node); }},
+                {"keep_history", [&](Node node) { settings.keep_history = duration_of(node); }},
                 {"nesting", [&](Node node) { settings.nesting = count_of(node); }},
                 {"allow_empty", [&](Node node) { settings.allow_empty = flag_of(node); }},
                 {"accept", [&](Node node) { settings.accept = codes_of(node); }}});

@@ -5,7 +5,8 @@
 namespace culvert::orchestrator {
 
 Pipeline::Pipeline(Connection connection)
-    : connection_(std::move(connection)), home_(connection_.folder) {
+    : connection_(std::move(connection)),
+      home_(connection_.folder, {connection_.renamed_from, connection_.name}) {
   secrets().add(connection_.hash_secret);
   secrets().add_evident(connection_.source.config);
   secrets().add_evident(connection_.destination.config);

@@ -38,10 +38,17 @@ void WarningLog::add(const Warning& warning, std::string_view origin) {
   const std::string_view code = to_string(warning.code);
   Json json = Json::object(
       {{"code", code}, {"stream", warning.stream ? Json(warning.stream->label()) : Json()}});
-  log(LogLevel::warning, warning.message, origin, json);
+  if (!last_run_[warning.code].contains(message))
+    log(LogLevel::warning, warning.message, origin, json);
   if (earlier.size() == max_kept_per_code) return;
   earlier.insert(message);
   kept_.push_back(json.set("message", message));
+}
+
+void WarningLog::start_next_run() {
+  last_run_ = std::exchange(messages_, {});
+  partial_.clear();
+  kept_ = Json::array();
 }
 
 void WarningLog::require_none() const {

@@ -28,6 +28,9 @@ class WarningLog {
   void add(const Warning& warning, std::string_view origin = "");
   void add(WarningCode code, std::string message) { add({code, {}, std::move(message)}); }
 
+  /// Forgets the warnings so far. Those that the next run repeats count, but are not logged again.
+  void start_next_run();
+
   /// Throws strict_error() if the connection is strict and a warning has counted.
   void require_none() const;
   /// Whether the source has said that its read of `stream` may lack rows.
@@ -40,6 +43,7 @@ class WarningLog {
   const Connection& connection_;
   std::vector<std::string> patterns_;
   std::map<WarningCode, std::set<std::string>> messages_;
+  std::map<WarningCode, std::set<std::string>> last_run_;
   std::set<StreamId> partial_;
   Json kept_ = Json::array();
 };

@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include "protocol/temporal.hpp"
 #include "protocol/text.hpp"
 
 namespace culvert::orchestrator {
@@ -46,6 +47,11 @@ std::string format_duration(std::chrono::milliseconds duration) {
   if (seconds < 60) return fmt::format("{}.{}s", seconds, millis % 1000 / 100);
   if (seconds < 3600) return fmt::format("{}m {:02}s", seconds / 60, seconds % 60);
   return fmt::format("{}h {:02}m", seconds / 3600, seconds % 3600 / 60);
+}
+
+std::string format_time(std::int64_t epoch_millis) {
+  const std::string time = to_string(from_epoch_millis(epoch_millis));
+  return time.substr(0, 10) + " " + time.substr(11, 8);
 }
 
 std::string first_few(const std::vector<std::string>& names) {

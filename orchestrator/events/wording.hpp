@@ -19,6 +19,9 @@ std::string format_bytes(std::int64_t bytes);
 /// "250ms", "4.2s", "3m 05s", "2h 10m".
 std::string format_duration(std::chrono::milliseconds duration);
 
+/// "2024-01-31 09:30:00", in UTC.
+std::string format_time(std::int64_t epoch_millis);
+
 /// "a, b, c and 40 more": as many as suit a column of a table.
 std::string first_few(const std::vector<std::string>& names);
 

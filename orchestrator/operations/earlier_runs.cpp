@@ -56,8 +56,7 @@ void undo_shape(Inspection::Stream& stream, const StreamSettings& settings) {
 }  // namespace
 
 Inspection inspect_connection(Pipeline& pipeline) {
-  return make_state_keeper(pipeline)->inspect(
-      {.options = {.connection = pipeline.connection().name}});
+  return make_state_keeper(pipeline)->inspect({.options = pipeline.connection().run_options()});
 }
 
 std::optional<Inspection> stored_for_discovery(Pipeline& pipeline, const SyncOptions& options) {

@@ -4,11 +4,10 @@
 
 namespace culvert::orchestrator {
 
-std::vector<PastRun> past_runs(const std::string& folder, const std::string& name,
-                               std::int64_t limit) {
-  Home home(folder);
+std::vector<PastRun> past_runs(const Connection& connection, std::int64_t limit) {
+  Home home(connection.folder, {connection.renamed_from, connection.name});
   Store* const store = home.existing_store();
-  return store != nullptr ? store->runs(name, limit) : std::vector<PastRun>();
+  return store != nullptr ? store->runs(connection.name, limit) : std::vector<PastRun>();
 }
 
 }  // namespace culvert::orchestrator

@@ -28,7 +28,7 @@ StateEdit::StateEdit(Pipeline& pipeline, const std::vector<std::string>& pattern
                      SavedState incoming)
     : pipeline_(pipeline),
       keeper_(make_state_keeper(pipeline)),
-      inspection_(keeper_->inspect({.options = {.connection = pipeline.connection().name}})),
+      inspection_(keeper_->inspect({.options = pipeline.connection().run_options()})),
       incoming_(std::move(incoming)) {
   std::set<StreamId> known;
   for (const Inspection::Stream& stream : inspection_.streams) known.insert(stream.id);
@@ -95,8 +95,8 @@ void StateEdit::reset() {
 
 void StateEdit::carry_out(RunAction action, const std::string& command, const SavedState& state) {
   const Connection& connection = pipeline_.connection();
-  ConfiguredCatalog catalog{
-      .options = {.connection = connection.name, .run_id = random_hex(16), .action = action}};
+  ConfiguredCatalog catalog{.options = connection.run_options(action)};
+  catalog.options.run_id = random_hex(16);
   RunReport report;
   for (const StreamId& id : streams_) {
     catalog.streams.push_back(

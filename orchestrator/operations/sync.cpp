@@ -11,30 +11,13 @@
 #include "orchestrator/plan/stream_selection.hpp"
 #include "orchestrator/run/division.hpp"
 #include "orchestrator/run/history_entry.hpp"
+#include "orchestrator/run/hooks.hpp"
 #include "protocol/temporal.hpp"
 #include "protocol/text.hpp"
 #include "support/digest.hpp"
 
 namespace culvert::orchestrator {
 namespace {
-
-using namespace std::chrono_literals;
-
-constexpr std::chrono::milliseconds first_backoff = 1s;
-constexpr std::chrono::milliseconds max_backoff = 60s;
-
-void settle_lost_commit(StateKeeper& keeper, const SyncPlan& plan, const ConfiguredCatalog& sent,
-                        RunOutcome& outcome) {
-  ConfiguredCatalog catalog = plan.destination_catalog();
-  catalog.options.run_id = sent.options.run_id;
-  try {
-    outcome.settle_lost_commit(keeper.inspect(catalog), sent);
-  } catch (const Error& error) {
-    log(LogLevel::error, fmt::format("cannot learn what was committed: {}", error.what()));
-  } catch (const Interrupted& interruption) {
-    outcome.interrupt(interruption.signal, as_error(interruption));
-  }
-}
 
 /// A stream that sits out while a shared state moves on would miss those changes for good.
 void require_none_left_behind(Pipeline& pipeline, const SyncPlan& plan) {
@@ -77,9 +60,7 @@ RunReport attempt(Pipeline& pipeline, SyncOptions& options, const std::string& r
       divide_read(pipeline, plan, read, saved, options.source_is_indivisible || options.limit),
       write);
   options.source_is_indivisible |= relay.found_indivisible() && plan.capabilities().state;
-  if (outcome.report().commit_unknown && outcome.report().signal == 0) {
-    settle_lost_commit(*keeper, plan, write.catalog, outcome);
-  }
+  settle_lost_commit(*keeper, plan, write.catalog, outcome);
   return outcome.conclude();
 }
 
@@ -132,19 +113,45 @@ SyncPlan plan_sync(Pipeline& pipeline, const SyncOptions& options) {
   return plan;
 }
 
+void settle_lost_commit(StateKeeper& keeper, const SyncPlan& plan, const ConfiguredCatalog& sent,
+                        RunOutcome& outcome) {
+  if (!outcome.report().commit_unknown || outcome.report().signal != 0) return;
+  ConfiguredCatalog catalog = plan.destination_catalog();
+  catalog.options.run_id = sent.options.run_id;
+  try {
+    outcome.settle_lost_commit(keeper.inspect(catalog), sent);
+  } catch (const Error& error) {
+    log(LogLevel::error, fmt::format("cannot learn what was committed: {}", error.what()));
+  } catch (const Interrupted& interruption) {
+    outcome.interrupt(interruption.signal, as_error(interruption));
+  }
+}
+
 RunReport record_unstarted_sync(Connection connection, const Error& error) {
   Pipeline pipeline(std::move(connection));
-  const RunReport report{
-      .error = error, .connection = pipeline.connection().name, .run_id = random_hex(16)};
-  HistoryEntry(pipeline, "sync").end(report.to_sync_json());
+  RunReport report{.error = error};
+  std::optional<HistoryEntry> history;
+  if (!pipeline.connection().name.empty()) {
+    report.connection = pipeline.connection().name;
+    report.run_id = random_hex(16);
+    history.emplace(pipeline, "sync").end(report.to_sync_json());
+  }
+  run_hook(pipeline, report, history ? &*history : nullptr);
   return report;
 }
 
-RunReport run_sync(Pipeline& pipeline, SyncOptions options, const RunListener& listener) {
-  const Clock::time_point started = Clock::now();
+RunReport run_sync(Pipeline& pipeline, const SyncOptions& options, const RunListener& listener) {
   HistoryEntry history(pipeline, "sync");
+  RunReport report = run_recorded_sync(pipeline, options, listener, history);
+  run_hook(pipeline, report, &history);
+  return report;
+}
+
+RunReport run_recorded_sync(Pipeline& pipeline, SyncOptions options, const RunListener& listener,
+                            HistoryEntry& history) {
+  const Clock::time_point started = Clock::now();
   const std::int64_t sync_id = history.id().value_or(epoch_millis_now() / 1000);
-  const int retries = pipeline.connection().retries;
+  const int retries = options.following ? 0 : pipeline.connection().retries;
   RunReport report{.connection = pipeline.connection().name};
   std::chrono::milliseconds backoff = first_backoff;
   for (int failures = 0; failures == 0 || (failures <= retries && is_worth_retrying(report));

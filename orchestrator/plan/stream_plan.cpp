@@ -21,6 +21,7 @@ class StreamPlanner : private StreamDraft {
     choose_cursor();
     choose_key();
     choose_options();
+    choose_retention();
     choose_rows();
     if (context_.run.limit) make_sample();
     require_destination_support();
@@ -160,6 +161,27 @@ class StreamPlanner : private StreamDraft {
     if (!settings_.lookback || !result_.incremental()) return;
     if (!keyed()) refuse("{}", lookback_needs_key);
     options.lookback = *settings_.lookback;
+  }
+
+  void choose_retention() {
+    if (!settings_.keep_raw && !settings_.keep_history) return;
+    if (!Capabilities::from_spec(context_.destination_spec).upkeep) {
+      refuse("`keep_raw:` and `keep_history:` need a bundled database destination");
+    }
+    StreamOptions& options = result_.options;
+    // Under a glob or `defaults`, they need not be meant for every stream.
+    const StreamEntry& own = *selected_.entries.back();
+    if (names_stream(own.pattern, stream_.id)) {
+      if (own.settings.keep_history && write_ != WriteMode::dedup_history)
+        warn_of_ignored("`keep_history:` has no effect without `write: dedup_history`");
+      if (own.settings.keep_raw &&
+          (write_ == WriteMode::overwrite || !has_raw_table(options.tables)))
+        warn_of_ignored(
+            "`keep_raw:` has no effect, because the stream keeps no raw records of old versions");
+    }
+    if (!context_.run.trims) return;
+    if (settings_.keep_raw) options.keep_raw_millis = settings_.keep_raw->count();
+    if (settings_.keep_history) options.keep_history_millis = settings_.keep_history->count();
   }
 
   void choose_rows() {

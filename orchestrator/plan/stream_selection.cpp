@@ -29,6 +29,8 @@ void merge(StreamSettings& into, const StreamSettings& from) {
   override_with(into.snake_case, from.snake_case);
   override_with(into.flatten, from.flatten);
   override_with(into.soft_deletes, from.soft_deletes);
+  override_with(into.keep_raw, from.keep_raw);
+  override_with(into.keep_history, from.keep_history);
   into.metadata.merge(from.metadata);
   into.filter.merge(from.filter);
   into.rename.merge(from.rename);

@@ -63,18 +63,27 @@ SyncPlan::SyncPlan(const Connection& connection, const Catalog& discovered,
                    const EarlierChoices& earlier, const Capabilities& source)
     : capabilities_(Capabilities::from_spec(destination_spec)),
       run_options_{.connection = connection.name,
-                   .continue_on_error = connection.continue_on_error,
+                   .action = options.action,
+                   .continue_on_error = connection.continue_on_error && !compares(options.action),
                    .ignore_state = options.full_refresh,
                    .strict = connection.strict,
                    .accept = connection.accept,
-                   .jobs = options.limit ? 1 : connection.jobs},
-      commit_every_(connection.commit_every),
-      limit_(options.limit) {
+                   .jobs = options.limit ? 1 : connection.jobs,
+                   .renamed_from = connection.renamed_from},
+      commit_every_(compares(options.action) ? CommitInterval() : connection.commit_every),
+      limit_(options.limit),
+      following_(options.following) {
   if (connection.continue_on_error && !capabilities_.state) {
     throw Error(ErrorKind::configuration,
                 "this destination cannot commit some streams and discard others. Remove "
                 "`on_stream_error: continue`, and run the streams apart with --stream");
   }
+  if (!connection.renamed_from.empty() && capabilities_.state && !capabilities_.upkeep) {
+    throw Error(ErrorKind::configuration,
+                "this destination holds the state, and cannot move it to a new name. Remove "
+                "`renamed_from:`, and keep the old `name:`");
+  }
+
   const auto selected = select_streams(connection, discovered, options.streams);
   require_streams(selected, connection);
   require_known_fields(selected, earlier);
@@ -93,7 +102,7 @@ SyncPlan::SyncPlan(const Connection& connection, const Catalog& discovered,
     try {
       streams_.push_back(plan_stream(candidate, context, warnings_));
     } catch (const Error& error) {
-      if (!connection.continue_on_error && !options.list_refusals) throw;
+      if (!run_options_.continue_on_error && !options.list_refusals) throw;
       refusals_.push_back(refusal_of(candidate, error));
       continue;
     }
@@ -148,6 +157,7 @@ SavedState SyncPlan::state_to_resume(SavedState saved) const {
 }
 
 void SyncPlan::require_whole_connection(StateKind kind) const {
+  if (compares(run_options_.action)) return;
   if (kind == StateKind::stream || !narrowed_ || !has_incremental_stream()) return;
   throw Error(ErrorKind::configuration,
               "the source keeps one {} state for all its streams, so they must run together. Leave "

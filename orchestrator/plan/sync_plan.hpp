@@ -26,6 +26,9 @@ struct SyncOptions {
   // The cursor's range in a backfill.
   std::optional<std::string> from;
   std::optional<std::string> to;
+  RunAction action = RunAction::sync;  ///< Or one that compares.
+  bool following = false;              ///< The run is one of many in quick succession.
+  bool trims = true;                   ///< It applies `keep_raw` and `keep_history`.
 
   bool is_backfill() const { return from || to; }
 };
@@ -67,6 +70,7 @@ class SyncPlan {
   /// Makes the run commit only at its end.
   void commit_once() { commit_every_ = {}; }
   bool has_incremental_stream() const;
+  bool is_following() const { return following_; }
   /// The most records of each stream, if the run loads a sample.
   std::optional<std::int64_t> limit() const { return limit_; }
 
@@ -92,6 +96,7 @@ class SyncPlan {
   RunOptions run_options_;
   CommitInterval commit_every_;
   std::optional<std::int64_t> limit_;
+  bool following_;
   bool narrowed_ = false;
   std::vector<Warning> warnings_;
   std::vector<Refusal> refusals_;

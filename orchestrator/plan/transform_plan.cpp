@@ -257,8 +257,7 @@ class TransformPlanner : private StreamDraft {
       }
     }
     if (options.hashed.empty()) return;
-    options.hash_key_id =
-        hmac_sha256_hex(context_.connection.hash_secret, "culvert hash key id").substr(0, 16);
+    options.hash_key_id = hash_key_id(context_.connection.hash_secret);
   }
 
   /// Without the fields that nothing needs, so that a database need not even read them.
@@ -267,10 +266,8 @@ class TransformPlanner : private StreamDraft {
     needed.insert(needed.end(), stream_.primary_key.begin(), stream_.primary_key.end());
     FieldSelection unread;
     for (const Field& child : record_.children) {
-      const auto is_within = [&](const FieldPath& path) {
-        return !path.empty() && path[0] == child.name;
-      };
-      if (steps_.fields.withholds({child.name}) && std::ranges::none_of(needed, is_within)) {
+      const auto needs_it = [&](const FieldPath& path) { return is_within(path, {child.name}); };
+      if (steps_.fields.withholds({child.name}) && std::ranges::none_of(needed, needs_it)) {
         unread.excluded.push_back({child.name});
       }
     }

@@ -56,6 +56,8 @@ class ChildProcess {
   void signal(int number) const;
   /// Whether it has exited, and we are waiting for its output to end.
   bool is_held_open() const { return status_ && stdout_.is_open() && wants_output_; }
+  /// Set once it has exited, although what it has started may still write.
+  const std::optional<ExitStatus>& exit_status() const { return status_; }
   /// Set once the child has exited and all its output has been taken.
   std::optional<ExitStatus> finished() const;
 

@@ -7,12 +7,6 @@
 namespace culvert::orchestrator {
 namespace {
 
-bool reads_a_log(const PlannedStream& stream) {
-  return stream.incremental() &&
-         std::ranges::any_of(stream.for_source.stream.json_schema["properties"].members(),
-                             [](const auto& field) { return field.first.starts_with(cdc_prefix); });
-}
-
 /// Airbyte's connectors keep the expiry date only of a token that they replace as they run.
 bool may_replace_credentials(Connector& source) {
   return source.config().has_rotated() ||
@@ -32,7 +26,8 @@ std::string_view obstacle(Connector& source, const SyncPlan& plan, const SavedSt
   if (!plan.has_incremental_stream()) return "";
   const auto is_common = [&](const Checkpoint& each) { return is_common_state(plan, each); };
   if (std::ranges::any_of(saved.checkpoints(), is_common) ||
-      std::ranges::any_of(plan.streams(), reads_a_log)) {
+      std::ranges::any_of(plan.streams(), &ConfiguredStream::reads_log,
+                          &PlannedStream::for_source)) {
     return "its streams share their state";
   }
   // Only a destination that stages its rows lets us try, and start again.

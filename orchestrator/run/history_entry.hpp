@@ -6,6 +6,7 @@
 
 #include "orchestrator/connector/pipeline.hpp"
 #include "orchestrator/run/run_report.hpp"
+#include "support/files.hpp"
 
 namespace culvert::orchestrator {
 
@@ -17,6 +18,8 @@ class HistoryEntry {
   std::optional<std::int64_t> id() const { return id_; }
   /// `result` is what the command prints with --json.
   void end(const Json& result);
+  /// Takes this run, or an earlier one, out of the history.
+  void drop(std::optional<std::int64_t> id);
 
  private:
   void warn_of(const Error& error);
@@ -24,6 +27,7 @@ class HistoryEntry {
   Home& home_;
   WarningLog& warnings_;
   std::optional<std::int64_t> id_;
+  FileDescriptor mark_;
 };
 
 }  // namespace culvert::orchestrator

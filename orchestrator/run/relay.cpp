@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "orchestrator/events/log.hpp"
+#include "orchestrator/events/wording.hpp"
 #include "orchestrator/run/division.hpp"
 
 namespace culvert::orchestrator {
@@ -32,7 +33,8 @@ Relay::Relay(Pipeline& pipeline, const SyncPlan& plan, StateKeeper& keeper, RunO
       listener_(std::move(listener)),
       tracker_(plan, plan.commit_every()) {}
 
-void Relay::run(const std::vector<Request>& reads, const Request& write) {
+void Relay::run(const std::vector<Request>& reads, const Request& write,
+                const std::optional<Request>& changes) {
   is_divided_ = reads.size() > 1;
   run_id_ = write.catalog.options.run_id;
   int signal = 0;
@@ -54,6 +56,7 @@ void Relay::run(const std::vector<Request>& reads, const Request& write) {
     transfer();
     if (!outcome_.must_abort()) require_independent_lanes();
     if (!outcome_.must_abort()) protect_tables_from_partial_reads();
+    if (!outcome_.must_abort() && changes) transfer_changes(*changes);
     if (const auto complete = outcome_.complete_streams(); !complete.empty()) {
       commit(complete);
       keeper_.note_success(write.catalog, outcome_.report());
@@ -70,7 +73,7 @@ void Relay::run(const std::vector<Request>& reads, const Request& write) {
   // A signal may have come too late to stop the commit.
   if (signal != 0 && sent_completion_ && answered && !failure && plan_.capabilities().state)
     outcome_.note_destination_success();
-  if (plan_.capabilities().state && !answered &&
+  if (plan_.capabilities().state && !answered && plan_.run_options().action != RunAction::compare &&
       (sent_completion_ || tracker_.asked_for_commit())) {
     outcome_.note_lost_commit();
   }
@@ -117,6 +120,16 @@ void Relay::transfer() {
   }
 }
 
+void Relay::transfer_changes(const Request& read) {
+  outcome_.refuse_unfinished_streams();
+  if (outcome_.must_abort()) return;
+  reads_changes_ = true;
+  destination_->send(changes_follow_message());
+  sources_.clear();
+  sources_.emplace_back(pipeline_, plan_, read);
+  transfer();
+}
+
 /// What the source says of being stopped is no failure, but a credential that it rotates still
 /// counts.
 void Relay::end_sample() {
@@ -158,13 +171,13 @@ bool Relay::take_from_source(SourceLane& lane, const Message& message) {
   note_source_signs(lane, message);
   warnings_.require_none();
   if (message.type == MessageType::state && !message.failure) {
-    forward_state(lane, message.json);
+    if (!compares(plan_.run_options().action)) forward_state(lane, message.json);
     return true;
   }
   if (const auto truncation = Truncation::from_message(message.json)) {
     if (!lane.is_for_another_lane(truncation->stream)) forward_truncation(message, *truncation);
   } else if (const auto row = SkippedRow::from_message(message.json)) {
-    if (!lane.is_for_another_lane(row->stream)) save_skipped(*row);
+    if (!lane.is_for_another_lane(row->stream) && !reads_changes_) save_skipped(*row);
     return true;
   }
   return false;
@@ -180,6 +193,12 @@ void Relay::note_source_signs(const SourceLane& lane, const Message& message) {
     if (!lane.is_for_another_lane(status->stream)) outcome_.note(*status);
   } else if (const auto estimate = EstimateTrace::from_message(message.json)) {
     outcome_.note(*estimate);
+  } else if (const auto retained = RetainedLog::from_message(message.json)) {
+    outcome_.note(*retained);
+    log(plan_.is_following() ? LogLevel::debug : LogLevel::info,
+        fmt::format("the replication slot '{}' retains {} of log", retained->slot,
+                    format_bytes(retained->bytes)),
+        pipeline_.source().name());
   }
 }
 
@@ -213,6 +232,7 @@ void Relay::forward_record(SourceLane& lane, const Message& message) {
     note_exposure(*index);
   }
   destination_->send(line);
+  if (reads_changes_) return;
   outcome_.count_records(*index, message.lines, std::ssize(line) - (message.lines - 1));
   tracker_.count_records(*index, message.lines);
 }
@@ -277,11 +297,13 @@ void Relay::give_up_division(std::string_view reason) {
 }
 
 void Relay::protect_tables_from_partial_reads() {
+  const RunAction action = plan_.run_options().action;
+  if (action == RunAction::compare) return;
   for (std::size_t i = 0; i < plan_.streams().size(); ++i) {
     const PlannedStream& stream = plan_.streams()[i];
     const LoadMode mode = stream.for_destination.load_mode();
-    const bool replaces =
-        mode == LoadMode::replace || mode == LoadMode::snapshot_history || truncated_.contains(i);
+    const bool replaces = action == RunAction::repair || mode == LoadMode::replace ||
+                          mode == LoadMode::snapshot_history || truncated_.contains(i);
     if (!replaces || outcome_.report().streams[i].records > 0 || stream.may_be_emptied) continue;
     if (!warnings_.is_partial(stream.id()) || !keeper_.holds_rows(stream.for_destination)) continue;
     outcome_.note_source_error(
@@ -315,6 +337,9 @@ void Relay::serve_destination() {
     } else if (const auto result = StreamResult::from_message(message->json)) {
       destination_->note_progress();
       outcome_.note(*result);
+    } else if (const auto comparison = Comparison::from_message(message->json)) {
+      destination_->note_progress();
+      outcome_.note(*comparison);
     } else if (is_ready_message(message->json)) {
       ready_ = true;
     }
@@ -361,11 +386,7 @@ void Relay::commit(const std::vector<StreamId>& streams) {
   destination_->close_input();
   destination_->note_progress();
   sent_completion_ = true;
-  for (serve_destination(); !destination_->status(); serve_destination()) {
-    require_live_destination();
-    wait();
-  }
-  require_live_destination();
+  await_commit();
   outcome_.note_destination_success();
   save(tracker_.private_checkpoints());
   if (tracker_.awaits_echo()) {
@@ -373,6 +394,22 @@ void Relay::commit(const std::vector<StreamId>& streams) {
         WarningCode::rows_may_repeat,
         "the destination did not echo the last state, so the next run will read some rows again");
   }
+}
+
+/// A signal is how following ends, so there the first one waits until the outcome is known.
+void Relay::await_commit() {
+  int postponed = 0;
+  for (serve_destination(); !destination_->status(); serve_destination()) {
+    require_live_destination();
+    try {
+      wait();
+    } catch (const Interrupted& interruption) {
+      if (!plan_.is_following() || postponed != 0) throw;
+      postponed = interruption.signal;
+    }
+  }
+  if (postponed != 0) std::raise(postponed);
+  require_live_destination();
 }
 
 void Relay::stop_both(int signal) {

@@ -30,13 +30,16 @@ class Relay {
         RunListener listener);
 
   /// Failures and interruptions go to the RunOutcome. When it returns, all connectors are gone.
-  void run(const std::vector<Request>& reads, const Request& write);
+  /// A comparison may have `changes` to read after the others.
+  void run(const std::vector<Request>& reads, const Request& write,
+           const std::optional<Request>& changes = std::nullopt);
   /// Whether the run has failed because it had several `reads` of a source that cannot be divided.
   bool found_indivisible() const { return found_indivisible_; }
 
  private:
   void await_ready();
   void transfer();
+  void transfer_changes(const Request& read);
   bool has_whole_sample() const {
     return plan_.limit() && sampled_streams_ == plan_.streams().size();
   }
@@ -46,6 +49,7 @@ class Relay {
   void protect_tables_from_partial_reads();
   void note_exposure(std::size_t stream);
   void commit(const std::vector<StreamId>& streams);
+  void await_commit();
   void stop_both(int signal);
 
   bool is_congested() const;
@@ -84,6 +88,7 @@ class Relay {
   bool found_indivisible_ = false;
   std::set<std::size_t> truncated_;  ///< Streams whose earlier keys the source has declared gone.
   bool ready_ = false;
+  bool reads_changes_ = false;
   bool sent_completion_ = false;
   std::size_t sampled_streams_ = 0;  ///< Those that have reached the limit.
 };

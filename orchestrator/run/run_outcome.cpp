@@ -50,7 +50,10 @@ bool RunOutcome::must_abort() const {
 void RunOutcome::refuse_empty_streams() {
   for (std::size_t i = 0; i < report_.streams.size(); ++i) {
     const PlannedStream& stream = plan_.streams()[i];
-    if (stream.incremental() || stream.for_destination.options.allow_empty) continue;
+    const RunAction action = plan_.run_options().action;
+    const bool empties =
+        action == RunAction::repair || (action == RunAction::sync && !stream.incremental());
+    if (!empties || stream.for_destination.options.allow_empty) continue;
     if (report_.streams[i].records > 0 || has_failed(i)) continue;
     fail_stream(i, Error(ErrorKind::data,
                          "stream '{}': the source sent no records, and `allow_empty: false` keeps "
@@ -111,6 +114,10 @@ void RunOutcome::note(const StreamResult& result) {
   stream.deleted += result.deleted;
   stream.changed_values += result.changed_values;
   if (!result.tables.empty()) stream.tables = result.tables;
+}
+
+void RunOutcome::note(const Comparison& comparison) {
+  if (const auto index = plan_.find(comparison.id)) report_.streams[*index].comparison = comparison;
 }
 
 void RunOutcome::note_saved(const std::optional<StreamId>& stream) {

@@ -35,6 +35,7 @@ class RunOutcome {
   }
   void note(const EstimateTrace& trace);
   void note(const StatusTrace& trace);
+  void note(const RetainedLog& log) { report_.retained_log_bytes = log.bytes; }
   /// A failure of the source, in one stream or in general.
   void note_source_error(const Error& error, const std::optional<StreamId>& stream);
   /// The streams have one position between them, and so complete together or not at all.
@@ -45,10 +46,13 @@ class RunOutcome {
   }
   /// Whether reading on is of no use.
   bool must_abort() const;
+  /// Once a source has exited: fails the streams whose output may have been cut short.
+  void refuse_unfinished_streams();
   /// Once the source has exited and all its output has been seen: the streams to send COMPLETE for.
   std::vector<StreamId> complete_streams();
 
   void note(const StreamResult& result);
+  void note(const Comparison& comparison);
   /// A checkpoint has been saved: of one stream, or of all.
   void note_saved(const std::optional<StreamId>& stream);
   /// The destination has read everything and exited 0.
@@ -67,7 +71,6 @@ class RunOutcome {
  private:
   void fail_stream(std::size_t stream, const Error& error);
   void refuse_empty_streams();
-  void refuse_unfinished_streams();
 
   const SyncPlan& plan_;
   RunReport report_;

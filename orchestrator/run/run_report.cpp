@@ -91,6 +91,7 @@ void RunReport::add_attempt(const RunReport& attempt) {
   error = attempt.error;
   signal = attempt.signal;
   commit_unknown = attempt.commit_unknown;
+  if (attempt.retained_log_bytes) retained_log_bytes = attempt.retained_log_bytes;
   for (const StreamReport& stream : attempt.streams) {
     const auto earlier = std::ranges::find(streams, stream.id, &StreamReport::id);
     if (earlier == streams.end()) {
@@ -120,7 +121,8 @@ Json RunReport::to_sync_json() const {
       .set("started_at", to_string(from_epoch_millis(started_at_millis)))
       .set("seconds", Json::number(fmt::format("{}.{:03}", millis / 1000, millis % 1000)))
       .set("warnings", warnings)
-      .set("schema_changes", schema_changes);
+      .set("schema_changes", schema_changes)
+      .set("retained_log_bytes", retained_log_bytes);
 }
 
 }  // namespace culvert::orchestrator

@@ -11,6 +11,7 @@
 #include "protocol/json.hpp"
 #include "protocol/stream_id.hpp"
 #include "protocol/temporal.hpp"
+#include "protocol/upkeep.hpp"
 
 namespace culvert::orchestrator {
 
@@ -20,6 +21,7 @@ enum ExitCode {
   exit_usage = 2,
   exit_partial = 3,
   exit_locked = 4,
+  exit_finding = 5,   ///< The command worked, and found that something is wrong.
   exit_signal = 128,  ///< Plus the signal's number.
 };
 
@@ -47,6 +49,7 @@ struct StreamReport {
   std::optional<Error> error;
   std::int64_t skipped = 0;  ///< Rows that the source could not read.
   std::string skipped_file;
+  std::optional<Comparison> comparison = {};
 };
 
 /// How a run, or one attempt at it, stands.
@@ -61,6 +64,7 @@ struct RunReport {
   std::int64_t started_at_millis = epoch_millis_now();
   Json warnings = Json::array();
   Json schema_changes = Json::array();
+  std::optional<std::int64_t> retained_log_bytes = {};
 
   bool committed() const;
   std::int64_t records() const;

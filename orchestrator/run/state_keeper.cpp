@@ -57,8 +57,8 @@ class DestinationStateKeeper : public StateKeeper {
  private:
   /// Asks the destination which of the streams have stored rows.
   std::set<StreamId> look_for_rows(const std::vector<ConfiguredStream>& streams) {
-    const RunOptions options{
-        .connection = destination_.connection().name, .ignore_state = true, .look_for_rows = true};
+    RunOptions options = destination_.connection().run_options();
+    options.ignore_state = options.look_for_rows = true;
     std::set<StreamId> found;
     for (const Inspection::Stream& stream : inspect({streams, options}).streams) {
       if (stream.has_rows) found.insert(stream.id);
@@ -73,8 +73,9 @@ class DestinationStateKeeper : public StateKeeper {
 
 }  // namespace
 
-void write_without_records(Connector& destination, const ConfiguredCatalog& catalog,
-                           const SavedState& state) {
+std::vector<TableEffect> write_without_records(Connector& destination,
+                                               const ConfiguredCatalog& catalog,
+                                               const SavedState& state) {
   ConnectorProcess process(destination, {Verb::write, catalog});
   for (const Checkpoint& checkpoint : state.checkpoints()) {
     process.send(state_message(checkpoint.to_json(), 0));
@@ -82,8 +83,19 @@ void write_without_records(Connector& destination, const ConfiguredCatalog& cata
   for (const ConfiguredStream& stream : catalog.streams) {
     process.send(StatusTrace{stream.id(), StreamStatus::complete}.to_message());
   }
-  process.run_to_end([](const Message&) {});
-  if (const auto failure = process.failure()) throw Error(*failure);
+  std::vector<TableEffect> effects;
+  process.run_to_end([&](const Message& message) {
+    if (auto effect = TableEffect::from_message(message.json))
+      effects.push_back(std::move(*effect));
+  });
+  const std::optional<Error> failure = process.failure();
+  if (!failure) return effects;
+  // A destination lists its effects just before it commits them.
+  if (process.reported_failure() || effects.empty() || catalog.options.dry_run)
+    throw Error(*failure);
+  throw Error(ErrorKind::commit_unknown,
+              "{}. Its commit may or may not have happened. Running this again is safe",
+              failure->what());
 }
 
 std::unique_ptr<StateKeeper> make_state_keeper(Pipeline& pipeline) {

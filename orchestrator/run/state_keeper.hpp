@@ -42,8 +42,9 @@ class StateKeeper {
 
 std::unique_ptr<StateKeeper> make_state_keeper(Pipeline& pipeline);
 
-/// Runs a `write` that carries only `state`.
-void write_without_records(Connector& destination, const ConfiguredCatalog& catalog,
-                           const SavedState& state);
+/// Runs a `write` that carries only `state`, and returns what it says that it did.
+std::vector<TableEffect> write_without_records(Connector& destination,
+                                               const ConfiguredCatalog& catalog,
+                                               const SavedState& state);
 
 }  // namespace culvert::orchestrator

@@ -28,7 +28,8 @@ bool make_private_folder(const std::string& path) {
 
 }  // namespace
 
-Home::Home(const std::string& connection_folder) {
+Home::Home(const std::string& connection_folder, Renaming renaming)
+    : renaming_(std::move(renaming)) {
   const char* const chosen = std::getenv("CULVERT_HOME");
   path_ = chosen != nullptr && *chosen != '\0' ? fs::absolute(chosen)
                                                : fs::path(connection_folder) / ".culvert";
@@ -57,7 +58,7 @@ Store& Home::store() {
     create();
     // It may hold credentials, and a home that the user made may be open to others.
     FileDescriptor::open(path_ + store_file, O_RDONLY | O_CREAT, 0600);
-    store_ = std::make_unique<Store>(path_ + store_file);
+    store_ = std::make_unique<Store>(path_ + store_file, renaming_);
   }
   return *store_;
 }

@@ -8,11 +8,17 @@ namespace culvert::orchestrator {
 
 class Store;
 
+/// A connection's `renamed_from` and its `name`.
+struct Renaming {
+  std::string from;
+  std::string to;
+};
+
 /// Culvert's home: $CULVERT_HOME, or .culvert in the connection's folder. Nothing is created until
 /// it is needed.
 class Home {
  public:
-  explicit Home(const std::string& connection_folder);
+  explicit Home(const std::string& connection_folder, Renaming renaming = {});
   ~Home();
 
   const std::string& path() const { return path_; }
@@ -27,6 +33,7 @@ class Home {
   void create();
 
   std::string path_;
+  Renaming renaming_;
   std::unique_ptr<Store> store_;
 };
 

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "orchestrator/transform/json_walk.hpp"
 #include "protocol/decimal.hpp"
+#include "protocol/json_walk.hpp"
 #include "protocol/text.hpp"
 #include "support/digest.hpp"
 
@@ -25,6 +25,10 @@ bool matches_field(const std::string& glob, const FieldPath& path) {
   const FieldPath steps = path.size() == 1 ? FieldPath{glob} : split(glob, '.');
   return steps.size() == path.size() && std::equal(path.begin(), path.end() - 1, steps.begin()) &&
          ::fnmatch(steps.back().c_str(), path.back().c_str(), 0) == 0;
+}
+
+std::string hash_key_id(const std::string& secret) {
+  return hmac_sha256_hex(secret, "culvert hash key id").substr(0, 16);
 }
 
 FieldFilter::FieldFilter(const FieldSelection& selection, std::string hash_secret)

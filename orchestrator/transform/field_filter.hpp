@@ -24,6 +24,9 @@ struct FieldSelection {
 /// Whether the last step of a dotted glob matches the field's name, and the others are its parents.
 bool matches_field(const std::string& glob, const FieldPath& path);
 
+/// Tells one `hash_secret` from another, and does not give it away.
+std::string hash_key_id(const std::string& secret);
+
 /// Leaves out and hashes fields of one stream, in its schema and in its records.
 class FieldFilter {
  public:

@@ -1,11 +1,11 @@
 #include "orchestrator/transform/reshaper.hpp"
 
-#include "orchestrator/transform/json_walk.hpp"
 #include "orchestrator/transform/snake_case.hpp"
 #include "orchestrator/transform/typed_value.hpp"
 #include "protocol/catalog.hpp"
 #include "protocol/decimal.hpp"
 #include "protocol/json_string.hpp"
+#include "protocol/json_walk.hpp"
 #include "protocol/text.hpp"
 
 namespace culvert::orchestrator {

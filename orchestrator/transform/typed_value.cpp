@@ -16,7 +16,6 @@ namespace {
 bool is_temporal(ValueType type) {
   return type >= ValueType::date && type <= ValueType::timestamp_tz;
 }
-bool has_date(ValueType type) { return type != ValueType::time && type != ValueType::time_tz; }
 
 /// 1 or -1 for an infinity, otherwise 0.
 int infinite_sign(std::string_view text) {

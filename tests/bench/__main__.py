@@ -8,7 +8,7 @@ import tempfile
 from dataclasses import replace
 from pathlib import Path
 
-from bench import changes, drops, jobs, loads, peers, relay
+from bench import changes, drops, follow, jobs, loads, peers, relay, upkeep
 from bench.lab import open_lab
 from bench.measure import Failure, race
 from bench.report import Comparison, Scorecard, print_heading, print_timings
@@ -22,7 +22,7 @@ CASES = {
         *(loads.raw_and_typed, loads.upsert, loads.history, loads.nested, loads.airbyte),
         *(loads.small, relay.relay, loads.scale, jobs.jobs_table, jobs.jobs_api),
         *(changes.incremental, changes.cdc, changes.cdc_tables, changes.hot_key),
-        *(drops.excel, drops.drops),
+        *(drops.excel, drops.drops, upkeep.compare, upkeep.compare_keyed, upkeep.compare_sqlite),
     )
 }
 BESIDE_RELEASE = ["csv-postgres", "postgres-postgres", "airbyte"]
@@ -35,7 +35,9 @@ def positive(text):
 
 
 def parse_arguments():
-    parser = argparse.ArgumentParser(prog="./dev bench [peers|released]", description=__doc__)
+    parser = argparse.ArgumentParser(
+        prog="./dev bench [peers|released|follow]", description=__doc__
+    )
     parser.add_argument(
         "names",
         nargs="*",
@@ -45,9 +47,12 @@ def parse_arguments():
     )
     parser.add_argument("--rows", type=positive, default=1_000_000, help="default: a million")
     parser.add_argument("--rounds", type=positive, help="default: 5, or 1 where that is slow")
+    parser.add_argument("--minutes", type=positive, default=10, help="of `follow`; default: 10")
     arguments = parser.parse_intermixed_args()
     first = arguments.names[:1]
-    arguments.beside = arguments.names.pop(0) if first in (["peers"], ["released"]) else None
+    arguments.beside = (
+        arguments.names.pop(0) if first in (["peers"], ["released"], ["follow"]) else None
+    )
     known = {"peers": [*peers.PEERS, *peers.ROUTES], "released": BESIDE_RELEASE}.get(
         arguments.beside, CASES
     )
@@ -102,6 +107,8 @@ def main():
         try:
             if arguments.beside == "peers":
                 peers.run(Path(folder), arguments.names, arguments.rows, arguments.rounds or 1)
+            elif arguments.beside == "follow":
+                follow.run(Path(folder), arguments.minutes)
             else:
                 run_cases(Path(folder), arguments.names, arguments.rows, arguments.rounds, released)
         except Failure as failure:

@@ -38,7 +38,8 @@ def test_the_slot_follows_saved_state_even_if_only_other_tables_change(postgres,
         assert confirmed_lsn(postgres) == saved != saved_lsn(reader)
     assert postgres.value("SELECT restart_lsn > %s FROM pg_replication_slots", first_restart)
     slot = f"culvert_default_{postgres.name}"
-    assert re.fullmatch(f".*'{slot}' retains .* of log", reader.payloads("log")[-1]["message"])
+    [retained] = [t["culvert"]["retained_log"] for t in reader.payloads("trace") if "culvert" in t]
+    assert retained["slot"] == slot and retained["bytes"] > 0
 
 
 def test_changes_come_again_until_their_state_is_saved(postgres, reader):

@@ -10,11 +10,11 @@ import random
 import signal
 import time
 from collections import Counter
-from pathlib import Path
 
 import pytest
 
 from harness.crash_source import ROUNDS, STREAMS, crash_source
+from harness.processes import command_lines, is_unlocked
 from harness.programs import wait_until
 
 KILLS = int(os.environ.get("CULVERT_KILLS", 10))
@@ -45,21 +45,6 @@ def rows_of(cursor, table):
         names[names.index('"_airbyte_end_at"')] = "(_airbyte_end_at IS NULL)"
     cursor.execute(f"SELECT {', '.join(names)} FROM {table}")
     return Counter(map(repr, cursor.fetchall()))
-
-
-def command_lines(folder):
-    """Of the live processes that work in `folder`, by process id."""
-    found = {}
-    for entry in Path("/proc").glob("[0-9]*"):
-        with contextlib.suppress(OSError):
-            if (entry / "cwd").readlink() == folder:
-                found[int(entry.name)] = (entry / "cmdline").read_text().split("\0")
-    return found
-
-
-def is_unlocked(path):
-    """A killed process keeps its locks for a moment after it has left /proc's listing."""
-    return not path.exists() or f":{path.stat().st_ino} " not in Path("/proc/locks").read_text()
 
 
 class Trial:

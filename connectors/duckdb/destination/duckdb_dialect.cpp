@@ -3,24 +3,12 @@
 #include <fmt/format.h>
 
 #include "connectors/shared/normalize/cell.hpp"
+#include "protocol/text.hpp"
 
 namespace culvert::duckdb {
 namespace {
 
 using Form = LogicalType::Form;
-
-/// The value as a record would spell it.
-std::string spelt(const std::string& value, const LogicalType& type) {
-  if (type.form == Form::bytes) return fmt::format("base64({})", value);
-  std::string text = fmt::format("CAST({} AS VARCHAR)", value);
-  if (type.scale > 0) return fmt::format("rtrim(rtrim({}, '0'), '.')", text);
-  if (type.kind <= ValueType::text) return text;
-  // From "0044-03-15 (BC) 12:00:00+00" to "0044-03-15T12:00:00+00:00 BC".
-  const bool has_zone = type.kind == ValueType::time_tz || type.kind == ValueType::timestamp_tz;
-  if (has_zone) text = fmt::format(R"(regexp_replace({}, '([+-]\d\d)$', '\1:00'))", text);
-  return fmt::format(
-      R"(regexp_replace(regexp_replace({}, ' \(BC\)(.*)', '\1 BC'), ' (\d)', 'T\1'))", text);
-}
 
 }  // namespace
 
@@ -78,9 +66,31 @@ std::string DuckdbDialect::parameter(int number, const Column& column) const {
   return from_any(Dialect::parameter(number, column), column);
 }
 
+std::string DuckdbDialect::digest(const std::vector<std::string>& values) const {
+  std::vector<std::string> texts;
+  for (const std::string& value : values) texts.push_back(as_text(value));
+  // In a list's text, DuckDB quotes whatever could be taken for a comma or for NULL.
+  return fmt::format("md5({})", as_text("[" + join(texts, ", ") + "]"));
+}
+
+std::string DuckdbDialect::spelt(const std::string& value, const Column& column) const {
+  const LogicalType& type = column.type;
+  if (type.form == Form::bytes) return fmt::format("base64({})", value);
+  std::string text = fmt::format("CAST({} AS VARCHAR)", value);
+  if (type.kind == ValueType::number && !type.is_decimal())
+    return fmt::format("replace(replace({}, 'nan', 'NaN'), 'inf', 'Infinity')", text);
+  if (type.scale > 0) return fmt::format("rtrim(rtrim({}, '0'), '.')", text);
+  if (type.kind <= ValueType::text || type.kind == ValueType::json) return text;
+  // From "0044-03-15 (BC) 12:00:00+00" to "0044-03-15T12:00:00+00:00 BC".
+  const bool has_zone = type.kind == ValueType::time_tz || type.kind == ValueType::timestamp_tz;
+  if (has_zone) text = fmt::format(R"(regexp_replace({}, '([+-]\d\d)$', '\1:00'))", text);
+  return fmt::format(
+      R"(regexp_replace(regexp_replace({}, ' \(BC\)(.*)', '\1 BC'), ' (\d)', 'T\1'))", text);
+}
+
 std::string DuckdbDialect::widened_value(const Column& from, const Column& to) const {
   const std::string value = quote(from.name);
-  std::string text = spelt(value, from.type);
+  std::string text = spelt(value, from);
   if (to.type.kind == ValueType::text) return text;
   if (to.type.kind != ValueType::json) return from_any(value, to);
   if (from.type.kind >= ValueType::text) return fmt::format("to_json({})", text);

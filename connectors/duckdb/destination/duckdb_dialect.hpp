@@ -18,6 +18,8 @@ class DuckdbDialect final : public Dialect {
   std::vector<std::string> prepare_work_table(const std::string& name,
                                               const std::string& columns) const override;
   std::string parameter(int number, const Column& column) const override;
+  std::string digest(const std::vector<std::string>& values) const override;
+  std::string spelt(const std::string& value, const Column& column) const override;
 
   /// A stored value of `from`, as a load would store it in the wider `to`.
   std::string widened_value(const Column& from, const Column& to) const;

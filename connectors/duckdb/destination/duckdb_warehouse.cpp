@@ -133,6 +133,9 @@ class DuckdbWarehouse final : public Warehouse {
   std::vector<SqlRow> query(const std::string& sql, const SqlRow& parameters) override {
     return connection_.query(sql, parameters);
   }
+  void scan(const std::string& sql, const RowVisitor& visit) override {
+    connection_.scan(sql, {}, visit);
+  }
 
   void begin() override {
     execute("RESET threads", {});

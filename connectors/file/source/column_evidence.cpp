@@ -17,10 +17,6 @@ constexpr bool is_numeric(ValueType type) {
   return type == ValueType::integer || type == ValueType::number;
 }
 
-constexpr bool has_date(ValueType type) {
-  return type == ValueType::date || type == ValueType::timestamp || type == ValueType::timestamp_tz;
-}
-
 constexpr unsigned bit_of(ValueType type) { return 1U << static_cast<unsigned>(type); }
 
 }  // namespace

@@ -62,21 +62,10 @@ DatabaseTraits database_traits(std::string product, std::string schema) {
 
 std::string ascii(int length) { return fmt::format("CHAR({}) COLLATE ascii_bin", length); }
 
-/// Of a value that always has a point.
 std::string without_trailing_zeros(const std::string& value) {
-  return fmt::format("TRIM(TRAILING '.' FROM TRIM(TRAILING '0' FROM CAST({} AS CHAR)))", value);
-}
-
-/// The value as a record would spell it.
-std::string spelt(const std::string& value, const LogicalType& type) {
-  if (type.form == Form::bytes) return fmt::format(R"(REPLACE(TO_BASE64({}), '\n', ''))", value);
-  if (type.kind == ValueType::boolean) return fmt::format("ELT({} + 1, 'false', 'true')", value);
-  if (type.kind == ValueType::timestamp || type.kind == ValueType::timestamp_tz) {
-    return fmt::format("CONCAT(REPLACE({}, ' ', 'T'), '{}')", without_trailing_zeros(value),
-                       type.kind == ValueType::timestamp_tz ? "+00:00" : "");
-  }
-  if (type.kind == ValueType::time || type.scale > 0) return without_trailing_zeros(value);
-  return fmt::format("CAST({} AS CHAR)", value);
+  return fmt::format(
+      "IF(INSTR({0}, '.'), TRIM(TRAILING '.' FROM TRIM(TRAILING '0' FROM {0})), {0})",
+      fmt::format("CAST({} AS CHAR)", value));
 }
 
 }  // namespace
@@ -87,6 +76,7 @@ MysqlDialect::MysqlDialect(std::string product, std::string collation, std::stri
                .adopts_staging = true,
                .recounts_staging = false,
                .key_text_length = 191,
+               .groups_by_digest = true,
                .writers = SqlTraits::Writers::two}),
       collation_(std::move(collation)) {}
 
@@ -131,9 +121,13 @@ std::string MysqlDialect::work_table(const std::string& name) const {
 std::vector<std::string> MysqlDialect::prepare_work_table(const std::string& name,
                                                           const std::string& columns) const {
   // With TEMPORARY, neither commits.
-  return {"DROP TEMPORARY TABLE IF EXISTS " + work_table(name),
+  return {drop_work_table(name),
           fmt::format("CREATE TEMPORARY TABLE {} ({}, INDEX (unique_key), INDEX (ab_id)){}",
                       work_table(name), columns, table_options())};
+}
+
+std::string MysqlDialect::drop_work_table(const std::string& name) const {
+  return "DROP TEMPORARY TABLE IF EXISTS " + work_table(name);
 }
 
 std::string MysqlDialect::from_any(const std::string& expression, const Column& /*column*/) const {
@@ -179,10 +173,41 @@ std::string MysqlDialect::update(const std::string& table, const std::string& as
                      assignments);
 }
 
+/// The columns of a user's table may have any character set.
+std::string MysqlDialect::groupable(const std::string& value, const Column& column) const {
+  const ValueType kind = column.type.kind;
+  const bool is_text =
+      kind == ValueType::text || kind == ValueType::time_tz || kind == ValueType::json;
+  return is_text && column.type.form != Form::bytes ? as_text(value) : value;
+}
+
+/// Later servers lack MD5. A long value is digested first, because a text that passes
+/// max_allowed_packet becomes NULL.
+std::string MysqlDialect::digest(const std::vector<std::string>& values) const {
+  std::vector<std::string> parts;
+  for (const std::string& value : values)
+    parts.push_back(fmt::format("IF(LENGTH({0}) > 1000, SHA2({0}, 256), QUOTE({0}))", value));
+  return fmt::format(
+      "CONVERT(LEFT(SHA2(CONCAT_WS(',', {}), 256), 32) USING ascii) COLLATE ascii_bin",
+      join(parts, ", "));
+}
+
+std::string MysqlDialect::spelt(const std::string& value, const Column& column) const {
+  const LogicalType& type = column.type;
+  if (type.form == Form::bytes) return fmt::format(R"(REPLACE(TO_BASE64({}), '\n', ''))", value);
+  if (type.kind == ValueType::boolean) return fmt::format("ELT({} + 1, 'false', 'true')", value);
+  if (type.kind == ValueType::timestamp || type.kind == ValueType::timestamp_tz) {
+    return fmt::format("CONCAT(REPLACE({}, ' ', 'T'), '{}')", without_trailing_zeros(value),
+                       type.kind == ValueType::timestamp_tz ? "+00:00" : "");
+  }
+  if (type.kind == ValueType::time || type.scale > 0) return without_trailing_zeros(value);
+  return as_text(value);
+}
+
 std::string MysqlDialect::widened_value(const Column& from, const Column& to) const {
   const ValueType old_kind = from.type.kind;
   const bool was_text = old_kind == ValueType::text && from.type.form != Form::bytes;
-  std::string text = spelt(quote(from.name), from.type);
+  std::string text = spelt(quote(from.name), from);
   if (to.type.kind == ValueType::text && !was_text) return text;
   if (to.type.kind != ValueType::json) return "";
   return old_kind < ValueType::text ? text : fmt::format("JSON_QUOTE({})", text);

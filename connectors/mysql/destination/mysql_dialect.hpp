@@ -15,6 +15,7 @@ class MysqlDialect final : public Dialect {
   std::string work_table(const std::string& name) const override;
   std::vector<std::string> prepare_work_table(const std::string& name,
                                               const std::string& columns) const override;
+  std::string drop_work_table(const std::string& name) const override;
   std::string from_any(const std::string& expression, const Column& column) const override;
   std::string parameter(int number, const Column& column) const override;
   std::string comparable(const Column& column) const override;
@@ -25,6 +26,9 @@ class MysqlDialect final : public Dialect {
   std::string delete_from(const std::string& table) const override;
   std::string update(const std::string& table, const std::string& assignments,
                      const std::string& joined) const override;
+  std::string groupable(const std::string& value, const Column& column) const override;
+  std::string digest(const std::vector<std::string>& values) const override;
+  std::string spelt(const std::string& value, const Column& column) const override;
 
   /// A stored value of `from`, as a load would store it in the wider `to`. Empty if the server's
   /// own conversion gives that.

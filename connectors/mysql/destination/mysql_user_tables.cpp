@@ -36,6 +36,7 @@ class MysqlUserTables final : public UserTables {
       if (row[3])
         column.collation = {{"CONVERT(", fmt::format(" USING {}) COLLATE {}", *row[3], *row[4])}};
       column.replaces_null = column.sql_type.starts_with("timestamp") && row[6] == "NO";
+      if (column.sql_type == "json") column.cast = {{"CAST(", " AS JSON)"}};
       // It would read 24 as 2024.
       if (column.sql_type.starts_with("year")) column.kept = {{"GREATEST(", ", 1901)"}};
       if (!row[5] || row[5] == "6" || column.sql_type == "date") continue;

@@ -40,6 +40,9 @@ class MysqlWarehouse final : public Warehouse {
   std::vector<SqlRow> query(const std::string& sql, const SqlRow& parameters) override {
     return connection_->query(sql, parameters);
   }
+  void scan(const std::string& sql, const RowVisitor& visit) override {
+    connection_->scan(sql, {}, visit);
+  }
 
   void begin() override { connection_->execute("START TRANSACTION"); }
   void commit() override { execute_once("COMMIT AND NO CHAIN NO RELEASE"); }

@@ -57,6 +57,13 @@ void defer_to_native_type(Column& column) {
   }
 }
 
+/// Bytes as base64 and money as a number, as they are in a record.
+std::string plain_value(const std::string& value, const Column& column) {
+  if (base_type(column) == "bytea")
+    return fmt::format("replace(encode({}, 'base64'), chr(10), '')", value);
+  return column.native == "money" ? value + "::numeric" : value;
+}
+
 DatabaseTraits database_traits(int server_version, int money_digits) {
   const auto choose_type = [money_digits](Column& column) {
     defer_to_native_type(column);
@@ -148,11 +155,36 @@ std::string PostgresDialect::digits_of_id(const std::string& expression) const {
   return fmt::format("encode(uuid_send({}), 'hex')", expression);
 }
 
+std::string PostgresDialect::is_absent(const std::string& value, const std::string& values) const {
+  return fmt::format("NOT EXISTS (SELECT FROM ({}) AS present WHERE _airbyte_value = {})", values,
+                     value);
+}
+
+/// Types such as json and point have no equality, and others, such as interval, a loose one.
+std::string PostgresDialect::groupable(const std::string& value, const Column& column) const {
+  const std::string type = base_type(column);
+  const bool is_exact =
+      (column.type.kind != ValueType::text && column.type.kind != ValueType::json) ||
+      type == "jsonb" || type == "uuid" || type == "bytea";
+  return is_exact ? value : as_text(value) + R"( COLLATE "C")";
+}
+
+std::string PostgresDialect::digest(const std::vector<std::string>& values) const {
+  return fmt::format("md5(ROW({})::text)", join(values, ", "));
+}
+
+std::string PostgresDialect::spelt(const std::string& value, const Column& column) const {
+  if (column.type.form == LogicalType::Form::document) return as_text(value);
+  // Unlike a cast, concat() gives every type's own text.
+  if (column.type.kind == ValueType::text)
+    return fmt::format("CASE WHEN {0} IS NOT NULL THEN concat({0}) END",
+                       plain_value(value, column));
+  const std::string json = fmt::format("to_jsonb({})", plain_value(value, column));
+  return column.type.kind == ValueType::json ? as_text(json) : "(" + json + " #>> '{}')";
+}
+
 std::string PostgresDialect::widened_value(const Column& from, const Column& to) const {
-  std::string value = quote_identifier(from.name);
-  if (base_type(from) == "bytea")
-    value = fmt::format("replace(encode({}, 'base64'), chr(10), '')", value);
-  if (from.native == "money") value += "::numeric";
+  const std::string value = plain_value(quote_identifier(from.name), from);
   if (to.type.kind == ValueType::json) return fmt::format("to_jsonb({})", value);
   // Through JSON, which spells dates and times in ISO 8601.
   if (to.type.kind == ValueType::text) return fmt::format("to_jsonb({}) #>> '{{}}'", value);

@@ -17,6 +17,10 @@ class PostgresDialect final : public Dialect {
   std::string comparable(const Column& column) const override;
   std::string width_problem(const std::vector<Column>& columns) const override;
   std::string digits_of_id(const std::string& expression) const override;
+  std::string is_absent(const std::string& value, const std::string& values) const override;
+  std::string groupable(const std::string& value, const Column& column) const override;
+  std::string digest(const std::vector<std::string>& values) const override;
+  std::string spelt(const std::string& value, const Column& column) const override;
 
   /// A stored value of `from`, as a load would store it in the wider `to`.
   std::string widened_value(const Column& from, const Column& to) const;

@@ -80,6 +80,13 @@ class PostgresWarehouse final : public Warehouse {
   std::vector<SqlRow> query(const std::string& sql, const SqlRow& parameters) override {
     return connection_->query(sql, parameters);
   }
+  void scan(const std::string& sql, const RowVisitor& visit) override {
+    execute("DECLARE scanned NO SCROLL CURSOR FOR " + sql, {});
+    for (std::vector<SqlRow> rows; !(rows = query("FETCH 500 FROM scanned", {})).empty();) {
+      std::ranges::for_each(rows, visit);
+    }
+    execute("CLOSE scanned", {});
+  }
 
   void begin() override {
     execute(begin_watched() +

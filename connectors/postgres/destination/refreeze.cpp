@@ -2,8 +2,6 @@
 
 #include <unistd.h>
 
-#include <cstdlib>
-#include <filesystem>
 #include <vector>
 
 #include "support/files.hpp"
@@ -12,15 +10,6 @@ namespace culvert::postgres {
 namespace {
 
 constexpr std::size_t chunk_bytes = std::size_t{1} << 20;
-constexpr std::string_view spool_name = "a temporary file in TMPDIR";
-
-FileDescriptor open_nameless_file() {
-  std::string path = std::filesystem::temp_directory_path() / "culvert-XXXXXX";
-  FileDescriptor file(::mkstemp(path.data()));
-  if (!file) throw errno_error(fmt::format("cannot make {}", spool_name));
-  ::unlink(path.c_str());
-  return file;
-}
 
 }  // namespace
 
@@ -35,15 +24,15 @@ void refreeze(Connection& connection, const std::string& table) {
   while (const auto row = connection.get_copy_data()) {
     chunk += *row;
     if (chunk.size() < chunk_bytes) continue;
-    write_all(spool.get(), chunk, spool_name);
+    write_all(spool.get(), chunk, nameless_file_label);
     chunk.clear();
   }
-  write_all(spool.get(), chunk, spool_name);
+  write_all(spool.get(), chunk, nameless_file_label);
 
   ::lseek(spool.get(), 0, SEEK_SET);
   connection.execute("TRUNCATE ONLY " + table + "; COPY " + table + " FROM STDIN (FREEZE)");
   chunk.resize(chunk_bytes);
-  while (const std::size_t count = read_some(spool.get(), chunk, spool_name)) {
+  while (const std::size_t count = read_some(spool.get(), chunk, nameless_file_label)) {
     connection.put_copy_data({chunk.data(), count});
   }
   connection.end_copy();

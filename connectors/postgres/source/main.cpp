@@ -52,7 +52,7 @@ void pass_over_denied(Relations& relations, Emitter& out) {
 class PostgresSource : public Source {
  public:
   Json spec() const override {
-    return extract::as_database_spec(make_spec(R"({
+    Json spec = extract::as_database_spec(make_spec(R"({
       "title": "PostgreSQL source",
       "required": ["url"],
       "properties": {
@@ -79,6 +79,10 @@ class PostgresSource : public Source {
         }
       }
     })"));
+    Capabilities capabilities = Capabilities::from_spec(spec);
+    capabilities.upkeep = true;
+    capabilities.add_to(spec);
+    return spec;
   }
 
   void check(const Json& config, Emitter& out) override {
@@ -111,6 +115,8 @@ class PostgresSource : public Source {
 
   void read(const Json& config, const ConfiguredCatalog& catalog, const SavedState& state,
             Emitter& out) override {
+    if (catalog.options.action == RunAction::remove)
+      return remove(config, catalog.options, state, out);
     postgres::Connection connection = connect(postgres::Server::from_config(config), "read");
     const auto capture = cdc::Settings::from_config(config);
     if (capture && std::ranges::any_of(catalog.streams, &ConfiguredStream::incremental)) {
@@ -120,6 +126,17 @@ class PostgresSource : public Source {
     extract::Lanes lanes(snapshot, out, catalog.options);
     extract::read_catalog(lanes, catalog, state);
     connection.execute("ROLLBACK");
+  }
+
+ private:
+  /// A connection that has only ever read by cursor holds nothing in the server.
+  static void remove(const Json& config, const RunOptions& options, const SavedState& state,
+                     Emitter& out) {
+    const auto capture = cdc::Settings::from_config(config);
+    if (!capture && !state.is_shared()) return;
+    const postgres::Server server = postgres::Server::from_config(config);
+    postgres::Connection connection = connect(server, "remove");
+    cdc::remove_slot(connection, capture.value_or(cdc::Settings{server}), options, state, out);
   }
 };
 

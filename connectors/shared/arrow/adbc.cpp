@@ -75,9 +75,11 @@ std::int64_t Connection::execute(const std::string& sql, const SqlRow& parameter
 }
 
 std::vector<SqlRow> Connection::query(const std::string& sql, const SqlRow& parameters) {
-  std::vector<SqlRow> rows;
-  run(sql, parameters, [&](ArrowArrayStream& result) { rows = arrow::read_rows(result); });
-  return rows;
+  return collect_rows([&](const RowVisitor& visit) { scan(sql, parameters, visit); });
+}
+
+void Connection::scan(const std::string& sql, const SqlRow& parameters, const RowVisitor& visit) {
+  run(sql, parameters, [&](ArrowArrayStream& result) { arrow::read_rows(result, visit); });
 }
 
 void Connection::ingest(const std::string& catalog, const StagingTable& table,

@@ -41,6 +41,7 @@ class Connection {
   /// Runs one statement, and returns the number of rows that it changed. Parameters are text.
   std::int64_t execute(const std::string& sql, const SqlRow& parameters = {});
   std::vector<SqlRow> query(const std::string& sql, const SqlRow& parameters = {});
+  void scan(const std::string& sql, const SqlRow& parameters, const RowVisitor& visit);
   /// Appends the batches to a table that exists.
   void ingest(const std::string& catalog, const StagingTable& table, const NextBatch& next);
 

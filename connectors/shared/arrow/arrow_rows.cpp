@@ -237,7 +237,7 @@ void BatchStream::export_next(ArrowArray& out) {
   unread_rows_ -= rows;
 }
 
-std::vector<SqlRow> read_rows(ArrowArrayStream& stream) {
+void read_rows(ArrowArrayStream& stream, const RowVisitor& visit) {
   const auto check = [&](int code) {
     if (code == 0) return;
     const char* const message = stream.get_last_error(&stream);
@@ -247,17 +247,17 @@ std::vector<SqlRow> read_rows(ArrowArrayStream& stream) {
   Owned<ArrowSchema> schema;
   check(stream.get_schema(&stream, &schema.value));
 
-  std::vector<SqlRow> rows;
   while (true) {
     Owned<ArrowArray> batch;
     check(stream.get_next(&stream, &batch.value));
-    if (batch.value.release == nullptr) return rows;
+    if (batch.value.release == nullptr) return;
     for (std::int64_t row = 0; row < batch.value.length; ++row) {
-      SqlRow& values = rows.emplace_back();
+      SqlRow values;
       for (std::int64_t i = 0; i < batch.value.n_children; ++i) {
         values.push_back(read_value(*batch.value.children[i], schema.value.children[i]->format,
                                     batch.value.offset + row));
       }
+      visit(values);
     }
   }
 }

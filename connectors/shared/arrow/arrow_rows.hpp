@@ -55,6 +55,6 @@ class BatchStream {
 };
 
 /// Reads a result whose columns are text or integers.
-std::vector<SqlRow> read_rows(ArrowArrayStream& stream);
+void read_rows(ArrowArrayStream& stream, const RowVisitor& visit);
 
 }  // namespace culvert::arrow

@@ -6,6 +6,8 @@
 #include <thread>
 
 #include "connectors/sdk/config.hpp"
+#include "connectors/shared/load/compare/compare_run.hpp"
+#include "connectors/shared/load/erase/erase_run.hpp"
 #include "connectors/shared/load/load_run.hpp"
 #include "connectors/shared/load/user_table_load.hpp"
 #include "support/digest.hpp"
@@ -27,33 +29,19 @@ Json describe_tables(const LoadPlan& plan, const Dialect& dialect, bool planned)
   return tables;
 }
 
-std::vector<StreamLayout> without_dropped_tables(std::vector<StreamLayout> layouts,
-                                                 Warehouse& warehouse) {
-  std::map<std::string, std::set<std::string>> present;
-  for (StreamLayout& layout : layouts) {
-    const auto [names, is_new] = present.try_emplace(layout.target.schema);
-    if (is_new) {
-      for (std::string& name : warehouse.relation_names(layout.target.schema))
-        names->second.insert(std::move(name));
-    }
-    std::erase_if(layout.tables, [&known = names->second](const TableLayout& table) {
-      return !table.is_users && !known.contains(table.name.name);
-    });
-  }
-  return layouts;
-}
-
 Inspection inspect_streams(Warehouse& warehouse, const ConfiguredCatalog& catalog) {
-  Ledger ledger(warehouse, catalog.options.connection);
+  Ledger ledger(warehouse, catalog.options);
   // State before layout: if a commit falls between, the version is the stale one, and is refused.
   std::vector<StateRow> rows = ledger.read_state();
   if (catalog.streams.empty()) {
     return inspect_connection(rows, without_dropped_tables(ledger.read_layouts(), warehouse),
                               catalog.options.connection);
   }
-  warehouse.require_write_access(std::ranges::any_of(
-      catalog.streams,
-      [](const ConfiguredStream& stream) { return is_keyed(stream.load_mode()); }));
+  warehouse.require_write_access(
+      compares(catalog.options.action) ||
+      std::ranges::any_of(catalog.streams, [](const ConfiguredStream& stream) {
+        return is_keyed(stream.load_mode());
+      }));
   std::vector<LoadPlan> plans = plan_streams(catalog, warehouse, ledger);
   RunState state(std::move(rows), plans);
   if (!catalog.options.look_for_rows) state.require_no_gap(catalog.options);
@@ -72,7 +60,7 @@ Inspection inspect_streams(Warehouse& warehouse, const ConfiguredCatalog& catalo
          .fields = plan.before.settings ? plan.before.settings->choice.to_json() : Json(),
          .has_rows = catalog.options.look_for_rows && shown != nullptr &&
                      has_rows(warehouse, shown->name)});
-    std::ranges::copy(plan.warnings, std::back_inserter(inspection.warnings));
+    if (planned) std::ranges::copy(plan.warnings, std::back_inserter(inspection.warnings));
   }
   return inspection;
 }
@@ -133,14 +121,14 @@ Json DatabaseDestination::spec() const {
            Json::array({"overwrite", "append", "append_dedup"}));
   Capabilities capabilities = own_capabilities();
   capabilities.history = capabilities.state = capabilities.reset = capabilities.merge_options =
-      true;
+      capabilities.upkeep = true;
   capabilities.add_to(spec);
   return spec;
 }
 
 void DatabaseDestination::check(const Json& config, Emitter& /*out*/) {
   const std::unique_ptr<Warehouse> warehouse = open(config, Intent::look);
-  Ledger(*warehouse, "").read_layouts();
+  Ledger(*warehouse, {}).read_layouts();
   warehouse->require_write_access(false);
 }
 
@@ -161,38 +149,54 @@ void DatabaseDestination::write(const Json& config, const ConfiguredCatalog& cat
                                 MessageReader& input, Emitter& out) {
   RunOptions options = catalog.options;
   if (options.run_id.empty()) options.run_id = random_hex(8);
-  const std::unique_ptr<Warehouse> warehouse = open(config, Intent::write);
+  const bool only_looks = options.action == RunAction::remove && options.dry_run;
+  const std::unique_ptr<Warehouse> warehouse =
+      open(config, only_looks ? Intent::look : Intent::write);
+  const CommitResolver resolve = [&](const Error& lost, const std::string& id) {
+    resolve_lost_commit(config, options, lost, id);
+  };
+  if (options.action == RunAction::erase || options.action == RunAction::remove) {
+    while (input.next() != MessageReader::Event::end) continue;
+    input.require_completion();
+    if (options.action == RunAction::remove) return run_removal(*warehouse, options, out);
+    return run_erasure(*warehouse, {catalog.streams, options}, resolve, out);
+  }
   std::vector<TableName> targets;
   std::set<std::string> schemas;
   for (const ConfiguredStream& stream : catalog.streams) {
     targets.push_back(target_of(stream, *warehouse));
-    if (options.action != RunAction::sync || stream.options.tables == TableSet::existing) continue;
+    if (!carries_records(options.action) || stream.options.tables == TableSet::existing) continue;
     schemas.insert(targets.back().schema);
   }
   warehouse->lock(targets, options.run_id);
 
-  Ledger ledger(*warehouse, options.connection);
+  Ledger ledger(*warehouse, options);
   std::vector<StateRow> rows = ledger.read_state();
   std::vector<LoadPlan> plans = plan_streams(catalog, *warehouse, ledger);
   RunState state(std::move(rows), plans);
   state.require_versions(options);
   state.require_no_gap(options);
-  if (options.action != RunAction::sync || options.ignore_state) state.clear(options.action);
+  if (!carries_records(options.action) || options.ignore_state) state.clear(options.action);
+  const LoadRun::Context context{*warehouse, ledger, options, plans, state, resolve};
+  if (compares(options.action)) prepare_comparison(context);
+
   ledger.create(schemas);
+  if (options.action != RunAction::compare) ledger.complete_renaming();
   remove_dead_staging(*warehouse);
+  const bool changes_rows =
+      options.action != RunAction::set_state && options.action != RunAction::compare;
   for (const LoadPlan& plan : plans) {
-    for (const Warning& warning : plan.warnings) out.warn(warning);
-    if (options.action != RunAction::set_state && !plan.user_table)
-      warehouse->allow_changes(plan.before.tables);
+    if (options.action == RunAction::sync) {
+      for (const Warning& warning : plan.warnings) out.warn(warning);
+    }
+    if (changes_rows && !plan.user_table) warehouse->allow_changes(plan.before.tables);
   }
   out.send(ready_message());
 
-  const LoadRun::Context context{
-      *warehouse, ledger, options, plans, state, [&](const Error& lost, const std::string& id) {
-        resolve_lost_commit(config, options, lost, id);
-      }};
   if (options.action == RunAction::sync) {
     LoadRun(context, input, out).run();
+  } else if (compares(options.action)) {
+    run_comparison(context, input, out);
   } else {
     edit(context, input, out);
   }
@@ -210,7 +214,7 @@ void DatabaseDestination::resolve_lost_commit(const Json& config, const RunOptio
     try {
       const std::unique_ptr<Warehouse> warehouse = open(config, Intent::look);
       warehouse->await_commit(run.run_id);
-      rows = Ledger(*warehouse, run.connection).read_state();
+      rows = Ledger(*warehouse, run).read_state();
     } catch (const Error& error) {
       if (attempt == attempts || error.kind() != ErrorKind::transient) {
         throw Error(ErrorKind::commit_unknown,

@@ -72,4 +72,8 @@ std::string Dialect::update(const std::string& table, const std::string& assignm
                      joined);
 }
 
+std::string Dialect::is_absent(const std::string& value, const std::string& values) const {
+  return fmt::format("({0} IS NULL OR {0} NOT IN ({1}))", value, values);
+}
+
 }  // namespace culvert

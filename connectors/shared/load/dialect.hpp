@@ -24,6 +24,9 @@ struct SqlTraits {
   /// The most characters in each of four texts that make one primary key; 0 for no limit.
   int key_text_length = 0;
 
+  /// GROUP BY is slow or inexact for long rows, so it is given their Dialect::digest().
+  bool groups_by_digest = false;
+
   enum class Writers {
     one,          ///< Whatever `jobs` says.
     two_apart,    ///< The same, and they never share a table: each load would leave a part of a
@@ -78,6 +81,9 @@ class Dialect {
   /// transaction. It is searched by its columns `unique_key` and `ab_id`.
   virtual std::vector<std::string> prepare_work_table(const std::string& name,
                                                       const std::string& columns) const = 0;
+  virtual std::string drop_work_table(const std::string& name) const {
+    return "DROP TABLE IF EXISTS " + work_table(name);
+  }
   /// The type of a work column that carries values of any type.
   virtual std::string any_type() const { return column_type({}); }
   /// Reads such a value back for `column`.
@@ -102,6 +108,20 @@ class Dialect {
   /// An UPDATE up to its WHERE, which may refer to `joined`. That may be empty.
   virtual std::string update(const std::string& table, const std::string& assignments,
                              const std::string& joined) const;
+  /// True if `value` is NULL, or is not among what `values` selects. That is one column, named
+  /// `_airbyte_value`, without NULLs. It must not take quadratic time.
+  virtual std::string is_absent(const std::string& value, const std::string& values) const;
+
+  // Comparing stored values, and reading them back.
+
+  /// A value of `column` in a form that GROUP BY and digest() take, and tell from any other.
+  virtual std::string groupable(const std::string& value, const Column& /*column*/) const {
+    return value;
+  }
+  /// 32 hex digits that stand for some groupable values, which may be NULL.
+  virtual std::string digest(const std::vector<std::string>& values) const = 0;
+  /// A value of `column` as text, spelt as a record could spell it. Only JSON keeps its quotes.
+  virtual std::string spelt(const std::string& value, const Column& column) const = 0;
 
  protected:
   Dialect(DatabaseTraits traits, SqlTraits sql_traits)

@@ -160,8 +160,7 @@ void Finalizer::close_keys(const MergeSql& sql, const SqlValue& end) {
 }
 
 std::string Finalizer::staging_of(std::size_t table) const {
-  const auto& staged = staged_[table];
-  return staged && staged->rows > 0 ? dialect_.staging_table(staged->table.name) : "";
+  return staging_name(dialect_, staged_[table]);
 }
 
 }  // namespace culvert

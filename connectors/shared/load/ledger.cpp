@@ -37,15 +37,30 @@ void require_known_format(const SqlValue& version, std::string_view table) {
 
 }  // namespace
 
-Ledger::Ledger(Warehouse& warehouse, std::string connection)
+Ledger::Ledger(Warehouse& warehouse, const RunOptions& run)
     : warehouse_(warehouse),
-      connection_(std::move(connection)),
+      connection_(run.connection),
+      former_name_(run.connection),
       state_table_(
           warehouse.dialect().table({home_schema(warehouse), std::string(state_table_name)})),
       layout_table_(
           warehouse.dialect().table({home_schema(warehouse), std::string(layout_table_name)})),
       has_state_(has_table(state_table_name)),
-      has_layout_(has_table(layout_table_name)) {}
+      has_layout_(has_table(layout_table_name)) {
+  if (!run.renamed_from.empty() && read_state().empty()) former_name_ = run.renamed_from;
+}
+
+void Ledger::complete_renaming() {
+  if (former_name_ == connection_ || !has_state_ || !has_layout_) return;
+  Transaction transaction(warehouse_);
+  for (const std::string& table : {state_table_, layout_table_}) {
+    warehouse_.execute(
+        fmt::format("UPDATE {} SET connection_name = $1 WHERE connection_name = $2", table),
+        {connection_, former_name_});
+  }
+  transaction.commit();
+  former_name_ = connection_;
+}
 
 bool Ledger::has_table(std::string_view name) {
   const TableName table{home_schema(warehouse_), std::string(name)};
@@ -101,9 +116,9 @@ std::vector<StateRow> Ledger::read_state() {
   const std::string sql = fmt::format(R"(
       SELECT format_version, stream_name, stream_namespace, target, state_type, state, version,
              run_id, last_ab_id, left_behind
-      FROM {} WHERE connection_name = $1 ORDER BY left_behind DESC, updated_at)",
+      FROM {} WHERE connection_name IN ($1, $2) ORDER BY left_behind DESC, updated_at)",
                                       state_table_);
-  for (const SqlRow& row : warehouse_.query(sql, {connection_})) {
+  for (const SqlRow& row : warehouse_.query(sql, {connection_, former_name_})) {
     require_known_format(row[0], state_table_name);
     rows.push_back({.stream = {text(row[1]), text(row[2])},
                     .target = text(row[3]),
@@ -129,7 +144,9 @@ std::vector<StreamLayout> Ledger::read_layouts() {
     require_known_format(row[0], layout_table_name);
     const TableName target{text(row[1]), text(row[2])};
     if (layouts.empty() || layouts.back().target != target) {
-      layouts.push_back({text(row[3]), {text(row[4]), text(row[5])}, target});
+      layouts.push_back({row[3] == former_name_ ? connection_ : text(row[3]),
+                         {text(row[4]), text(row[5])},
+                         target});
     }
     if (row[6]) layouts.back().settings = LoadSettings::from_json(json(row[6]));
     if (auto table = true_layout(json(row[7]))) layouts.back().tables.push_back(std::move(*table));
@@ -185,6 +202,18 @@ void Ledger::advance_state(const StateRow& row) {
   }
 }
 
+void Ledger::fence(StateRow row, const std::string& run_id, const std::string& last_ab_id) {
+  row.run_id = run_id;
+  row.last_ab_id = std::max(row.last_ab_id, last_ab_id);
+  advance_state(row);
+}
+
+void Ledger::delete_state() {
+  if (!has_state_) return;
+  warehouse_.execute(fmt::format("DELETE FROM {} WHERE connection_name = $1", state_table_),
+                     {connection_});
+}
+
 void Ledger::forget_state(const TableName& target, const StreamId& spared) {
   warehouse_.execute(fmt::format(R"(
       UPDATE {} SET state = NULL
@@ -225,6 +254,22 @@ void Ledger::write_layout(const StreamLayout& layout,
                  layout.stream.name, layout.target.name, std::to_string(i), definition.dump(),
                  stored(settings), std::to_string(format_of(definition, settings))});
   }
+}
+
+std::vector<StreamLayout> without_dropped_tables(std::vector<StreamLayout> layouts,
+                                                 Warehouse& warehouse) {
+  std::map<std::string, std::set<std::string>> present;
+  for (StreamLayout& layout : layouts) {
+    const auto [names, is_new] = present.try_emplace(layout.target.schema);
+    if (is_new) {
+      for (std::string& name : warehouse.relation_names(layout.target.schema))
+        names->second.insert(std::move(name));
+    }
+    std::erase_if(layout.tables, [&known = names->second](const TableLayout& table) {
+      return !table.is_users && !known.contains(table.name.name);
+    });
+  }
+  return layouts;
 }
 
 }  // namespace culvert

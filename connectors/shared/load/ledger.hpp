@@ -33,7 +33,7 @@ struct StateRow {
 
 /// The rows of `_airbyte_layout` for one stream's tables.
 struct StreamLayout {
-  std::string connection;
+  std::string connection;  ///< Empty after `culvert remove`: any connection may take the tables.
   StreamId stream;
   TableName target;
   std::optional<LoadSettings> settings;  ///< Absent while no rows are loaded.
@@ -52,10 +52,15 @@ struct PendingChange {
 class Ledger {
  public:
   /// Throws a configuration Error if another tool has tables of the same names.
-  Ledger(Warehouse& warehouse, std::string connection);
+  /// While the connection has no state, the rows of the one that it was renamed from read as its
+  /// own.
+  Ledger(Warehouse& warehouse, const RunOptions& run);
 
   /// Creates the tables and `schemas` if they are missing, even while other runs do the same.
   void create(std::set<std::string> schemas);
+
+  /// Before any other change: puts those rows under the connection's name.
+  void complete_renaming();
 
   /// Of this connection.
   std::vector<StateRow> read_state();
@@ -65,9 +70,13 @@ class Ledger {
   /// Stores `row` as the version after `row.version`. Throws a `locked` Error if the stored version
   /// is another: this run has lost its lock, and is stale.
   void advance_state(const StateRow& row);
+  /// The same, for a commit that changes rows and leaves the state as it is.
+  void fence(StateRow row, const std::string& run_id, const std::string& last_ab_id = "");
   /// Clears the state of every stream that has been loaded into `target`, but for `spared`.
   void forget_state(const TableName& target, const StreamId& spared);
   void forget_shared_state();
+  /// Deletes all of the connection's state.
+  void delete_state();
   /// Replaces the stream's rows. `pending` is by the names of its tables.
   void write_layout(const StreamLayout& layout,
                     const std::map<std::string, PendingChange>& pending = {});
@@ -78,10 +87,15 @@ class Ledger {
 
   Warehouse& warehouse_;
   std::string connection_;
+  std::string former_name_;  ///< The same, unless a renaming is yet to be completed.
   std::string state_table_;
   std::string layout_table_;
   bool has_state_;
   bool has_layout_;
 };
+
+/// The layouts without the tables that users have dropped.
+std::vector<StreamLayout> without_dropped_tables(std::vector<StreamLayout> layouts,
+                                                 Warehouse& warehouse);
 
 }  // namespace culvert

@@ -21,6 +21,21 @@ StoredStream stored_stream(const LoadPlan& plan) {
   return {rows, plan.restarts, settings->choice, settings};
 }
 
+std::string remedy_for(const LoadPlan& plan, const LoadSettings& settings) {
+  if (plan.decision.needs_reread)
+    return "Run `culvert sync --full-refresh` once, which keeps its history";
+  if (settings.tables == TableSet::existing)
+    return "Run `culvert reset`, which deletes all of the table's rows, or set another `table:`";
+  const FieldChoice& stored = plan.before.settings->choice;
+  for (const FieldPath& field : stored.fields) {
+    const FieldPath in_source = stored.derivation.source_path(field);
+    if (stored.withholds(in_source) || !settings.choice.withholds(in_source)) continue;
+    return fmt::format("{}. To keep its history, take the field out of it with {}", reset_or_rename,
+                       command_for("erase", plan.id(), "--field", join(in_source, ".")));
+  }
+  return std::string(reset_or_rename);
+}
+
 class Planner {
  public:
   Planner(const ConfiguredCatalog& catalog, Warehouse& warehouse,
@@ -36,12 +51,12 @@ class Planner {
     std::vector<LoadPlan> plans;
     // Final tables claim their names first, so that a clash renames a child and never a stream.
     for (const ConfiguredStream& stream : catalog_.streams) {
-      in_stream(stream, [&] { plans.push_back(claim_target(stream)); });
+      in_stream(stream.id(), [&] { plans.push_back(claim_target(stream)); });
     }
     std::size_t table_count = 0;
     for (LoadPlan& plan : plans) {
-      if (catalog_.options.action != RunAction::sync) break;
-      in_stream(*plan.stream, [&] { plan_sync(plan); });
+      if (!carries_records(catalog_.options.action)) break;
+      in_stream(plan.id(), [&] { plan_sync(plan); });
       table_count += plan.after.tables.size();
       if (table_count > max_tables_per_run) {
         throw Error(ErrorKind::configuration,
@@ -58,14 +73,6 @@ class Planner {
     NamePool ours;
     NamePool present;
   };
-
-  static void in_stream(const ConfiguredStream& stream, const std::function<void()>& step) {
-    try {
-      step();
-    } catch (const Error& error) {
-      throw error.within("stream '" + stream.id().label() + "'");
-    }
-  }
 
   Schema& schema(const std::string& name) {
     if (const auto found = schemas_.find(name); found != schemas_.end()) return found->second;
@@ -95,7 +102,7 @@ class Planner {
     }
     const TableName target = target_of(stream, warehouse_);
     // A stream that has been renamed is known under both names, and both can be reset.
-    const bool syncing = catalog_.options.action == RunAction::sync;
+    const bool syncing = carries_records(catalog_.options.action);
     if (const auto [other, is_new] = claimed_.emplace(target, stream.id()); !is_new && syncing) {
       throw Error(ErrorKind::configuration,
                   "it would share table '{}' with stream '{}'. Give one of them another `table:`",
@@ -136,6 +143,7 @@ class Planner {
   }
 
   bool owns(const ConfiguredStream& stream, const StreamLayout& layout) const {
+    if (layout.connection.empty()) return carries_records(catalog_.options.action);
     // Naming the table is consent: it is how a renamed stream, or the next file, carries on.
     return layout.connection == catalog_.options.connection &&
            (layout.stream == stream.id() ||
@@ -143,11 +151,12 @@ class Planner {
   }
 
   static Error taken_error(const TableName& table, const StreamLayout& owner) {
-    return {ErrorKind::configuration,
-            "table '{}' belongs to stream '{}' of connection '{}'. Set another `table:`. Only if "
-            "this is the same job under a new name, use that connection's `name:`, and set "
-            "`table:` if the stream differs",
-            table.label(), owner.stream.label(), owner.connection};
+    return {
+        ErrorKind::configuration,
+        "table '{}' belongs to stream '{}' of connection '{}'. Set another `table:`. Only if "
+        "this is the same job under a new name, name that connection in `renamed_from:`, and set "
+        "`table:` if the stream differs",
+        table.label(), owner.stream.label(), owner.connection};
   }
 
   void plan_sync(LoadPlan& plan) {
@@ -167,14 +176,10 @@ class Planner {
     const std::string& conflict = plan.decision.conflict;
     if (conflict == partial_read_conflict) throw Error(ErrorKind::configuration, "{}", conflict);
     if (plan.decision.action == Decision::Action::refuse) {
-      throw Error(
-          ErrorKind::configuration, "{}, which does not suit the rows already loaded. {}", conflict,
-          plan.decision.needs_reread
-              ? "Run `culvert sync --full-refresh` once, which keeps its history"
-          : settings.tables == TableSet::existing ? "Run `culvert reset`, which deletes all of the "
-                                                    "table's rows, or set another `table:`"
-                                                  : reset_or_rename);
+      throw Error(ErrorKind::configuration, "{}, which does not suit the rows already loaded. {}",
+                  conflict, remedy_for(plan, settings));
     }
+    require_state_for_rows(plan, settings);
     if (!conflict.empty()) {
       plan.warn(WarningCode::old_values_kept,
                 conflict + ", but the rows already loaded stay as they are. " +
@@ -218,6 +223,16 @@ class Planner {
                   [&](const TableLayout& table) { return !table.in_use && !exists(table.name); });
     for (const TableLayout& table : plan.after.tables) check_table(plan, table);
     warn_of_mismatches(fields, plan);
+  }
+
+  static void require_state_for_rows(const LoadPlan& plan, const LoadSettings& settings) {
+    if (!plan.before.connection.empty() || !plan.keeps_rows() || !settings.incremental ||
+        is_keyed(settings.mode))
+      return;
+    throw Error(ErrorKind::configuration,
+                "'{}' has the rows of a connection that was removed, and without its state they "
+                "would be appended again. Drop its tables, or set another `table:`",
+                plan.before.target.label());
   }
 
   /// A user's table is never altered, and Culvert's own are never taken for one.
@@ -341,6 +356,14 @@ void LoadPlan::note_commit() {
   decision = {};
   restarts = restarts_all = false;
   doomed_columns.clear();
+}
+
+void in_stream(const StreamId& stream, const std::function<void()>& step) {
+  try {
+    step();
+  } catch (const Error& error) {
+    throw error.within("stream '" + stream.label() + "'");
+  }
 }
 
 TableName target_of(const ConfiguredStream& stream, const Warehouse& warehouse) {

@@ -46,6 +46,9 @@ struct LoadPlan {
   void note_commit();
 };
 
+/// Runs `step`, and names the stream in any Error of it.
+void in_stream(const StreamId& stream, const std::function<void()>& step);
+
 /// The name of the stream's final table, before any shortening. It identifies the stream's tables.
 TableName target_of(const ConfiguredStream& stream, const Warehouse& warehouse);
 

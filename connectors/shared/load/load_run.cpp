@@ -5,6 +5,7 @@
 #include "connectors/shared/load/first_load.hpp"
 #include "connectors/shared/load/migrator.hpp"
 #include "connectors/shared/load/pruning.hpp"
+#include "connectors/shared/load/retention.hpp"
 #include "connectors/shared/load/user_table_load.hpp"
 #include "protocol/temporal.hpp"
 
@@ -315,9 +316,16 @@ StreamResult LoadRun::finalize(std::size_t stream, const std::string& stored_id)
   context_.state.save(context_.ledger, plan, stored_id, ids_.last());
   if (plan.replaces()) context_.ledger.forget_state(plan.after.target, plan.id());
   if (plan.user_table) return {plan.id()};
+  // An append is trimmed first, so that a source's wrong clock cannot cost it this run's records.
+  const bool keyed = is_keyed(plan.settings().mode);
+  if (!keyed) trim_raw(warehouse, plan, started_millis_);
   StreamResult result = Finalizer(warehouse, plan, stager_.staged(stream),
                                   to_string(from_epoch_millis(started_millis_)))
                             .finalize(streams_[stream].merges, streams_[stream].cutoff);
+  if (streams_[stream].merges) {
+    trim_raw(warehouse, plan, started_millis_);
+    trim_history(warehouse, plan, started_millis_);
+  }
   context_.ledger.write_layout(plan.after);
   result.changed_values = streams_[stream].deviations.changed_values;
   return result;

@@ -22,6 +22,8 @@ class MergeSql {
   /// Gives an empty work table. One shape serves all streams, so it takes the server's locks once.
   std::vector<std::string> prepare_work() const;
   const std::string& work_table() const { return terms_.at("work"); }
+  /// Where the version of the staged record `s` starts.
+  const std::string& staged_start() const { return terms_.at("staged_start"); }
 
   /// Each key's staged record that is later than, and differs from, the stored row or deletion.
   std::string find_latest() const;

@@ -139,19 +139,21 @@ void migrate(Warehouse& warehouse, Ledger& ledger, const LoadPlan& plan,
   if (!plan.starts_empty) create_missing_indexes(warehouse, plan, staged);
 }
 
-void tidy(Warehouse& warehouse, const LoadPlan& plan, const StagedStream& staged) {
+void drop_empty_column(Warehouse& warehouse, const TableName& table, const std::string& column) {
   const Dialect& dialect = warehouse.dialect();
-  for (const auto& doomed : plan.doomed_columns) {
-    const TableName table{plan.after.target.schema, doomed.first};
-    const std::string& column = doomed.second.name;
-    try_to(fmt::format("drop the empty column '{}' of '{}'", column, table.label()), [&] {
-      if (!warehouse.describe(table).has(column)) return;
-      run_ddl(warehouse, [&] {
-        warehouse.alter(fmt::format("ALTER TABLE {} DROP COLUMN {}", dialect.table(table),
-                                    dialect.quote(column)));
-      });
+  try_to(fmt::format("drop the empty column '{}' of '{}'", column, table.label()), [&] {
+    if (!warehouse.describe(table).has(column)) return;
+    run_ddl(warehouse, [&] {
+      warehouse.alter(fmt::format("ALTER TABLE {} DROP COLUMN {}", dialect.table(table),
+                                  dialect.quote(column)));
     });
-  }
+  });
+}
+
+void tidy(Warehouse& warehouse, const LoadPlan& plan, const StagedStream& staged) {
+  for (const auto& [table, column] : plan.doomed_columns)
+    drop_empty_column(warehouse, {plan.after.target.schema, table}, column.name);
+
   std::vector<TableLayout> adopted;
   for (std::size_t i = 0; i < staged.size(); ++i) {
     if (is_adopted(staged[i])) adopted.push_back(plan.after.tables[i]);

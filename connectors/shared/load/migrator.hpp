@@ -19,4 +19,7 @@ void migrate(Warehouse& warehouse, Ledger& ledger, const LoadPlan& plan,
 /// does not throw, because the tables are right without it.
 void tidy(Warehouse& warehouse, const LoadPlan& plan, const StagedStream& staged);
 
+/// It does not throw either.
+void drop_empty_column(Warehouse& warehouse, const TableName& table, const std::string& column);
+
 }  // namespace culvert

@@ -12,4 +12,7 @@ namespace culvert {
 void prune_staging(Warehouse& warehouse, const LoadPlan& plan, const StagedStream& staged,
                    const std::optional<Cutoff>& cutoff);
 
+/// For a keyed stream: drops all staged records but the last of each key.
+void keep_last_of_each_key(Warehouse& warehouse, const LoadPlan& plan, const StagedStream& staged);
+
 }  // namespace culvert

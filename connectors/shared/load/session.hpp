@@ -25,6 +25,8 @@ class Session {
   virtual std::int64_t execute(const std::string& sql, const SqlRow& parameters) = 0;
   /// Runs one statement whose columns are text or integers.
   virtual std::vector<SqlRow> query(const std::string& sql, const SqlRow& parameters) = 0;
+  /// The same inside a transaction, for any number of rows. `visit` must not use the session.
+  virtual void scan(const std::string& sql, const RowVisitor& visit) = 0;
 
   /// For Transaction alone. Outside one, each statement commits by itself.
   virtual void begin() = 0;

@@ -49,13 +49,14 @@ Stager::Stager(Warehouse& warehouse, const std::vector<LoadPlan>& plans, const R
       if (!table.in_use) continue;
       const bool is_new = find_table(plan.before.tables, table.role, table.path) == nullptr;
       // The user need not let us create tables beside their own.
-      const TableName staging_name =
+      const TableName name =
           table.is_users
               ? TableName{home_schema(warehouse), fmt::format("{}{}", prefix, streams_.size())}
               : TableName{table.name.schema, shortened(prefix + table.name.name, max_name_bytes)};
       staged = std::make_unique<StagedTable>();
-      staged->table = {staging_name, table.columns,
-                       traits.adopts_staging && is_new && !table.is_users};
+      staged->table = {
+          name, table.columns,
+          traits.adopts_staging && is_new && !table.is_users && !compares(options.action)};
       staged->shared = is_shared(table, traits.writers, options.jobs);
     }
   }

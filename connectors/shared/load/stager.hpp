@@ -17,6 +17,12 @@ inline bool is_adopted(const std::unique_ptr<StagedTable>& staged) {
   return staged && staged->table.adoptable && staged->rows > 0;
 }
 
+/// Qualified; empty if it has no rows.
+inline std::string staging_name(const Dialect& dialect,
+                                const std::unique_ptr<StagedTable>& staged) {
+  return staged && staged->rows > 0 ? dialect.staging_table(staged->table.name) : "";
+}
+
 /// Gathers rows per table under one budget, because streams and child tables interleave, and moves
 /// them into staging tables. Those are created when their first rows come.
 class Stager {

@@ -62,7 +62,7 @@ void check_alteration(Warehouse& warehouse, const TableLayout& before, const Tab
 
 void require_no_cascade(Warehouse& warehouse, const std::vector<LoadPlan>& plans,
                         RunAction action) {
-  if (action == RunAction::set_state) return;
+  if (action == RunAction::set_state || action == RunAction::compare) return;
   const auto replaces = [&](const LoadPlan& plan) {
     return action == RunAction::reset || plan.replaces();
   };
@@ -82,7 +82,7 @@ void require_no_cascade(Warehouse& warehouse, const std::vector<LoadPlan>& plans
       return std::ranges::count(plan.before.tables, table, &TableLayout::name) > 0;
     };
     return has(cascade.table) && !has(cascade.follower) &&
-           (replaces(plan) || is_keyed(plan.settings().mode));
+           (replaces(plan) || action == RunAction::repair || is_keyed(plan.settings().mode));
   };
   for (const Cascade& cascade : warehouse.cascades()) {
     for (const LoadPlan& plan : plans) {

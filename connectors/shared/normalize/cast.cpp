@@ -153,10 +153,9 @@ Cast Caster::to_temporal(std::string_view text, ValueType kind) {
   if (Moment moment; read_plain_moment(plain, kind, moment)) {
     return limits_.times_as_text ? unchanged(plain) : Cast{moment, plain};
   }
-  const bool has_date = kind != ValueType::time && kind != ValueType::time_tz;
   std::optional<Temporal> value = parse_temporal(text);
   if (!value || !fit_to_type(*value, kind)) {
-    if (!has_date) return to_end_of_day(text, kind);
+    if (!has_date(kind)) return to_end_of_day(text, kind);
     if (text != "infinity" && text != "-infinity") return misfit(text);
     if (!limits_.infinity) return unstorable(text);
     if (limits_.times_as_text) return unchanged(text);
@@ -168,7 +167,7 @@ Cast Caster::to_temporal(std::string_view text, ValueType kind) {
   if (limits_.times_as_text) return unchanged(canonical_);
   const std::int64_t last_day =
       kind == ValueType::date ? limits_.last_date_day : limits_.last_timestamp_day;
-  if (has_date && (*value->days < limits_.first_day || *value->days > last_day)) {
+  if (has_date(kind) && (*value->days < limits_.first_day || *value->days > last_day)) {
     return unstorable(canonical_);
   }
 

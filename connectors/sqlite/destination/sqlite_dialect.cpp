@@ -27,7 +27,7 @@ SqliteDialect::SqliteDialect()
                .reserved_table_prefix = "sqlite_",
                .values = {.exact_numbers = false, .nan = false, .times_as_text = true},
                .choose_type = choose_type},
-              {.transactional_ddl = true}) {}
+              {.transactional_ddl = true, .groups_by_digest = true}) {}
 
 std::string SqliteDialect::column_type(const Column& column) const {
   if (column.type.form == Form::bytes) return "BLOB";
@@ -69,6 +69,21 @@ std::string SqliteDialect::any_type() const { return "BLOB"; }
 
 std::string SqliteDialect::from_any(const std::string& expression, const Column& /*column*/) const {
   return expression;
+}
+
+std::string SqliteDialect::digest(const std::vector<std::string>& values) const {
+  constexpr std::ptrdiff_t max_arguments = 100;
+  if (std::ssize(values) <= max_arguments) return "digest(" + join(values, ", ") + ")";
+  const auto rest = values.begin() + max_arguments;
+  return digest({digest({values.begin(), rest}), digest({rest, values.end()})});
+}
+
+std::string SqliteDialect::spelt(const std::string& value, const Column& column) const {
+  if (column.type.form == Form::bytes) return fmt::format("base64({})", value);
+  if (column.type.kind == ValueType::boolean)
+    return fmt::format("CASE {0} WHEN 1 THEN 'true' WHEN 0 THEN 'false' ELSE {0} END", value);
+  if (column.type.kind != ValueType::number) return fmt::format("exact_text({})", value);
+  return fmt::format("replace(exact_text({}), 'inf', 'Infinity')", value);
 }
 
 std::string SqliteDialect::with_column_type(const std::string& create_table, const Column& from,

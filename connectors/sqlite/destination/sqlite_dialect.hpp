@@ -18,6 +18,9 @@ class SqliteDialect final : public Dialect {
                                               const std::string& columns) const override;
   std::string any_type() const override;
   std::string from_any(const std::string& expression, const Column& column) const override;
+  // These two call the functions of SqliteDatabase::define_exact_functions(), and base64().
+  std::string digest(const std::vector<std::string>& values) const override;
+  std::string spelt(const std::string& value, const Column& column) const override;
 
   /// A CREATE TABLE statement of ours, with one column's type changed; empty if it lacks `from`.
   std::string with_column_type(const std::string& create_table, const Column& from,

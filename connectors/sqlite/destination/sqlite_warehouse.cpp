@@ -35,6 +35,7 @@ class SqliteWarehouse final : public Warehouse {
     database_.execute("PRAGMA temp.secure_delete = OFF");
     database_.define_function(
         "base64", [](std::string_view bytes) { return SqlValue(encode_base64(bytes)); });
+    database_.define_exact_functions();
   }
 
   const Dialect& dialect() const override { return dialect_; }
@@ -49,6 +50,9 @@ class SqliteWarehouse final : public Warehouse {
   }
   std::vector<SqlRow> query(const std::string& sql, const SqlRow& parameters) override {
     return database_.query(sql, parameters);
+  }
+  void scan(const std::string& sql, const RowVisitor& visit) override {
+    database_.scan(sql, {}, visit);
   }
 
   void begin() override { database_.execute("BEGIN IMMEDIATE"); }

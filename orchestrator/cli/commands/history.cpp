@@ -43,10 +43,9 @@ std::vector<std::string> run_row(const PastRun& run, const Json& json) {
     streams.resize(max_named_streams);
   }
   const std::int64_t warnings = std::ssize(json["warnings"].items());
-  const std::string started = json["started_at"].text();
   return {
       std::to_string(run.id),
-      started.substr(0, 10) + " " + started.substr(11, 8),
+      format_time(run.started_at_millis),
       run.duration_millis ? format_duration(std::chrono::milliseconds(*run.duration_millis)) : "",
       run.command,
       json["status"].text(),
@@ -61,21 +60,22 @@ int run(const Arguments& arguments) {
   if (!limit || *limit < 1) throw Error(ErrorKind::configuration, "--limit must be 1 or more");
   const bool has_file = arguments.has("FILE") || (!arguments.has("--name") &&
                                                   std::filesystem::exists(default_connection_file));
-  const Connection connection =
+  Connection connection =
       has_file ? connection_from_file(arguments, {"source", "destination", "hash_secret"})
                : connection_with({}, "copy");
-  const std::string name = arguments.find("--name").value_or(connection.name);
+  if (const auto name = arguments.find("--name"))
+    connection = {.name = *name, .folder = connection.folder};
 
   Json runs = Json::array();
   Table table({">RUN", "STARTED (UTC)", ">TOOK", "COMMAND", "OUTCOME", ">ROWS", ">WARNINGS",
                "STREAMS", "ERROR"});
-  for (const PastRun& past : past_runs(connection.folder, name, *limit)) {
+  for (const PastRun& past : past_runs(connection, *limit)) {
     runs.push_back(run_json(past));
     table.add(run_row(past, runs.items().back()));
   }
-  print_result(
-      arguments, Json::object({{"runs", runs}}),
-      runs.items().empty() ? fmt::format("'{}' has not run here yet.\n", name) : table.render());
+  print_result(arguments, Json::object({{"runs", runs}}),
+               runs.items().empty() ? fmt::format("'{}' has not run here yet.\n", connection.name)
+                                    : table.render());
   return exit_done;
 }
 

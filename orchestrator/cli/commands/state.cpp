@@ -1,12 +1,11 @@
 // `state` and `reset`.
 
-#include <unistd.h>
-
 #include <array>
 #include <cstdio>
 #include <filesystem>
 
 #include "orchestrator/cli/connection_arguments.hpp"
+#include "orchestrator/cli/consent.hpp"
 #include "orchestrator/cli/terminal.hpp"
 #include "orchestrator/connection/connection_file.hpp"
 #include "orchestrator/connection/short_form.hpp"
@@ -113,24 +112,15 @@ int run_state(const Arguments& arguments) {
                      action == "set" ? "Set the state of" : "Cleared the state of");
 }
 
-void require_consent(const Connection& connection, const StateEdit& edit) {
-  const std::string deed = fmt::format("empties the tables and clears the state of {} of '{}'",
-                                       describe_streams(edit.streams()), connection.name);
-  if (::isatty(STDIN_FILENO) == 0) {
-    throw Error(ErrorKind::configuration, "reset {}. Pass --yes to go ahead", deed);
-  }
-  fmt::print(stderr, "This {}, history included.\nGo ahead? [y/N] ", deed);
-  std::array<char, 256> buffer{};
-  const std::string answer = ascii_lower(trim({buffer.data(), read_standard_input(buffer)}));
-  if (answer != "y" && answer != "yes") throw Error(ErrorKind::system, "nothing was reset");
-}
-
 int run_reset(const Arguments& arguments) {
   Pipeline pipeline(edited_connection(arguments));
   StateEdit edit(pipeline, arguments.all("--stream"));
   edit.require_resettable();
   if (!edit.streams().empty()) {
-    if (!arguments.has("--yes")) require_consent(pipeline.connection(), edit);
+    const std::string deed =
+        fmt::format("empties the tables and clears the state of {} of '{}', history included",
+                    describe_streams(edit.streams()), pipeline.connection().name);
+    if (!arguments.has("--yes")) require_consent("reset", deed, "reset");
     edit.reset();
   }
   return report_edit(arguments, edit, "Reset");
@@ -151,7 +141,7 @@ Command state_command() {
 Command reset_command() {
   return {"reset",
           "Empty the streams' tables and clear their state",
-          with_connection_options({{"--yes", "", "Do not ask first"}}),
+          with_connection_options({yes_option()}),
           {"culvert reset --stream orders", "culvert reset shop.yaml --yes",
            "culvert reset --destination shop.db --stream customers"},
           run_reset};

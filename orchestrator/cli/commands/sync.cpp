@@ -13,7 +13,9 @@
 #include "orchestrator/cli/summary.hpp"
 #include "orchestrator/connection/connection_file.hpp"
 #include "orchestrator/events/log.hpp"
+#include "orchestrator/operations/follow.hpp"
 #include "protocol/decimal.hpp"
+#include "protocol/temporal.hpp"
 #include "protocol/text.hpp"
 #include "support/files.hpp"
 
@@ -34,25 +36,49 @@ RunReport run_with_progress(Pipeline& pipeline, const SyncOptions& options) {
   return result;
 }
 
-void log_errors(const RunReport& report) {
-  const std::string_view first = report.error->what();
-  log(LogLevel::error, first);
-  for (const StreamReport& stream : report.streams) {
-    if (stream.error && stream.error->what() != first) log(LogLevel::error, stream.error->what());
-  }
-}
-
 int print_report(const RunReport& report, const Arguments& arguments,
                  const Connection& connection) {
   if (report.error) log_errors(report);
   try {
-    print_result(arguments, report.to_sync_json(), arguments.has("--quiet") ? "" : summary(report),
+    print_result(arguments, report.to_sync_json(),
+                 arguments.has("--quiet")
+                     ? ""
+                     : (arguments.has("--follow") ? summary_line : summary)(report),
                  connection.destination.uses_standard_stream() ? stderr : stdout);
   } catch (const Error& error) {
     // The exit code must still say what was committed.
     log(LogLevel::error, error.what());
   }
   return report.exit_code();
+}
+
+/// Empty without --follow.
+std::optional<std::chrono::milliseconds> interval_of(const Arguments& arguments) {
+  if (!arguments.has("--follow")) {
+    if (arguments.has("--every")) throw Error(ErrorKind::configuration, "--every needs --follow");
+    return std::nullopt;
+  }
+  for (const char* once : {"--dry-run", "--full-refresh", "--limit", "--from", "--to"}) {
+    if (arguments.has(once))
+      throw Error(ErrorKind::configuration, "{} is for one run. Leave it out, or --follow", once);
+  }
+  const auto millis = parse_duration_millis(arguments.find("--every").value_or("2s"));
+  if (millis.value_or(0) == 0)
+    throw Error(ErrorKind::configuration, "--every must be a duration such as 500ms, 2s or 5m");
+  return std::chrono::milliseconds(*millis);
+}
+
+int follow_with_progress(Pipeline& pipeline, const SyncOptions& options,
+                         std::chrono::milliseconds interval, const Arguments& arguments) {
+  std::optional<Progress> progress;
+  const auto on_progress = [&](const RunReport& report) {
+    (progress ? *progress : progress.emplace()).update(report);
+  };
+  return follow(pipeline, options, interval, {on_progress, print_rows},
+                [&](const RunReport& report, bool eventful) {
+                  progress.reset();
+                  if (eventful) print_report(report, arguments, pipeline.connection());
+                });
 }
 
 /// "--key a,b" is "--key a --key b".
@@ -91,8 +117,10 @@ int run_connection(const std::function<Connection()>& describe,
                    const Arguments& arguments) {
   Connection connection;
   SyncOptions options;
+  std::optional<std::chrono::milliseconds> interval;
   try {
     connection = describe();
+    interval = interval_of(arguments);
     options = options_of(arguments, std::move(streams));
     connection.strict = connection.strict || arguments.has("--strict");
     if (const auto jobs = arguments.find("--jobs")) connection.jobs = parse_jobs(*jobs);
@@ -112,13 +140,14 @@ int run_connection(const std::function<Connection()>& describe,
     print_preview(dry_run(pipeline, options), pipeline, arguments);
     return exit_done;
   }
+  if (interval) return follow_with_progress(pipeline, options, *interval, arguments);
   return print_report(run_with_progress(pipeline, options), arguments, pipeline.connection());
 }
 
 int run_sync_command(const Arguments& arguments) {
   const std::string path = arguments.find("FILE").value_or(default_connection_file);
   return run_connection([&] { return read_connection_file(path); },
-                        [&] { return read_connection_name(path); }, arguments.all("--stream"),
+                        [&] { return salvage_connection(path); }, arguments.all("--stream"),
                         arguments);
 }
 
@@ -174,9 +203,14 @@ std::vector<Option> with_run_options(std::vector<Option> own) {
 Command sync_command() {
   return {"sync",
           "Run the connection in a file",
-          with_run_options({file_option(), stream_option()}),
+          with_run_options(
+              {file_option(),
+               stream_option(),
+               {"--follow", "", "Sync again and again, until it is stopped"},
+               {"--every", "DURATION", "With --follow: how often a run starts; by default 2s"}}),
           {"culvert sync", "culvert sync shop.yaml --stream 'public.order*' --dry-run",
-           "culvert sync --stream orders --from 2024-03-01 --to 2024-04-01"},
+           "culvert sync --stream orders --from 2024-03-01 --to 2024-04-01",
+           "culvert sync --follow --every 10s"},
           run_sync_command};
 }
 

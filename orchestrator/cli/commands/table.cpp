@@ -15,6 +15,10 @@
   COMMAND(reset) \
   COMMAND(state) \
   COMMAND(history) \
+  COMMAND(status) \
+  COMMAND(compare) \
+  COMMAND(erase) \
+  COMMAND(remove) \
   COMMAND(dbt) \
   COMMAND(new) \
   COMMAND(verify) \

@@ -21,7 +21,8 @@ class Capture {
         settings_(settings),
         catalog_(catalog),
         out_(out),
-        slot_(connection, settings.server, settings.slot, catalog.options.connection),
+        slot_(std::in_place, connection, settings.server, settings.slot,
+              catalog.options.connection),
         shared_(SharedState::from_json(catalog.options.ignore_state ? catalog.options.ignored_state
                                                                     : state.shared)) {
     for (const ConfiguredStream& stream : catalog.streams) {
@@ -36,18 +37,50 @@ class Capture {
   void run() {
     require_logical_replication(connection_, settings_);
     // The server looks the publication up as of each change, so it must be older than the slot.
-    publish_tables();
+    if (!only_looks()) publish_tables();
+    follow_renaming();
     confirm_saved_position();
     send_status(StreamStatus::started);
-    // The log itself can show that a table must be read again.
-    if (needs_snapshot() || !catch_up()) catch_up_and_snapshot();
+    if (only_looks()) {
+      look_at_changes();
+    } else if (needs_snapshot() || !catch_up()) {
+      // The log itself can show that a table must be read again.
+      catch_up_and_snapshot();
+    }
     checkpoint();
-    out_.log(LogLevel::info, fmt::format("the replication slot '{}' retains {} of log",
-                                         slot_.name(), slot_.retained_log()));
+    if (const auto retained = slot_->retained_log()) out_.send(retained->to_message());
     send_status(StreamStatus::complete);
   }
 
  private:
+  /// A comparison saves no state, and must leave the slot and the publication as they are.
+  bool only_looks() const { return compares(catalog_.options.action); }
+
+  void look_at_changes() {
+    bind_streams_now();
+    read_changes(marker_.start);
+    const Position end =
+        Position::of_snapshot(marker_.start, marker_.earliest_micros, shared_.offset);
+    for (const CapturedStream& stream : streams_) {
+      if (stream.needs_snapshot()) out_.send(Truncation{stream.id(), end.to_json()}.to_message());
+    }
+  }
+
+  /// The default slot is named after the connection, so it is renamed with it.
+  void follow_renaming() {
+    const std::string& former_connection = catalog_.options.renamed_from;
+    if (former_connection.empty() || !settings_.slot.empty()) return;
+    Slot former(connection_, settings_.server, "", former_connection);
+    // Once this connection has a slot of its own, the old name may be another connection's.
+    if (shared_.slot != former.name() && (!shared_.slot.empty() || slot_->status())) return;
+    if (!only_looks()) {
+      slot_->take_over(former);
+    } else if (!slot_->status()) {
+      slot_.emplace(former);
+    }
+    shared_.slot = slot_->name();
+  }
+
   bool needs_snapshot() const {
     return std::ranges::any_of(streams_, &CapturedStream::needs_snapshot);
   }
@@ -115,9 +148,9 @@ class Capture {
   void confirm_saved_position() {
     const std::vector<CapturedStream*> saved = followers();
     if (saved.empty()) return;
-    const std::optional<Slot::Status> status = slot_.status();
+    const std::optional<Slot::Status> status = slot_->status();
     std::string fault;
-    if (shared_.slot != slot_.name()) {
+    if (shared_.slot != slot_->name()) {
       fault = fmt::format("is not '{}', to which the saved state belongs", shared_.slot);
     } else if (!status) {
       fault = "no longer exists";
@@ -128,16 +161,17 @@ class Capture {
     awaited_ = shared_.marker;
     mark();
     for (const CapturedStream* stream : saved) {
-      stream->require_position_between(status->confirmed, marker_.start, slot_.name());
+      stream->require_position_between(status->confirmed, marker_.start, slot_->name());
     }
-    if (const Lsn lsn = earliest_position(saved); lsn > status->confirmed) slot_.confirm(lsn);
+    const Lsn lsn = earliest_position(saved);
+    if (lsn > status->confirmed && !only_looks()) slot_->confirm(lsn);
   }
 
   Error slot_error(std::string_view fault) const {
     return {ErrorKind::configuration,
             "the replication slot '{}' {}, so changes are missing. Run `culvert reset` to read the "
             "tables from the start{}",
-            slot_.name(), fault,
+            slot_->name(), fault,
             can_refresh(catalog_) ? ", or `culvert sync --full-refresh` to keep history" : ""};
   }
 
@@ -161,8 +195,8 @@ class Capture {
   void catch_up_and_snapshot() {
     out_.log(LogLevel::info, fmt::format("taking a snapshot for the replication slot '{}', which "
                                          "waits for open writing transactions to end",
-                                         slot_.name()));
-    std::optional<ExportedSnapshot> exported = slot_.export_snapshot();
+                                         slot_->name()));
+    std::optional<ExportedSnapshot> exported = slot_->export_snapshot();
     const Lsn lsn = exported->lsn;
     if (followers().empty()) shared_.continue_at(lsn);
     mark();
@@ -219,7 +253,7 @@ class Capture {
     const Lsn start = earliest_position(streams);
     TypeCatalog types(connection_);
     try {
-      postgres::Connection log = slot_.start_reading(start, settings_.publication);
+      postgres::Connection log = slot_->start_reading(start, settings_.publication);
       read_log(log, {target, shared_.offset, awaited_, [this] { checkpoint(); }}, streams, types,
                out_);
     } catch (const postgres::ServerError& error) {
@@ -233,7 +267,7 @@ class Capture {
   }
 
   void checkpoint() {
-    shared_.slot = slot_.name();
+    shared_.slot = slot_->name();
     // Until the saved marker has been seen, nothing vouches for the log before it.
     shared_.marker = awaited_.value_or(marker_);
     shared_.reached = std::max(shared_.reached, marker_.start + shared_.offset);
@@ -254,7 +288,7 @@ class Capture {
   const Settings& settings_;
   const ConfiguredCatalog& catalog_;
   Emitter& out_;
-  Slot slot_;
+  std::optional<Slot> slot_;  ///< Never empty.
   SharedState shared_;
   std::vector<CapturedStream> streams_;
   ConfiguredCatalog full_refreshes_;
@@ -268,6 +302,20 @@ void read(postgres::Connection& connection, const Settings& settings,
           const ConfiguredCatalog& catalog, const SavedState& state, Emitter& out) {
   Capture(connection, settings, catalog, catalog.options.ignore_state ? SavedState() : state, out)
       .run();
+}
+
+void remove_slot(postgres::Connection& connection, const Settings& settings,
+                 const RunOptions& options, const SavedState& state, Emitter& out) {
+  std::vector<Slot> slots{{connection, settings.server, settings.slot, options.connection}};
+  // The state names the slot even if the connection or its settings have changed since.
+  const std::string saved = SharedState::from_json(state.shared).slot;
+  if (!saved.empty() && saved != slots[0].name())
+    slots.emplace_back(connection, settings.server, saved, "");
+  for (Slot& slot : slots) {
+    if (!slot.status()) continue;
+    out.send(slot.retained_log().value_or(RetainedLog{slot.name()}).to_message());
+    if (!options.dry_run) slot.drop();
+  }
 }
 
 }  // namespace culvert::postgres_source::cdc

@@ -12,4 +12,8 @@ namespace culvert::postgres_source::cdc {
 void read(postgres::Connection& connection, const Settings& settings,
           const ConfiguredCatalog& catalog, const SavedState& state, Emitter& out);
 
+/// `read` with the action `remove`. The publication stays, because connections may share it.
+void remove_slot(postgres::Connection& connection, const Settings& settings,
+                 const RunOptions& options, const SavedState& state, Emitter& out);
+
 }  // namespace culvert::postgres_source::cdc

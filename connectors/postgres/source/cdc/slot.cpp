@@ -136,13 +136,23 @@ postgres::Connection Slot::start_reading(Lsn start, const std::string& publicati
   return log;
 }
 
-std::string Slot::retained_log() {
-  return connection_
-      .query(R"(
-      SELECT pg_size_pretty(max(pg_current_wal_lsn() - restart_lsn))
-      FROM pg_replication_slots WHERE slot_name = $1)",
-             {name_})[0][0]
-      .value_or("none");
+std::optional<RetainedLog> Slot::retained_log() {
+  const std::vector<SqlRow> rows = connection_.query(
+      "SELECT coalesce(pg_current_wal_lsn() - restart_lsn, 0) FROM pg_replication_slots WHERE "
+      "slot_name = $1",
+      {name_});
+  if (rows.empty()) return std::nullopt;
+  return RetainedLog{name_, to_integer(rows[0][0])};
+}
+
+void Slot::drop() { connection_.query("SELECT pg_drop_replication_slot($1)", {name_}); }
+
+void Slot::take_over(Slot& other) {
+  const std::optional<Status> theirs = other.status();
+  if (!theirs) return;
+  if (theirs->loss.empty() && !status())
+    connection_.query("SELECT pg_copy_logical_replication_slot($1, $2)", {other.name_, name_});
+  other.drop();
 }
 
 Marker mark_end_of_log(postgres::Connection& connection) {

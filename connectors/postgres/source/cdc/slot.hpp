@@ -6,6 +6,7 @@
 #include "connectors/postgres/connection.hpp"
 #include "connectors/postgres/source/cdc/position.hpp"
 #include "connectors/postgres/source/cdc/shared_state.hpp"
+#include "protocol/upkeep.hpp"
 
 namespace culvert::postgres_source::cdc {
 
@@ -42,8 +43,13 @@ class Slot {
   ExportedSnapshot export_snapshot();
   /// Sends the transactions that commit at or after `start`, as get_copy_data().
   postgres::Connection start_reading(Lsn start, const std::string& publication);
-  /// For example "16 MB".
-  std::string retained_log();
+  /// Empty if it does not exist.
+  std::optional<RetainedLog> retained_log();
+  /// It must exist, and be free.
+  void drop();
+  /// Moves `other`, with its position, to this slot's name. If this one exists, `other` is what an
+  /// interrupted move has left.
+  void take_over(Slot& other);
 
  private:
   postgres::Connection& connection_;

@@ -1,4 +1,4 @@
-// The loops that the steps of a transform share, to rewrite what lies inside a record.
+// The loops by which what lies inside a record is read and rewritten.
 
 #pragma once
 
@@ -6,7 +6,7 @@
 
 #include "protocol/json_scanner.hpp"
 
-namespace culvert::orchestrator {
+namespace culvert {
 
 template <typename Visit>
 void for_each_member(const JsonSlice& object, const Visit& visit) {
@@ -29,4 +29,4 @@ void append_array(const JsonSlice& array, std::string& out, const AppendItem& ap
   out += ']';
 }
 
-}  // namespace culvert::orchestrator
+}  // namespace culvert
