@@ -67,6 +67,7 @@ StreamHints StreamHints::from_json(const Json& json) {
   }
   hints.takes_cursor = json["takes_cursor"].boolean();
   hints.cursor_problem = json["cursor_problem"].text();
+  hints.is_inbox = json["inbox"].boolean();
   hints.blocks_file = json["blocks_file"].text();
   hints.unblock_advice = json["unblock_advice"].text();
   return hints;
@@ -81,6 +82,7 @@ Json StreamHints::to_json() const {
                                      {"more_rows_in", others},
                                      {"takes_cursor", only_if(takes_cursor)},
                                      {"cursor_problem", unless_empty(cursor_problem)},
+                                     {"inbox", only_if(is_inbox)},
                                      {"blocks_file", unless_empty(blocks_file)},
                                      {"unblock_advice", unless_empty(unblock_advice)}}));
 }
@@ -101,6 +103,10 @@ bool is_incremental_only(const Json& schema) {
 }
 
 void set_incremental_only(Json& schema) { schema.at(extension_key).set("incremental_only", true); }
+
+bool is_collated(const Json& schema) { return schema[extension_key]["collated"].boolean(); }
+
+void set_collated(Json& schema) { schema.at(extension_key).set("collated", true); }
 
 bool is_unobserved(const Json& schema) { return schema[extension_key]["unobserved"].boolean(); }
 

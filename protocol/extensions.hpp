@@ -62,6 +62,8 @@ struct StreamHints {
   /// The source keeps its own position, so a cursor that the user names can order a key's versions.
   bool takes_cursor = false;
   std::string cursor_problem = {};  ///< Why it cannot for now, with the remedy.
+  /// What was read may be moved away, so a row that the source lacks need not have been deleted.
+  bool is_inbox = false;
   /// A file to which no one can commit while the stream is read, and how the user can allow that.
   std::string blocks_file = {};
   std::string unblock_advice = {};
@@ -83,6 +85,12 @@ void set_native_type(Json& schema, std::string_view system, std::string_view typ
 /// have the field, so a stream that is configured for full refresh leaves it out of its schema.
 bool is_incremental_only(const Json& schema);
 void set_incremental_only(Json& schema);
+
+/// In a field's schema: {"culvert": {"collated": true}}. The source orders these texts otherwise
+/// than by their bytes, and sends only a key's latest row. Under such a cursor, arrival orders
+/// versions.
+bool is_collated(const Json& schema);
+void set_collated(Json& schema);
 
 /// In a field's schema: {"culvert": {"unobserved": true}}. The source infers types and saw only
 /// NULLs here, so the type is a default, and no reason to widen a column that has one.

@@ -34,7 +34,8 @@ std::vector<FieldPath> version_order(const Field& schema, const FieldPath& curso
   for (const std::vector<FieldPath>& fields : log_positions) {
     if (std::ranges::all_of(fields, is_declared)) return fields;
   }
-  if (cursor.empty()) return {};
+  const Field* const field = schema.find(cursor);
+  if (cursor.empty() || (field != nullptr && field->collated)) return {};
   return {cursor};
 }
 

@@ -67,6 +67,7 @@ class SchemaReader {
     field.native = native_type(schema);
     field.unobserved = is_unobserved(schema);
     field.firm = is_firm(schema);
+    field.collated = is_collated(schema);
     field.logical = schema[extension_key]["type"];
     return field;
   }

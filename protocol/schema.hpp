@@ -37,9 +37,10 @@ struct Field {
   bool repeated = false;    ///< The objects that `children` describe are inside arrays.
   bool unobserved = false;  ///< `type` is only a default: see is_unobserved().
   std::vector<Field> children;
-  Json native;        ///< The source's own type, if it names one: see native_type().
-  bool firm = false;  ///< See is_firm().
-  Json logical = {};  ///< See set_logical_type().
+  Json native;            ///< The source's own type, if it names one: see native_type().
+  bool firm = false;      ///< See is_firm().
+  Json logical = {};      ///< See set_logical_type().
+  bool collated = false;  ///< See is_collated().
 
   LogicalType logical_type() const { return LogicalType::from_json(type, logical); }
 

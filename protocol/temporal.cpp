@@ -1,5 +1,6 @@
 #include "protocol/temporal.hpp"
 
+#include <algorithm>
 #include <array>
 #include <charconv>
 #include <chrono>
@@ -257,6 +258,15 @@ std::string spell_time(std::int64_t epoch_millis, ValueType type) {
   if (type == ValueType::date || type == ValueType::timestamp) time.offset_seconds.reset();
   if (type == ValueType::date) time.nanos.reset();
   return to_string(time);
+}
+
+bool is_spelt_like_date(std::string_view text) {
+  constexpr std::string_view pattern = "0000-00-00T00:00:00.000000";
+  const bool is_whole = text.size() == 10 || text.size() == 19 || text.size() > 20;
+  return is_whole &&
+         std::ranges::equal(text, pattern.substr(0, text.size()), [](char c, char wanted) {
+           return wanted == '0' ? c >= '0' && c <= '9' : c == wanted;
+         });
 }
 
 }  // namespace culvert

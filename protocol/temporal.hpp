@@ -28,6 +28,12 @@ struct Temporal {
 /// and years of more than four digits. Refuses days that do not exist and leap seconds.
 std::optional<Temporal> parse_temporal(std::string_view text);
 
+/// Whether `text` has digits where a date or a timestamp without a zone has them, whatever the
+/// calendar says. MySQL stores such dates as "0000-00-00" and "2024-02-00".
+bool is_spelt_like_date(std::string_view text);
+/// Such a date of zeros stands for none, and comes before all others.
+inline bool is_zero_date(std::string_view text) { return text.starts_with("0000-00-00"); }
+
 /// Appends the parts that `value` has, in the one spelling that Culvert stores and hashes:
 /// "2024-01-31T09:30:00.25+00:00". Text order is time order, from year 1 to 9999, at one offset.
 void append_temporal(std::string& out, const Temporal& value);

@@ -87,7 +87,8 @@ int CompareResult::exit_code() const {
 
 Json CompareResult::to_json(bool with_samples) const {
   Json json = run.to_sync_json();
-  for (const char* key : {"run_id", "schema_changes", "retained_log_bytes"}) json.erase(key);
+  for (const char* key : {"run_id", "schema_changes", "retained_log_bytes", "selection"})
+    json.erase(key);
   if (exit_code() == exit_finding) json.set("status", "different");
   json.set("repaired", repairs && !run.error && differences() > 0).set("streams", Json::array());
   for (const StreamReport& stream : run.streams) {

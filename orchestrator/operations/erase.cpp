@@ -38,7 +38,8 @@ std::vector<StreamId> choose_streams(Pipeline& pipeline, const EraseRequest& req
   if (known.empty()) {
     throw Error(
         ErrorKind::configuration,
-        "'{}' has loaded nothing into this destination. Check its `name:` and `destination:`",
+        "'{}' has loaded nothing into this destination, or was removed. Check its `name:` and "
+        "`destination:`",
         pipeline.connection().name);
   }
   std::vector<StreamId> streams = narrow_streams(known, request.streams);
@@ -126,7 +127,7 @@ std::int64_t EraseResult::rows() const {
 
 const std::vector<std::string>& out_of_reach() {
   static const std::vector<std::string> places{
-      "the source, from which a sync may load the same data again",
+      "the source and the unread part of its log, from which a sync may load the same data again",
       "backups, replicas, and the tables that you or dbt have built from these",
       "the database's free pages, log and statistics, until it overwrites them"};
   return places;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <limits>
 #include <set>
 
 #include "orchestrator/connection/connection_file.hpp"
@@ -36,6 +37,37 @@ std::vector<std::string> files_in(const std::string& folder) {
   return files;
 }
 
+/// Whether the streams that a run failed in are all among `mended`.
+bool is_mended(const Json& report, const std::set<StreamId>& mended) {
+  const std::vector<Json>& streams = report["streams"].items();
+  if (!streams.empty()) {
+    return std::ranges::all_of(
+        streams, [&](const Json& stream) { return mended.contains(StreamId::from_json(stream)); });
+  }
+  // It failed before it had a plan, so only its message can name a stream.
+  const std::string& error = report["error"].text();
+  return error.find("stream '") == std::string::npos ||
+         std::ranges::any_of(mended, [&](const StreamId& stream) {
+           return error.find("stream '" + stream.label() + "'") != std::string::npos;
+         });
+}
+
+/// A sync of some streams says nothing of an earlier failure in others.
+std::optional<PastRun> unmended_failure(Store& store, const std::string& connection) {
+  std::set<StreamId> mended;
+  for (PastRun& run : store.runs(connection, std::numeric_limits<std::int64_t>::max())) {
+    if (run.command == "remove") break;
+    if (run.command != "sync" || run.report.is_null()) continue;
+    for (const Json& stream : run.report["streams"].items()) {
+      if (stream["status"] == "succeeded") mended.insert(StreamId::from_json(stream));
+    }
+    if (run.report["status"] != "succeeded" && !is_mended(run.report, mended))
+      return std::move(run);
+    if (run.report["selection"].items().empty()) break;
+  }
+  return std::nullopt;
+}
+
 void read_history(const Connection& connection, Health& health) {
   health.status = "never_run";
   Home home(connection.folder, {connection.renamed_from, connection.name});
@@ -56,6 +88,11 @@ void read_history(const Connection& connection, Health& health) {
       health.last_run = std::move(run);
   }
   if (!health.last_run) return;
+  if (const Json& last = health.last_run->report;
+      last["status"] == "succeeded" && !last["selection"].items().empty()) {
+    if (auto failure = unmended_failure(*store, connection.name))
+      health.last_run = std::move(failure);
+  }
 
   const Json& report = health.last_run->report;
   health.status = report.is_null() ? "killed" : report["status"].text();

@@ -153,6 +153,7 @@ RunReport run_recorded_sync(Pipeline& pipeline, SyncOptions options, const RunLi
   const std::int64_t sync_id = history.id().value_or(epoch_millis_now() / 1000);
   const int retries = options.following ? 0 : pipeline.connection().retries;
   RunReport report{.connection = pipeline.connection().name};
+  report.selection = options.streams;
   std::chrono::milliseconds backoff = first_backoff;
   for (int failures = 0; failures == 0 || (failures <= retries && is_worth_retrying(report));
        ++failures) {

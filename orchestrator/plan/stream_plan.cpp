@@ -175,9 +175,10 @@ class StreamPlanner : private StreamDraft {
       if (own.settings.keep_history && write_ != WriteMode::dedup_history)
         warn_of_ignored("`keep_history:` has no effect without `write: dedup_history`");
       if (own.settings.keep_raw &&
-          (write_ == WriteMode::overwrite || !has_raw_table(options.tables)))
+          (write_ == WriteMode::overwrite || options.tables != TableSet::both))
         warn_of_ignored(
-            "`keep_raw:` has no effect, because the stream keeps no raw records of old versions");
+            "`keep_raw:` has no effect, because it trims only raw records that are old versions, "
+            "or copies of typed rows");
     }
     if (!context_.run.trims) return;
     if (settings_.keep_raw) options.keep_raw_millis = settings_.keep_raw->count();
@@ -201,7 +202,8 @@ class StreamPlanner : private StreamDraft {
           "--from and --to need an incremental stream with a cursor and a key. Name such streams "
           "with --stream");
     }
-    if (version_order(record_, result_.cursor) != std::vector<FieldPath>{result_.cursor}) {
+    if (const std::vector<FieldPath> order = version_order(record_, result_.cursor);
+        !order.empty() && order[0] != result_.cursor) {
       refuse("its changes come from a log, which has no range to read again. Use --full-refresh");
     }
     if (settings_.tables == TableSet::existing && !context_.source.queries) {

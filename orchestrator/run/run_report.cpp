@@ -122,7 +122,8 @@ Json RunReport::to_sync_json() const {
       .set("seconds", Json::number(fmt::format("{}.{:03}", millis / 1000, millis % 1000)))
       .set("warnings", warnings)
       .set("schema_changes", schema_changes)
-      .set("retained_log_bytes", retained_log_bytes);
+      .set("retained_log_bytes", retained_log_bytes)
+      .set("selection", selection);
 }
 
 }  // namespace culvert::orchestrator

@@ -65,6 +65,7 @@ struct RunReport {
   Json warnings = Json::array();
   Json schema_changes = Json::array();
   std::optional<std::int64_t> retained_log_bytes = {};
+  std::vector<std::string> selection = {};  ///< The globs of --stream.
 
   bool committed() const;
   std::int64_t records() const;

@@ -1,6 +1,7 @@
 #include "orchestrator/store/quoted_rows.hpp"
 
 #include <algorithm>
+#include <cctype>
 #include <filesystem>
 #include <limits>
 
@@ -13,9 +14,20 @@ namespace {
 
 constexpr const char* blank = "(removed by `culvert erase`)";
 
+/// As a whole word, so that "21" does not hold "1".
+bool holds(const std::string& text, const std::string& word) {
+  const auto is_wordy = [&](std::size_t at) {
+    return at < text.size() && std::isalnum(static_cast<unsigned char>(text[at])) != 0;
+  };
+  const auto is_boundary = [&](std::size_t at) { return !is_wordy(at - 1) || !is_wordy(at); };
+  for (std::size_t at = text.find(word); at != std::string::npos; at = text.find(word, at + 1)) {
+    if (is_boundary(at) && is_boundary(at + word.size())) return true;
+  }
+  return false;
+}
+
 bool holds_any(const std::string& text, const std::vector<std::string>& words) {
-  return std::ranges::any_of(
-      words, [&](const std::string& word) { return text.find(word) != std::string::npos; });
+  return std::ranges::any_of(words, [&](const std::string& word) { return holds(text, word); });
 }
 
 void erase_messages(Store& store, const std::string& connection,
@@ -43,7 +55,8 @@ void erase_skipped_rows(const std::string& path, const std::vector<std::string>&
   for (std::string& line : lines) {
     Json row = Json::try_parse(line).value_or(Json());
     if (std::ranges::count(labels, row["stream"].text()) == 0) continue;
-    if (!values.empty() && !holds_any(row["text"].text() + row["reason"].text(), values)) continue;
+    if (!values.empty() && !holds_any(row["text"].text() + ' ' + row["reason"].text(), values))
+      continue;
     line = row.set("text", {}).set("reason", blank).dump();
   }
   if (const std::string after = join(lines, "\n"); after != before) replace_file(path, after);

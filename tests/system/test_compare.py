@@ -1,5 +1,7 @@
 """`culvert compare`, and `--repair`, with a third-party source."""
 
+import os
+
 import pytest
 
 from harness.people import MODES, People, dump, person
@@ -93,7 +95,9 @@ def test_changes_since_the_state_are_pending_and_left_to_the_next_sync(work, war
     people.sync()
     people.change(6)
     people.change(1 if key else 7, email="new@example.com")
-    warehouse.execute("UPDATE people SET age = 0 WHERE id = 2")
+    warehouse.execute(
+        f"{'UPDATE people SET age = 0' if key else 'DELETE FROM people'} WHERE id = 2"
+    )
     assert people.compare("--repair")["pending"] == 2
     assert people.compare() == {"pending": 2} and warehouse.count("people") == 5
     assert people.sync()["records"] == 2
@@ -290,3 +294,32 @@ def test_the_history_has_the_counts_and_no_keys(work, sqlite):
         2,
     )
     assert "example.com" not in repr(run)
+
+
+def test_a_repair_deletes_no_row_that_may_be_an_earlier_version(work, warehouse):
+    people = People(work, warehouse, "append", key=False, count=2)
+    people.sync()
+    people.change(1, age=1)
+    people.sync()
+    people.run("compare", "--repair", code=1, error="may be earlier versions")
+    assert warehouse.count("people") == 3
+
+
+@pytest.mark.parametrize("write", ["append", "overwrite"])
+def test_a_repair_keeps_the_rows_of_files_that_were_moved_away(work, sqlite, write):
+    for number in (1, 2):
+        os.utime(work.write(f"drops/{number}.csv", f"id\n{number}\n"), (number, number))
+    settings = {"read": "incremental", "write": write, "key": ["id"]}
+    work.connection("drops/", sqlite.end, defaults=settings)
+    work.run("sync")
+    (work.folder / "drops/1.csv").unlink()
+    work.run("compare", "--repair", code=1, error="files that were moved away")
+    assert sqlite.count("drops") == 2
+
+
+def test_a_change_that_no_merge_would_apply_is_not_pending(work, warehouse):
+    people = People(work, warehouse, "upsert", config={"gap": -3})
+    people.sync()
+    people.change(5, v=3, age=0)
+    assert people.compare("--repair") == {"different": 1}
+    assert warehouse.value("SELECT age FROM people WHERE id = 5") == 0

@@ -275,3 +275,45 @@ def test_other_destinations_and_users_tables_are_refused(work, sqlite):
     work.run(
         "erase", "--stream=people", "--where=id=1", code=2, error="Erase the data there yourself"
     )
+
+
+def test_a_key_with_a_null_part_ties_no_appended_rows_together(work, sqlite):
+    people = People(work, sqlite, "append", key=False)
+    people.settings["key"] = ["address.city", "age"]
+    for row in people.rows:
+        row["address"]["city"], row["age"] = "Leeds", None
+    people.sync()
+    erase(people, "--where", "email=p2@example.com")
+    assert sqlite.column("SELECT id FROM people ORDER BY id") == [1, 3, 4, 5]
+
+
+@pytest.mark.parametrize("settings", [{}, {"exclude": ["email"]}])
+def test_a_key_is_followed_from_an_earlier_table_to_the_present_one(work, sqlite, settings):
+    people = People(work, sqlite, "history")
+    people.sync()
+    people.settings.update(table="folk", **settings)
+    people.change(2, email="other@example.com")
+    people.run("sync")
+    erase(people, "--where", "email=p2@example.com")
+    assert "street 2" not in all_that_is_stored(work, sqlite) and sqlite.count("folk") == 4
+
+
+def test_a_state_that_holds_an_erased_rows_cursor_is_a_warning(work, sqlite):
+    source = Sqlite(work.folder / "source.db")
+    source.execute("CREATE TABLE t (id integer PRIMARY KEY, email text NOT NULL)")
+    source.execute("INSERT INTO t VALUES (1, 'ann@x'), (2, 'bob@x')")
+    work.connection(source.end, sqlite.end, defaults={"read": "incremental", "cursor": "email"})
+    work.run("sync")
+    for number, warnings in [(1, []), (2, ["erasure_incomplete"])]:
+        result = work.run("erase", "--stream=t", f"--where=id={number}", "--yes", "--json")
+        assert result.warnings == warnings
+
+
+def test_a_skipped_row_goes_only_for_the_whole_value(work, sqlite):
+    work.write("people.csv", "id,name\n71,Ann\n171,Bob,x\n71,Cy,x\n")
+    source = {"connector": "file", "config": {"path": "people.csv", "on_bad_row": "skip"}}
+    work.connection(source, sqlite.end)
+    work.run("sync")
+    work.run("erase", "--stream=people", "--where=id=71", "--yes")
+    stored = all_that_is_stored(work, sqlite)
+    assert "171,Bob" in stored and "71,Cy" not in stored

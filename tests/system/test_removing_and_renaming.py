@@ -33,6 +33,9 @@ def test_after_a_removal_another_connection_can_take_the_tables(work, warehouse)
     assert warehouse.count("_airbyte_state") == 0 and dump(warehouse)["people"] == before["people"]
     work.run("remove", error="'test' holds nothing to remove")
     people.top = {"name": "other"}
+    people.settings["write"] = "overwrite"
+    people.run("sync", code=2, error="from a connection that was removed. Drop its tables")
+    people.settings["write"] = "dedup_history"
     assert people.sync()["records"] == 5 and warehouse.count("people_scd") == 5
 
 

@@ -88,3 +88,10 @@ def test_where_they_cannot_apply_the_user_is_told(work, sqlite):
     assert sqlite.count("_airbyte_raw_people") == 5
     work.connection(people.source.end(), "out/", defaults={"keep_raw": "1d"})
     work.run("sync", code=2, error="need a bundled database destination")
+
+
+def test_a_raw_table_that_holds_the_only_copy_is_not_trimmed(work, sqlite):
+    people = People(work, sqlite, "append", tables="raw", keep_raw="1ms")
+    for _ in range(2):
+        people.sync(["setting_ignored"])
+    assert sqlite.count("_airbyte_raw_people") == 5

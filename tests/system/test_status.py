@@ -2,6 +2,7 @@
 
 import sqlite3
 
+from harness.databases import Sqlite
 from harness.programs import wait_until
 from harness.scripted import scripted_source
 
@@ -115,3 +116,16 @@ def test_the_slots_log_is_that_which_the_last_sync_saw(work, source, sqlite):
 def test_a_path_without_a_connection_is_no_success(work):
     work.run("status", code=5, error="the folder has no connection file")
     work.run("status", "gone.yaml", code=5, error="there is no connection file gone.yaml")
+
+
+def test_a_sync_of_other_streams_does_not_hide_a_failure(work, sqlite):
+    source = Sqlite(work.folder / "source.db")
+    source.execute("CREATE TABLE a (id, v); CREATE TABLE b (id, v); INSERT INTO b VALUES (NULL, 1)")
+    keyed = {"write": "dedup_history", "key": ["id"]}
+    work.connection(source.end, sqlite.end, defaults=keyed)
+    work.run("sync", code=1)
+    work.run("sync", "--stream=a")
+    assert "no value for its key" in statuses(work, code=5)["test"]["error"]
+    source.execute("UPDATE b SET id = 1")
+    work.run("sync", "--stream=b")
+    assert statuses(work, code=0)["test"]["status"] == "succeeded"

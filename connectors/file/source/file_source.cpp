@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <filesystem>
 #include <numeric>
 #include <set>
 
@@ -97,6 +98,8 @@ Stream describe(const StreamInput& input, const Json& config, const StoredFields
                 .default_cursor = {std::string(modified_field)}};
   stream.hints.named_only = input.hidden;
   stream.hints.takes_cursor = true;
+  std::error_code is_glob;
+  stream.hints.is_inbox = !std::filesystem::is_regular_file(input.all.settings.path, is_glob);
   if (stored.cursor() == stream.default_cursor) {
     stream.hints.cursor_problem =
         fmt::format("its stored rows are ordered by the times of their files until after {}",

@@ -22,6 +22,8 @@ StoredStream stored_stream(const LoadPlan& plan) {
 }
 
 std::string remedy_for(const LoadPlan& plan, const LoadSettings& settings) {
+  if (plan.before.connection.empty())
+    return "They are from a connection that was removed. Drop its tables, or set another `table:`";
   if (plan.decision.needs_reread)
     return "Run `culvert sync --full-refresh` once, which keeps its history";
   if (settings.tables == TableSet::existing)

@@ -20,8 +20,9 @@ std::string select_ids(const std::string& table) {
 void trim_raw(Session& session, const LoadPlan& plan, std::int64_t now_millis) {
   const std::optional<std::int64_t> age = plan.stream->options.keep_raw_millis;
   const TableLayout* const raw = find_table(plan.before.tables, TableRole::raw);
-  // Under an overwrite, every raw record is that of a current row.
-  if (!age || raw == nullptr || !plan.keeps_rows() || plan.settings().mode == LoadMode::upsert)
+  // Under an overwrite, or with no other table, every raw record is that of a current row.
+  if (!age || raw == nullptr || !plan.keeps_rows() || plan.settings().mode == LoadMode::upsert ||
+      plan.settings().tables == TableSet::raw)
     return;
 
   const Dialect& dialect = session.dialect();

@@ -95,8 +95,11 @@ Cast Caster::cast(const JsonSlice& value, const Column& column) {
     case ValueType::boolean: return to_boolean(text);
     case ValueType::integer: return to_integer(text, type.bits);
     case ValueType::number: return to_number(text, type);
-    default: return to_temporal(text, type.kind);
+    default: break;
   }
+  const Cast moment = to_temporal(text, type.kind);
+  const bool is_odd = moment.change && limits_.odd_dates && !column.native.empty();
+  return is_odd && is_spelt_like_date(text) ? unchanged(text) : moment;
 }
 
 Cast Caster::to_integer(std::string_view text, int bits) {

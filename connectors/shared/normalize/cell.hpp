@@ -32,7 +32,7 @@ struct Moment {
 ///   number, exact             text: a JSON number, "NaN", "Infinity" or "-Infinity". A decimal of
 ///                             a fixed size has no exponent, and fits that size
 ///   number, otherwise         std::int64_t or double
-///   date, time, timestamp     Moment, or text under ValueLimits::times_as_text
+///   date, time, timestamp     Moment, or text under ValueLimits::times_as_text and odd_dates
 ///   bytes                     text, which is the bytes themselves
 ///   all others                text
 ///

@@ -63,6 +63,8 @@ void assign_type(Column& column, const Field& field, const DatabaseTraits& datab
 void widen_type(Column& column, const Field& field, const DatabaseTraits& database) {
   Column declared = column;
   assign_type(declared, field, database);
+  // A stored layout leaves out what follows from a native type.
+  if (!column.native.empty() && database.choose_type) database.choose_type(column);
   if (column.native != declared.native || column.type.kind != declared.type.kind) {
     column.native.clear();
   }

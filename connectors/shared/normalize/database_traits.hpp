@@ -20,6 +20,8 @@ struct ValueLimits {
   bool exact_infinity = true;  ///< False if only floats among its numbers can be infinite.
   /// Dates and times are stored as text, with nanoseconds. Otherwise they end at microseconds.
   bool times_as_text = false;
+  /// A column of a native type holds whatever is_spelt_like_date().
+  bool odd_dates = false;
   /// In days since 1970.
   std::int64_t first_day = INT32_MIN;
   std::int64_t last_date_day = INT32_MAX;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "protocol/temporal.hpp"
 #include "protocol/text.hpp"
 
 namespace culvert {
@@ -157,7 +158,9 @@ void RowEncoder::note_undeclared(const JsonMember& member, Deviations& deviation
   const Cast cast = slot.value == nullptr ? Cast() : caster_.cast(*slot.value, *slot.column);
   if (cast.change) {
     const std::string field = join(slot.column->field, ".");
-    if (slot.must_fit && is_null(cast.stored)) {
+    // As a cursor, NULL is in the same place as a date of zeros.
+    const bool keeps_place = !slot.in_key && is_zero_date(cast.hashed.value_or(""));
+    if (slot.must_fit && is_null(cast.stored) && !keeps_place) {
       throw Error(ErrorKind::data,
                   "the {} '{}' is declared as {}, but a record has {}{}. Correct the record or the "
                   "source's schema, or use `write: append`",

@@ -26,6 +26,7 @@ class Repair {
                                                : nullptr) {}
 
   void run() {
+    require_nothing_lost();
     choose_incoming();
     if (!staging_.empty() && settings_.follows_log()) place_in_log();
     if (history_ != nullptr) mend_history();
@@ -60,6 +61,26 @@ class Repair {
   std::string is_unlike_incoming(const ComparedRows& rows) const {
     return dialect_.is_absent(dialect_.digest(rows.values),
                               "SELECT unique_key AS _airbyte_value FROM " + incoming_);
+  }
+
+  /// In some streams a row that the source lacks may be right, and could never be read again.
+  void require_nothing_lost() {
+    const bool is_inbox = plan_.stream->stream.hints.is_inbox;
+    const bool hides_versions = settings_.mode == LoadMode::append && pairs_.key.empty();
+    if (!settings_.incremental || !(is_inbox || hides_versions)) return;
+    std::string lacking = "extra > 0 AND unique_key IS NOT NULL";
+    if (!staging_.empty()) {
+      lacking += " AND " + dialect_.is_absent(
+                               "unique_key",
+                               fmt::format("SELECT {} AS _airbyte_value FROM {}",
+                                           pairs_.identity(dialect_, pairs_.root.read), staging_));
+    }
+    if (!finds("FROM (" + found_.select_identities(lacking) + ") AS lacking")) return;
+    throw Error(ErrorKind::data,
+                "it has rows that the source lacks. They may {}, so a repair does not delete them. "
+                "Leave it out with --stream, or remove them with `culvert erase`",
+                is_inbox ? "come from files that were moved away"
+                         : "be earlier versions, which only a `key:` could tell");
   }
 
   void choose_incoming() {

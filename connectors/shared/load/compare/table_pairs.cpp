@@ -151,7 +151,7 @@ class Pairing {
   }
 
   /// Sources send some rows again, such as those at the saved cursor. If a merge would find such a
-  /// row unchanged, it is compared like any other.
+  /// row unchanged or outdated, it is compared like any other.
   void choose_changes() {
     ComparedRows& changes = pairs_.changes = pairs_.root.read;
     changes.from = staging_name(dialect_, (*changes_)[pairs_.root_index]);
@@ -162,8 +162,21 @@ class Pairing {
         WHERE {0} IS NOT NULL AND _airbyte_unique_key IN (SELECT _airbyte_unique_key FROM {2}))",
                                                   hash, pairs_.root.stored.from, changes.from);
     if (changes.from.empty()) return;
-    changes.from = fmt::format("(SELECT * FROM {} WHERE {}) AS changes", changes.from,
-                               dialect_.is_absent(hash, stored_hashes));
+    std::string is_news = dialect_.is_absent(hash, stored_hashes);
+    if (!settings_.position.empty() && !settings_.follows_log())
+      is_news += " AND " + dialect_.is_absent("_airbyte_ab_id", select_outdated(changes.from));
+    changes.from = fmt::format("(SELECT * FROM {} WHERE {}) AS changes", changes.from, is_news);
+  }
+
+  /// The ids of the staged rows whose key is stored with a later cursor.
+  std::string select_outdated(const std::string& staging) const {
+    return fmt::format(R"(
+        SELECT s._airbyte_ab_id AS _airbyte_value
+        FROM ({0}{1}) AS s JOIN ({0}{2}) AS t ON t._airbyte_unique_key = s._airbyte_unique_key
+        WHERE t.place > s.place)",
+                       fmt::format("SELECT _airbyte_ab_id, _airbyte_unique_key, {} AS place FROM ",
+                                   dialect_.comparable(*root_.column_for(settings_.position[0]))),
+                       staging, pairs_.root.stored.from);
   }
 
   Warehouse& warehouse_;

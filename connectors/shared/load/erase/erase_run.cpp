@@ -34,7 +34,7 @@ std::vector<StreamLayout> lock_streams(Warehouse& warehouse, Ledger& ledger,
   return layouts;
 }
 
-void require_erasable(Warehouse& warehouse, const StreamLayout& layout, const Erasure& erasure) {
+void require_erasable(Warehouse& warehouse, const StreamLayout& layout) {
   for (const TableLayout& table : layout.tables) {
     if (!table.is_users) continue;
     throw Error(
@@ -42,16 +42,22 @@ void require_erasable(Warehouse& warehouse, const StreamLayout& layout, const Er
         "'{}' is your own table, and Culvert keeps no other copy of its rows. Erase them there",
         table.name.label());
   }
+  warehouse.allow_changes(layout.tables);
+}
+
+/// `layouts` are one stream's.
+void require_stored_fields(const std::vector<StreamLayout>& layouts, const Erasure& erasure) {
   for (const Erasure::Condition& condition : erasure.where) {
-    const FieldChoice& choice = layout.settings->choice;
-    if (std::ranges::none_of(choice.paths_named(condition.field),
-                             [&](const FieldPath& path) { return choice.withholds(path); }))
-      continue;
+    const auto may_hold_it = [&](const StreamLayout& layout) {
+      const FieldChoice& choice = layout.settings->choice;
+      return std::ranges::none_of(choice.paths_named(condition.field),
+                                  [&](const FieldPath& path) { return choice.withholds(path); });
+    };
+    if (std::ranges::any_of(layouts, may_hold_it)) continue;
     throw Error(ErrorKind::configuration,
                 "'{}' is excluded, so no row holds it. Name the records by another field",
                 condition.field);
   }
-  warehouse.allow_changes(layout.tables);
 }
 
 /// Only once nothing has matched, because raw records may hold fields that were never declared.
@@ -67,11 +73,11 @@ void require_known_fields(const StreamLayout& layout, const Erasure& erasure) {
   }
 }
 
-bool holds(const Json& json, const std::string& value) {
-  return json.text() == value ||
-         std::ranges::any_of(json.items(), [&](const Json& item) { return holds(item, value); }) ||
+bool holds(const Json& json, const std::set<std::string>& values) {
+  return (!json.text().empty() && values.contains(json.text())) ||
+         std::ranges::any_of(json.items(), [&](const Json& item) { return holds(item, values); }) ||
          std::ranges::any_of(json.members(),
-                             [&](const auto& member) { return holds(member.second, value); });
+                             [&](const auto& member) { return holds(member.second, values); });
 }
 
 class EraseRun {
@@ -94,14 +100,24 @@ class EraseRun {
     // A killed run's staging holds rows too.
     if (!options_.dry_run) warehouse_.remove_dead_staging();
     std::vector<StreamLayout> present = without_dropped_tables(layouts_, warehouse_);
-    for (const StreamLayout& layout : present)
-      in_stream(layout.stream, [&] { require_erasable(warehouse_, layout, options_.erasure); });
+    for (StreamLayout& layout : present) {
+      in_stream(layout.stream, [&] { require_erasable(warehouse_, layout); });
+      // A layout leaves out what follows from a native type, and a load would have added it.
+      if (const auto& adjust = warehouse_.dialect().traits().adjust_fields) {
+        for (TableLayout& table : layout.tables) adjust(table.columns);
+      }
+    }
 
     Transaction transaction(warehouse_);
     warehouse_.announce_commit(options_.run_id);
     fence_streams();
-    for (std::size_t i = 0; i < present.size(); ++i)
-      in_stream(present[i].stream, [&] { erase(present[i], layouts_[i]); });
+    if (options_.erasure.fields.empty()) {
+      for (const ConfiguredStream& stream : catalog_.streams)
+        in_stream(stream.id(), [&] { remove_records(stream.id(), present); });
+    } else {
+      for (std::size_t i = 0; i < present.size(); ++i)
+        in_stream(present[i].stream, [&] { remove_fields(present[i], layouts_[i]); });
+    }
     if (std::ranges::count(effects_, 0, &TableEffect::rows) == std::ssize(effects_))
       in_stream(layouts_[0].stream, [&] { require_known_fields(layouts_[0], options_.erasure); });
     for (const TableEffect& effect : effects_) out_.send(effect.to_message());
@@ -114,43 +130,45 @@ class EraseRun {
 
  private:
   void fence_streams() {
-    for (const StateRow& row : ledger_.read_state()) {
-      if (row.target.empty() || catalog_.find(row.stream) == nullptr) continue;
-      if (!options_.dry_run) ledger_.fence(row, options_.run_id);
-      for (const Erasure::Condition& condition : options_.erasure.where)
-        warn_of_state(row, condition);
-    }
+    states_ = ledger_.read_state();
+    std::erase_if(states_, [&](const StateRow& row) {
+      return row.target.empty() || catalog_.find(row.stream) == nullptr;
+    });
+    if (options_.dry_run) return;
+    for (const StateRow& row : states_) ledger_.fence(row, options_.run_id);
+  }
+
+  void remove_records(const StreamId& stream, std::vector<StreamLayout> layouts) {
+    std::erase_if(layouts, [&](const StreamLayout& layout) { return layout.stream != stream; });
+    if (layouts.empty()) return;
+    require_stored_fields(layouts, options_.erasure);
+    ErasedRecords erased = erase_records(warehouse_, layouts, options_.erasure);
+    std::ranges::move(erased.effects, std::back_inserter(effects_));
+    warn_of_state(layouts, std::move(erased.cursors));
   }
 
   /// A state is the source's own, so we cannot edit it.
-  void warn_of_state(const StateRow& row, const Erasure::Condition& condition) {
-    const auto is_cursor = [&](const StreamLayout& layout) {
-      const LoadSettings& settings = *layout.settings;
-      return layout.stream == row.stream &&
-             join(settings.choice.derivation.source_path(settings.cursor), ".") == condition.field;
-    };
-    // A state has many numbers of its own, which equal a short value by chance.
-    const bool is_telling =
-        !is_json_number(condition.value) || std::ranges::any_of(layouts_, is_cursor);
-    if (!is_telling || !holds(row.state, condition.value)) return;
-    out_.warn(Warning::about(
-        row.stream, WarningCode::erasure_incomplete,
-        fmt::format("its saved state holds that value of '{}' until the source moves on. "
-                    "`culvert state show` prints it",
-                    condition.field)));
+  void warn_of_state(const std::vector<StreamLayout>& layouts, std::set<std::string> values) {
+    for (const Erasure::Condition& condition : options_.erasure.where) {
+      const auto is_cursor = [&](const StreamLayout& layout) {
+        const LoadSettings& settings = *layout.settings;
+        return join(settings.choice.derivation.source_path(settings.cursor), ".") ==
+               condition.field;
+      };
+      // A state has many numbers of its own, which equal a short value by chance.
+      if (!is_json_number(condition.value) || std::ranges::any_of(layouts, is_cursor))
+        values.insert(condition.value);
+    }
+    for (const StateRow& row : states_) {
+      if (row.stream != layouts[0].stream || !holds(row.state, values)) continue;
+      out_.warn(Warning::about(row.stream, WarningCode::erasure_incomplete,
+                               "its saved state holds an erased value until the source moves on. "
+                               "`culvert state show` prints it"));
+    }
   }
 
   /// `recorded` also has the tables that were dropped, which the next sync must still miss.
-  void erase(StreamLayout& present, StreamLayout& recorded) {
-    // A layout leaves out what follows from a native type, and a load would have added it.
-    if (const auto& adjust = warehouse_.dialect().traits().adjust_fields) {
-      for (TableLayout& table : present.tables) adjust(table.columns);
-    }
-    if (options_.erasure.fields.empty()) {
-      std::ranges::move(erase_records(warehouse_, present, options_.erasure),
-                        std::back_inserter(effects_));
-      return;
-    }
+  void remove_fields(StreamLayout& present, StreamLayout& recorded) {
     FieldErasureResult result = erase_fields(warehouse_, present, options_.erasure.fields);
     std::ranges::move(result.effects, std::back_inserter(effects_));
     emptied_columns_.merge(result.emptied_columns);
@@ -173,6 +191,7 @@ class EraseRun {
   Emitter& out_;
   Ledger ledger_;
   std::vector<StreamLayout> layouts_;
+  std::vector<StateRow> states_;
   std::vector<TableEffect> effects_;
   std::multimap<TableName, std::string> emptied_columns_;
 };

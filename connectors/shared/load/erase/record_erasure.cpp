@@ -7,7 +7,9 @@
 #include "connectors/shared/load/erase/row_spool.hpp"
 #include "connectors/shared/load/erase/stored_record.hpp"
 #include "connectors/shared/normalize/cast.hpp"
+#include "protocol/decimal.hpp"
 #include "protocol/json_walk.hpp"
+#include "protocol/temporal.hpp"
 #include "support/digest.hpp"
 
 namespace culvert {
@@ -29,6 +31,9 @@ void visit_values(const JsonSlice& value, std::span<const std::string> path, con
   }
 }
 
+using KeyDigest = std::array<char, 32>;
+
+/// Erases from one set of a stream's tables.
 class RecordErasure {
  public:
   RecordErasure(Warehouse& warehouse, const StreamLayout& layout, const Erasure& erasure)
@@ -43,41 +48,42 @@ class RecordErasure {
     }
     for (const FieldPath& path : layout.settings->any_key())
       key_.push_back({path, column_at(path)});
+    if (const FieldPath& path = layout.settings->cursor; !path.empty())
+      cursor_ = {path, column_at(path)};
   }
 
-  std::vector<TableEffect> run() {
-    // One version of a key may match where its others do not.
-    if (!key_.empty()) {
-      for_each_record([&](const TableLayout&, const StoredRecord&, const JsonSlice& data) {
-        if (!matches(data)) return;
-        if (const std::optional<KeyDigest> key = key_of(data)) keys_.push_back(*key);
-      });
-      std::ranges::sort(keys_);
-    }
+  /// Adds the keys of the records that match.
+  void find_keys(std::vector<KeyDigest>& keys) {
+    if (key_.empty()) return;
+    for_each_record([&](const TableLayout&, const StoredRecord&, const JsonSlice& data) {
+      if (!matches(data)) return;
+      if (const std::optional<KeyDigest> key = key_of(data)) keys.push_back(*key);
+    });
+  }
+
+  /// `keys` are in order.
+  void erase(const std::vector<KeyDigest>& keys, ErasedRecords& erased) {
     RowSpool ids;
     for_each_record(
         [&](const TableLayout& table, const StoredRecord& record, const JsonSlice& data) {
           const std::optional<KeyDigest> key = key_of(data);
-          if (key ? !std::ranges::binary_search(keys_, *key) : !matches(data)) return;
+          if (key ? !std::ranges::binary_search(keys, *key) : !matches(data)) return;
           require_id(record, table);
           ids.add({std::nullopt, record.own.at(Part::ab_id)});
+          note_cursor(data, erased);
         });
 
     const Dialect& dialect = warehouse_.dialect();
     const std::string doomed =
         " WHERE _airbyte_ab_id IN (SELECT ab_id FROM " + ids.into_work_table(warehouse_) + ")";
-    std::vector<TableEffect> effects;
     for (const TableLayout& table : layout_.tables) {
       const std::string sql = dialect.delete_from(dialect.table(table.name)) + doomed;
-      effects.push_back(
+      erased.effects.push_back(
           {layout_.stream, table.name.label(), ids.empty() ? 0 : warehouse_.execute(sql, {})});
     }
-    return effects;
   }
 
  private:
-  using KeyDigest = std::array<char, 32>;
-
   /// A field, and the texts that its value may have in a row's hash. Through those, 1.0 equals 1,
   /// and a time equals the same instant in another zone.
   struct Test {
@@ -118,7 +124,7 @@ class RecordErasure {
     const auto starts_with_it = [&](const Test& test) {
       return !test.path.empty() && test.path[0] == field;
     };
-    return std::ranges::any_of(key_, starts_with_it) ||
+    return starts_with_it(cursor_) || std::ranges::any_of(key_, starts_with_it) ||
            std::ranges::any_of(conditions_ | std::views::join, starts_with_it);
   }
 
@@ -172,17 +178,32 @@ class RecordErasure {
     });
   }
 
-  /// Empty if the record has no value for it.
+  SqlValue value_of(const JsonSlice& data, const Test& field) {
+    SqlValue text;
+    visit_values(data, field.path, [&](const JsonSlice& value) {
+      if (!text) text = caster_.cast(value, field.column).hashed;
+    });
+    return text;
+  }
+
+  /// Times and numbers say nothing of a person.
+  void note_cursor(const JsonSlice& data, ErasedRecords& erased) {
+    if (cursor_.path.empty() || cursor_.column.type.kind != ValueType::text) return;
+    const SqlValue text = value_of(data, cursor_);
+    if (text && !parse_temporal(*text) && !is_json_number(*text)) erased.cursors.insert(*text);
+  }
+
+  /// Empty if it does not tell the record's versions from other records.
   std::optional<KeyDigest> key_of(const JsonSlice& data) {
     std::string texts;
     bool has_value = false;
     for (const Test& part : key_) {
-      SqlValue text;
-      visit_values(data, part.path, [&](const JsonSlice& value) {
-        if (!text) text = caster_.cast(value, part.column).hashed;
-      });
+      const SqlValue text = value_of(data, part);
+      // Only a merge takes rows with NULL in the same part of their key for one.
+      if (!text && !is_keyed(layout_.settings->mode)) return std::nullopt;
       has_value = has_value || text;
-      texts += text ? fmt::format("{}:{}", text->size(), *text) : "-";
+      texts += join(choice_.derivation.source_path(part.path), ".");
+      texts += text ? fmt::format("={}:{}", text->size(), *text) : "=-";
     }
     if (!has_value) return std::nullopt;
     KeyDigest digest{};
@@ -196,14 +217,22 @@ class RecordErasure {
   Caster caster_;
   std::vector<std::vector<Test>> conditions_;  ///< A name may mean several fields.
   std::vector<Test> key_;
-  std::vector<KeyDigest> keys_;  ///< Of the matching records, in order.
+  Test cursor_;
 };
 
 }  // namespace
 
-std::vector<TableEffect> erase_records(Warehouse& warehouse, const StreamLayout& layout,
-                                       const Erasure& erasure) {
-  return RecordErasure(warehouse, layout, erasure).run();
+ErasedRecords erase_records(Warehouse& warehouse, std::span<const StreamLayout> layouts,
+                            const Erasure& erasure) {
+  // One version of a key may match where its others do not.
+  std::vector<KeyDigest> keys;
+  for (const StreamLayout& layout : layouts)
+    RecordErasure(warehouse, layout, erasure).find_keys(keys);
+  std::ranges::sort(keys);
+  ErasedRecords erased;
+  for (const StreamLayout& layout : layouts)
+    RecordErasure(warehouse, layout, erasure).erase(keys, erased);
+  return erased;
 }
 
 }  // namespace culvert
