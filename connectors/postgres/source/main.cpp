@@ -5,6 +5,7 @@
 #include "connectors/postgres/source/snapshot.hpp"
 #include "connectors/sdk/config.hpp"
 #include "connectors/sdk/connector.hpp"
+#include "connectors/shared/extract/log/change_log.hpp"
 #include "connectors/shared/extract/read.hpp"
 
 namespace culvert::postgres_source {
@@ -36,17 +37,6 @@ Catalog to_catalog(const Relations& relations, Emitter& out) {
     catalog.streams.push_back(relation.table.to_stream());
   }
   return catalog;
-}
-
-/// Keeps globs from the tables that the user may not read, and says what is left out.
-void pass_over_denied(Relations& relations, Emitter& out) {
-  for (auto& [id, relation] : relations) {
-    StreamHints& hints = relation.table.hints;
-    if (hints.named_only || hints.problem.empty()) continue;
-    hints.named_only = true;
-    out.warn(
-        Warning::about(id, WarningCode::table_denied, "it is left out, because " + hints.problem));
-  }
 }
 
 class PostgresSource : public Source {
@@ -97,16 +87,14 @@ class PostgresSource : public Source {
     const auto capture = cdc::Settings::from_config(config);
     postgres::Connection connection = connect(postgres::Server::from_config(config), "discover");
     Relations relations = begin_browsing(connection, config["schema"].text());
-    pass_over_denied(relations, out);
+    for (auto& [id, relation] : relations) extract::pass_over_if_denied(relation.table, out);
     Catalog catalog =
         capture ? cdc::discover(connection, *capture, relations, out) : to_catalog(relations, out);
     TypeCatalog types(connection);
     for (const auto& [name, sql] : config["queries"].members()) {
       Stream& stream = catalog.streams.emplace_back(
           describe_query(connection, types, {name}, sql.text()).table.to_stream());
-      if (capture)
-        stream.hints.incremental_problem =
-            "a query has no log. Use `read: full_refresh`, or a source with `replication: cursor`";
+      if (capture) stream.hints.incremental_problem = extract::query_has_no_log;
     }
     // A pooler discards a connection that its client leaves inside a transaction.
     connection.execute("ROLLBACK");

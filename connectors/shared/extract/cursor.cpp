@@ -35,6 +35,10 @@ const SourceColumn& find_cursor(const ConfiguredStream& stream, const Table& tab
   return *column;
 }
 
+bool is_date(std::string_view text) {
+  return parse_temporal(text).value_or(Temporal()).days.has_value();
+}
+
 std::string time_before(Temporal time, std::int64_t millis, ValueType type) {
   const Temporal span = from_epoch_millis(millis);
   time = time.in_utc();
@@ -88,8 +92,7 @@ std::optional<CursorPosition> Cursor::load(const Json& state) const {
   const std::string& value = state["value"].text();
   const bool fits =
       family() == "text" || ascii_lower(value) == "-infinity" ||
-      (family() == "time" ? parse_temporal(value).value_or(Temporal()).days.has_value()
-                          : is_json_number(value));
+      (family() == "time" ? is_date(value) || is_spelt_like_date(value) : is_json_number(value));
   if (!fits || (state.contains("type") && state["type"].text() != saved_type())) {
     throw Error(ErrorKind::configuration,
                 "the saved value '{}' does not fit the cursor '{}', whose type is now {}. {}",
@@ -110,6 +113,7 @@ Json Cursor::save(const CursorPosition& position) const {
 std::optional<std::string> Cursor::look_back_from(const std::string& value) const {
   if (lookback_.empty() || ascii_lower(value) == "-infinity") return std::nullopt;
   if (family() == "number") return number_before(value, lookback_, column_.type);
+  if (!is_date(value)) return std::nullopt;
   return time_before(*parse_temporal(value), *parse_duration_millis(lookback_), column_.type);
 }
 

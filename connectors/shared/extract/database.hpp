@@ -76,6 +76,9 @@ class Rows {
   /// For a CursorRange of the kind `after`, `last` or `from`: the cursor, spelled as in a record
   /// but without quotes.
   virtual std::string_view cursor() = 0;
+  /// For the same kinds, if the cursor is_collated(): bytes that equal values share, as "a" and "A"
+  /// may.
+  virtual std::optional<std::string_view> collation_key() { return std::nullopt; }
   /// For any CursorRange; 0 if the table has no Horizon.
   virtual std::int64_t arrival() = 0;
 };

@@ -163,13 +163,16 @@ class IncrementalRead {
 
   void read_later_rows(Rows& rows) {
     std::string value;
+    SqlValue last_key;
     std::int64_t uncovered = 0;
     PendingTies pending(position_.ties);
     for (; rows.next(); ++uncovered) {
       reached_saved_value_ = true;
       cursor_.spell(value, rows.cursor());
-      if (value != position_.value) {
-        if (keyed_ && position_.value) cursor_.require_byte_order(*position_.value, value);
+      const std::optional<std::string_view> key = rows.collation_key();
+      if (key ? key != last_key : value != position_.value) {
+        last_key = key;
+        if (keyed_ && position_.value && !key) cursor_.require_byte_order(*position_.value, value);
         // Only here are all the rows at the previous value behind us.
         if (uncovered >= rows_between_checkpoints) {
           pending.settle();

@@ -32,8 +32,8 @@ Lanes::Lanes(Database& database, Emitter& out, const RunOptions& options)
   }
   if (twins_.empty()) {
     out.log(LogLevel::info,
-            "reading on one connection, because the database is being changed in a "
-            "way that keeps others from seeing the same moment");
+            "reading on one connection, because others cannot be given the same view of the "
+            "database");
   }
 }
 

@@ -119,6 +119,13 @@ void announce_warnings(const Table& table, Emitter& out) {
   }
 }
 
+void pass_over_if_denied(Table& table, Emitter& out) {
+  if (table.hints.named_only || table.hints.problem.empty()) return;
+  table.hints.named_only = true;
+  out.warn(Warning::about(table.id, WarningCode::table_denied,
+                          "it is left out, because " + table.hints.problem));
+}
+
 void require_known_state_version(const Json& state) {
   if (state["version"].integer().value_or(1) <= state_version) return;
   throw Error(ErrorKind::configuration,

@@ -19,6 +19,9 @@ std::string stream_context(const StreamId& stream);
 /// Gives the table's warnings where no rows are being read, so that none marks a read as partial.
 void announce_warnings(const Table& table, Emitter& out);
 
+/// Keeps globs from a table that cannot be read, and says that it is left out.
+void pass_over_if_denied(Table& table, Emitter& out);
+
 /// Of the state that database sources write. The first had no version field.
 inline constexpr int state_version = 2;
 /// Throws a configuration Error for the state of a later release.

@@ -35,7 +35,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     if (error.kind() != ErrorKind::protocol) std::abort();
   }
   if (const auto* begin = std::get_if<pgoutput::Begin>(&message)) {
-    cdc::Position(begin->commit_lsn, begin->commit_micros).to_json();
+    cdc::position_of_commit(begin->commit_lsn, begin->commit_micros, 0).to_json();
   } else if (const auto* change = std::get_if<pgoutput::Change>(&message)) {
     for (const pgoutput::Value& value : change->old_row) encode_as_every_type(value.text);
     for (const pgoutput::Value& value : change->new_row) encode_as_every_type(value.text);

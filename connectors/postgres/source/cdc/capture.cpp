@@ -1,21 +1,21 @@
 #include "connectors/postgres/source/cdc/capture.hpp"
 
 #include <algorithm>
-#include <atomic>
+#include <deque>
 #include <memory>
-#include <span>
 
 #include "connectors/postgres/source/cdc/log_reader.hpp"
 #include "connectors/postgres/source/cdc/slot.hpp"
 #include "connectors/postgres/source/snapshot.hpp"
-#include "connectors/shared/extract/read.hpp"
+#include "connectors/shared/extract/log/change_log.hpp"
 
 namespace culvert::postgres_source::cdc {
 namespace {
 
-class Capture {
+/// The write-ahead log, as a replication slot keeps it.
+class SlotLog final : public extract::ChangeLog {
  public:
-  Capture(postgres::Connection& connection, const Settings& settings,
+  SlotLog(postgres::Connection& connection, const Settings& settings,
           const ConfiguredCatalog& catalog, const SavedState& state, Emitter& out)
       : connection_(connection),
         settings_(settings),
@@ -26,45 +26,70 @@ class Capture {
         shared_(SharedState::from_json(catalog.options.ignore_state ? catalog.options.ignored_state
                                                                     : state.shared)) {
     for (const ConfiguredStream& stream : catalog.streams) {
-      if (stream.incremental()) {
-        streams_.emplace_back(stream, catalog, state.of(stream.id()), out);
-      } else {
-        full_refreshes_.streams.push_back(stream);
-      }
+      if (stream.incremental()) streams_.emplace_back(stream, catalog, state.of(stream.id()), out);
     }
   }
 
-  void run() {
+  std::vector<extract::LogStream*> streams() override {
+    std::vector<extract::LogStream*> all;
+    for (CapturedStream& stream : streams_) all.push_back(&stream);
+    return all;
+  }
+
+  void resume() override {
     require_logical_replication(connection_, settings_);
     // The server looks the publication up as of each change, so it must be older than the slot.
     if (!only_looks()) publish_tables();
     follow_renaming();
     confirm_saved_position();
-    send_status(StreamStatus::started);
-    if (only_looks()) {
-      look_at_changes();
-    } else if (needs_snapshot() || !catch_up()) {
-      // The log itself can show that a table must be read again.
-      catch_up_and_snapshot();
-    }
-    checkpoint();
+  }
+
+  extract::Position read_to_end(const Checkpointer& checkpoint) override {
+    // Again, so that the streams know every column and partition in the log that they read.
+    bind_streams_now();
+    return read_changes(marker_.start, checkpoint);
+  }
+
+  extract::Database& take_snapshot() override {
+    out_.log(LogLevel::info, fmt::format("taking a snapshot for the replication slot '{}', which "
+                                         "waits for open writing transactions to end",
+                                         slot_->name()));
+    const ExportedSnapshot exported = slot_->export_snapshot();
+    snapshot_lsn_ = exported.lsn;
+    if (followers().empty()) shared_.continue_at(exported.lsn);
+    mark();
+    return view_.emplace(connection_, catalog_, exported.name);
+  }
+
+  extract::Position read_to_snapshot(const Checkpointer& checkpoint) override {
+    Relations tables = view_->relations();
+    std::erase_if(tables,
+                  [](const auto& entry) { return !entry.second.table.selection.sql.empty(); });
+    bind_streams(tables);
+    for (CapturedStream& stream : streams_) stream.note_snapshot(snapshot_lsn_);
+    return read_changes(snapshot_lsn_, checkpoint);
+  }
+
+  extract::Database& look_at(const ConfiguredCatalog& catalog) override {
+    return view_.emplace(connection_, catalog);
+  }
+
+  Json shared_state() override {
+    shared_.slot = slot_->name();
+    // Until the saved marker has been seen, nothing vouches for the log before it.
+    shared_.marker = awaited_.value_or(marker_);
+    shared_.reached = std::max(shared_.reached, marker_.start + shared_.offset);
+    return shared_.to_json();
+  }
+
+  void close() override {
+    if (view_) connection_.execute("ROLLBACK");
     if (const auto retained = slot_->retained_log()) out_.send(retained->to_message());
-    send_status(StreamStatus::complete);
   }
 
  private:
   /// A comparison saves no state, and must leave the slot and the publication as they are.
   bool only_looks() const { return compares(catalog_.options.action); }
-
-  void look_at_changes() {
-    bind_streams_now();
-    read_changes(marker_.start);
-    const Position end =
-        Position::of_snapshot(marker_.start, marker_.earliest_micros, shared_.offset);
-    for (const CapturedStream& stream : streams_) {
-      if (stream.needs_snapshot()) out_.send(Truncation{stream.id(), end.to_json()}.to_message());
-    }
-  }
 
   /// The default slot is named after the connection, so it is renamed with it.
   void follow_renaming() {
@@ -79,10 +104,6 @@ class Capture {
       slot_.emplace(former);
     }
     shared_.slot = slot_->name();
-  }
-
-  bool needs_snapshot() const {
-    return std::ranges::any_of(streams_, &CapturedStream::needs_snapshot);
   }
 
   /// The streams that have a position in the log.
@@ -168,94 +189,27 @@ class Capture {
   }
 
   Error slot_error(std::string_view fault) const {
-    return {ErrorKind::configuration,
-            "the replication slot '{}' {}, so changes are missing. Run `culvert reset` to read the "
-            "tables from the start{}",
-            slot_->name(), fault,
-            can_refresh(catalog_) ? ", or `culvert sync --full-refresh` to keep history" : ""};
+    return {ErrorKind::configuration, "the replication slot '{}' {}, so changes are missing. {}",
+            slot_->name(), fault, extract::restart_advice(catalog_)};
   }
 
   /// Every position that the run saves from now on must be before this.
   void mark() { marker_ = mark_end_of_log(connection_); }
 
-  /// Returns whether that was enough.
-  bool catch_up() {
-    // Again, so that the streams know every column and partition in the log that they read.
-    bind_streams_now();
-    read_changes(marker_.start);
-    if (needs_snapshot()) return false;
-    if (full_refreshes_.streams.empty()) return true;
-    Snapshot snapshot(connection_, full_refreshes_);
-    extract::Lanes lanes(snapshot, out_, catalog_.options);
-    extract::read_catalog(lanes, full_refreshes_, {});
-    connection_.execute("ROLLBACK");
-    return true;
+  /// Returns a position between the changes up to `target` and those after it.
+  extract::Position read_changes(Lsn target, const Checkpointer& checkpoint) {
+    if (const std::vector<CapturedStream*> streams = followers(); !streams.empty())
+      read_changes(streams, {target, shared_.offset, awaited_, checkpoint});
+    return position_of_snapshot(target, marker_.earliest_micros, shared_.offset);
   }
 
-  void catch_up_and_snapshot() {
-    out_.log(LogLevel::info, fmt::format("taking a snapshot for the replication slot '{}', which "
-                                         "waits for open writing transactions to end",
-                                         slot_->name()));
-    std::optional<ExportedSnapshot> exported = slot_->export_snapshot();
-    const Lsn lsn = exported->lsn;
-    if (followers().empty()) shared_.continue_at(lsn);
-    mark();
-    Snapshot snapshot(connection_, catalog_, exported->name);
-    exported.reset();
-    extract::Lanes lanes(snapshot, out_, catalog_.options);
-    Relations tables = snapshot.relations();
-    std::erase_if(tables,
-                  [](const auto& entry) { return !entry.second.table.selection.sql.empty(); });
-    bind_streams(tables);
-    read_changes(lsn);
-    const Position position = Position::of_snapshot(lsn, marker_.earliest_micros, shared_.offset);
-    std::vector<CapturedStream*> waiting;
-    for (CapturedStream& stream : streams_) {
-      if (stream.needs_snapshot()) waiting.push_back(&stream);
-    }
-    // A checkpoint covers all streams, so it can stand only where none is half read.
-    const std::size_t together = lanes.keeps_order() ? 1 : waiting.size();
-    std::int64_t uncovered_rows = 0;
-    for (std::size_t first = 0; first < waiting.size(); first += together) {
-      uncovered_rows += read_snapshots(lanes, {&waiting[first], together}, lsn, position);
-      if (uncovered_rows < rows_between_checkpoints(streams_.size()) || !needs_snapshot()) continue;
-      checkpoint();
-      uncovered_rows = 0;
-    }
-    extract::read_catalog(lanes, full_refreshes_, {});
-    connection_.execute("ROLLBACK");
-  }
-
-  /// Returns the number of rows.
-  static std::int64_t read_snapshots(extract::Lanes& lanes, std::span<CapturedStream*> streams,
-                                     Lsn lsn, const Position& position) {
-    std::vector<std::pair<const CapturedStream*, extract::Slice>> parts;
-    for (CapturedStream* stream : streams) {
-      stream->begin_snapshot(position);
-      const ConfiguredStream& configured = stream->configured();
-      std::vector<extract::Slice> slices =
-          lanes.slices(configured, lanes.main().database.describe(configured));
-      if (slices.empty()) slices.emplace_back();
-      for (extract::Slice& slice : slices) parts.emplace_back(stream, std::move(slice));
-    }
-    std::atomic<std::int64_t> rows = 0;
-    lanes.run(parts.size(), [&](std::size_t part, const extract::Lane& lane) {
-      rows += parts[part].first->read_snapshot(lane, parts[part].second, position);
-    });
-    for (CapturedStream* stream : streams) stream->end_snapshot(lsn);
-    return rows;
-  }
-
-  void read_changes(Lsn target) {
-    const std::vector<CapturedStream*> streams = followers();
-    if (streams.empty()) return;
+  void read_changes(const std::vector<CapturedStream*>& streams, const LogRead& read) {
     for (CapturedStream* stream : streams) stream->notice_unlogged_changes(connection_);
     const Lsn start = earliest_position(streams);
     TypeCatalog types(connection_);
     try {
       postgres::Connection log = slot_->start_reading(start, settings_.publication);
-      read_log(log, {target, shared_.offset, awaited_, [this] { checkpoint(); }}, streams, types,
-               out_);
+      read_log(log, read, streams, types, out_);
     } catch (const postgres::ServerError& error) {
       // An internal error, a missing file or a missing publication: the server would fail at the
       // same place in every run.
@@ -266,32 +220,15 @@ class Capture {
     for (CapturedStream* stream : streams) stream->adopt_table(connection_);
   }
 
-  void checkpoint() {
-    shared_.slot = slot_->name();
-    // Until the saved marker has been seen, nothing vouches for the log before it.
-    shared_.marker = awaited_.value_or(marker_);
-    shared_.reached = std::max(shared_.reached, marker_.start + shared_.offset);
-    Checkpoint checkpoint{StateKind::global, shared_.to_json()};
-    // A null entry removes the saved state that this run was told to ignore.
-    for (const CapturedStream& stream : streams_)
-      checkpoint.streams[stream.id()] = stream.state_json();
-    out_.checkpoint(checkpoint);
-  }
-
-  void send_status(StreamStatus status) {
-    for (const CapturedStream& stream : streams_) {
-      out_.send(StatusTrace{stream.id(), status}.to_message());
-    }
-  }
-
   postgres::Connection& connection_;
   const Settings& settings_;
   const ConfiguredCatalog& catalog_;
   Emitter& out_;
   std::optional<Slot> slot_;  ///< Never empty.
   SharedState shared_;
-  std::vector<CapturedStream> streams_;
-  ConfiguredCatalog full_refreshes_;
+  std::deque<CapturedStream> streams_;
+  std::optional<Snapshot> view_;
+  Lsn snapshot_lsn_ = 0;
   Marker marker_;  ///< The latest of this run.
   std::optional<Marker> awaited_;
 };
@@ -300,8 +237,9 @@ class Capture {
 
 void read(postgres::Connection& connection, const Settings& settings,
           const ConfiguredCatalog& catalog, const SavedState& state, Emitter& out) {
-  Capture(connection, settings, catalog, catalog.options.ignore_state ? SavedState() : state, out)
-      .run();
+  SlotLog log(connection, settings, catalog, catalog.options.ignore_state ? SavedState() : state,
+              out);
+  extract::capture_changes(log, catalog, out);
 }
 
 void remove_slot(postgres::Connection& connection, const Settings& settings,

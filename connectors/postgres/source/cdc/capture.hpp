@@ -4,10 +4,7 @@
 
 namespace culvert::postgres_source::cdc {
 
-/// `read` with `replication: cdc`, for a catalog with at least one incremental stream. It brings
-/// every stream up to one position in the log: by reading changes if the stream has state, and
-/// otherwise from a snapshot taken at that position.
-///
+/// `read` with `replication: cdc`, for a catalog with at least one incremental stream.
 /// `state` is taken to be committed, so the slot is confirmed up to it, and never further.
 void read(postgres::Connection& connection, const Settings& settings,
           const ConfiguredCatalog& catalog, const SavedState& state, Emitter& out);

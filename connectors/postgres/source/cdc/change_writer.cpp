@@ -4,22 +4,17 @@
 
 namespace culvert::postgres_source::cdc {
 
+using extract::Position;
 using pgoutput::Change;
 using pgoutput::Value;
 
-ChangeWriter::ChangeWriter(const CapturedTable& table, std::set<Oid> leaves, bool keyed,
-                           Emitter& out, std::function<void(Gap)> on_gap)
-    : captured_(table),
-      table_(table.relation.table),
-      key_is_guarded_(!table.key_guards().empty()),
+ChangeWriter::ChangeWriter(CapturedStream& stream, std::set<Oid> leaves, Emitter& out)
+    : stream_(stream),
+      table_(stream.source_table()),
       leaves_(std::move(leaves)),
-      keyed_(keyed),
-      out_(out),
-      on_gap_(std::move(on_gap)),
-      writer_(out, table_.id) {}
+      records_(stream, !stream.table().key_guards().empty(), out) {}
 
-void ChangeWriter::set_layout(const pgoutput::Layout& layout, TypeCatalog& types,
-                              const StreamState& state) {
+void ChangeWriter::set_layout(const pgoutput::Layout& layout, TypeCatalog& types) {
   std::vector<std::string> names;
   Shape& shape = shapes_[layout.table] = {.width = layout.columns.size()};
   for (std::size_t index = 0; index < layout.columns.size(); ++index) {
@@ -31,7 +26,8 @@ void ChangeWriter::set_layout(const pgoutput::Layout& layout, TypeCatalog& types
         {index, extract::member_prefix(name), &types.find(column.type), column.in_identity});
   }
   if (shape.key.size() < table_.key.size()) shape.key.clear();
-  shape.understood = state.understands(names, captured_);
+  // The state describes the table as it was before all the unread changes.
+  shape.understood = stream_.state()->understands(names, stream_.table());
 }
 
 void ChangeWriter::write(const Change& change, Position& position) {
@@ -44,58 +40,70 @@ void ChangeWriter::write(const Change& change, Position& position) {
     throw Error(ErrorKind::protocol, "PostgreSQL sent a change that does not match its table");
   }
   const Shape& shape = found->second;
-  if (keyed_ && shape.key.empty()) return on_gap_(Gap::unknown_key);
-  if (!shape.understood) on_gap_(Gap::other_columns);
+  if (stream_.keyed() && shape.key.empty())
+    return stream_.fall_behind({"a change was logged without the key"});
+  if (!shape.understood)
+    stream_.fall_behind({"a change was logged while a column had another name"});
+  if (!removes) check_labels(shape, change.new_row);
 
   const bool changes_key =
       !removes && !change.old_row.empty() && std::ranges::any_of(shape.key, [&](std::size_t index) {
         return change.new_row[index].kind != Value::Kind::unchanged &&
                change.new_row[index] != change.old_row[index];
       });
-  // Without an index against it, a row can take the key of one that is yet to move on.
-  if (changes_key && keyed_ && !key_is_guarded_) on_gap_(Gap::unguarded_key);
-  if (removes || changes_key) write_delete(shape, change.old_row, position);
-  if (!removes) write_row(shape, change, position);
+  using Kind = extract::ChangeRecords::Change;
+  records_.write(
+      removes       ? Kind::remove
+      : changes_key ? Kind::change_key
+                    : Kind::put,
+      position,
+      [&](std::string& out) {
+        append_identity(out, shape, change.old_row);
+        return true;
+      },
+      [&](std::string& out) { return append_row(out, shape, change); });
 }
 
 void ChangeWriter::write(const pgoutput::Truncate& truncate, Position& position) {
   const auto emptied =
       std::ranges::count_if(truncate.tables, [&](Oid table) { return leaves_.contains(table); });
   if (emptied == 0) return;
-  if (emptied < std::ssize(leaves_)) return on_gap_(Gap::partial_truncate);
-  out_.send(Truncation{table_.id, position.to_json()}.to_message());
-  position.advance();
+  if (emptied < std::ssize(leaves_)) return stream_.fall_behind({"a partition was truncated"});
+  records_.truncate(position);
 }
 
-void ChangeWriter::write_delete(const Shape& shape, Row old_row, Position& position) {
-  std::string& out = writer_.begin();
-  const std::size_t start = out.size();
-  for (const Member& member : shape.members) {
-    if (member.in_identity) append(out, member, old_row[member.index]);
-  }
-  finish_record(out, start, position, true);
-}
-
-void ChangeWriter::write_row(const Shape& shape, const Change& change, Position& position) {
+void ChangeWriter::check_labels(const Shape& shape, Row row) {
   for (const Member& member : shape.members) {
     const Type& type = *member.type;
     if (type.labels.empty() || type.encoding.charset != nullptr) continue;
-    const Value& value = change.new_row[member.index];
+    const Value& value = row[member.index];
     if (value.kind == Value::Kind::text && !type.labels.contains(value.text))
-      on_gap_(Gap::unknown_label);
+      stream_.fall_behind({"a change was logged while an enum's value had another name"});
   }
-  std::string& out = writer_.begin();
-  const std::size_t start = out.size();
+}
+
+void ChangeWriter::append_identity(std::string& out, const Shape& shape, Row old_row) {
+  for (const Member& member : shape.members) {
+    if (member.in_identity) append(out, member, old_row[member.index]);
+  }
+}
+
+bool ChangeWriter::append_row(std::string& out, const Shape& shape, const Change& change) {
   for (const Member& member : shape.members) {
     const Value* value = &change.new_row[member.index];
     if (value->kind == Value::Kind::unchanged) {
       value = change.old_row.empty() ? nullptr : &change.old_row[member.index];
-      if (value == nullptr || value->kind != Value::Kind::text)
-        return on_gap_(Gap::unchanged_value);
+      if (value == nullptr || value->kind != Value::Kind::text) {
+        stream_.fall_behind(
+            {"an update left a large value out of the log before the table had "
+             "REPLICA IDENTITY FULL",
+             true});
+        return false;
+      }
     }
     append(out, member, *value);
   }
-  finish_record(out, start, position, false);
+  return true;
 }
 
 void ChangeWriter::append(std::string& out, const Member& member, const Value& value) {
@@ -104,14 +112,6 @@ void ChangeWriter::append(std::string& out, const Member& member, const Value& v
   } else {
     ValueEncoder::append_null_member(out, member.prefix, member.type->encoding);
   }
-}
-
-void ChangeWriter::finish_record(std::string& out, std::size_t start, Position& position,
-                                 bool deleted) {
-  position.append_members(out, deleted);
-  extract::close_object(out, start);
-  writer_.end();
-  position.advance();
 }
 
 }  // namespace culvert::postgres_source::cdc

@@ -1,41 +1,26 @@
 #pragma once
 
-#include <functional>
 #include <map>
 #include <set>
 #include <string>
 #include <vector>
 
+#include "connectors/postgres/source/cdc/captured_stream.hpp"
 #include "connectors/postgres/source/cdc/pgoutput.hpp"
-#include "connectors/postgres/source/cdc/stream_state.hpp"
-#include "connectors/sdk/emitter.hpp"
-#include "connectors/shared/extract/table.hpp"
+#include "connectors/shared/extract/log/change_records.hpp"
 
 namespace culvert::postgres_source::cdc {
 
 /// Turns the log's changes to one stream into records.
 class ChangeWriter {
  public:
-  /// A change that records cannot express. The last three are sent all the same.
-  enum class Gap {
-    unchanged_value,
-    unknown_key,
-    partial_truncate,
-    other_columns,
-    unknown_label,
-    unguarded_key
-  };
+  /// `leaves` are the tables under which the stream's changes appear.
+  ChangeWriter(CapturedStream& stream, std::set<Oid> leaves, Emitter& out);
 
-  /// `table` has only the selected columns and the configured key. `leaves` are the tables under
-  /// which its changes appear.
-  ChangeWriter(const CapturedTable& table, std::set<Oid> leaves, bool keyed, Emitter& out,
-               std::function<void(Gap)> on_gap);
-
-  /// `state` describes the table as it was before all the unread changes.
-  void set_layout(const pgoutput::Layout& layout, TypeCatalog& types, const StreamState& state);
+  void set_layout(const pgoutput::Layout& layout, TypeCatalog& types);
   /// These two advance `position` past what they emit.
-  void write(const pgoutput::Change& change, Position& position);
-  void write(const pgoutput::Truncate& truncate, Position& position);
+  void write(const pgoutput::Change& change, extract::Position& position);
+  void write(const pgoutput::Truncate& truncate, extract::Position& position);
 
  private:
   using Row = std::span<const pgoutput::Value>;
@@ -54,19 +39,15 @@ class ChangeWriter {
     bool understood = true;
   };
 
-  void write_delete(const Shape& shape, Row old_row, Position& position);
-  void write_row(const Shape& shape, const pgoutput::Change& change, Position& position);
+  void check_labels(const Shape& shape, Row row);
+  void append_identity(std::string& out, const Shape& shape, Row old_row);
+  bool append_row(std::string& out, const Shape& shape, const pgoutput::Change& change);
   void append(std::string& out, const Member& member, const pgoutput::Value& value);
-  void finish_record(std::string& out, std::size_t start, Position& position, bool deleted);
 
-  const CapturedTable& captured_;
+  CapturedStream& stream_;
   const extract::Table& table_;
-  bool key_is_guarded_;
   std::set<Oid> leaves_;
-  bool keyed_;
-  Emitter& out_;
-  std::function<void(Gap)> on_gap_;
-  RecordWriter writer_;
+  extract::ChangeRecords records_;
   ValueEncoder encoder_;
   std::map<Oid, Shape> shapes_;
 };

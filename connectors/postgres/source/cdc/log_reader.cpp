@@ -2,6 +2,9 @@
 
 #include <list>
 
+#include "connectors/postgres/source/cdc/change_writer.hpp"
+#include "connectors/shared/extract/log/change_log.hpp"
+
 namespace culvert::postgres_source::cdc {
 namespace {
 
@@ -12,8 +15,7 @@ class LogReader {
       : read_(read), types_(types) {
     for (CapturedStream* stream : streams) {
       const std::set<Oid> leaves = stream->leaves();
-      followers_.push_back({*stream, ChangeWriter(stream->table(), leaves, stream->keyed(), out,
-                                                  [stream](auto gap) { stream->handle(gap); })});
+      followers_.push_back({*stream, ChangeWriter(*stream, leaves, out)});
       for (const Oid leaf : leaves) by_leaf_[leaf].push_back(&followers_.back());
     }
   }
@@ -43,7 +45,8 @@ class LogReader {
 
   void handle(const pgoutput::Begin& begin) {
     finished_ = begin.commit_lsn >= read_.target;
-    position_.emplace(begin.commit_lsn, begin.commit_micros, read_.offset);
+    commit_lsn_ = begin.commit_lsn;
+    position_ = position_of_commit(begin.commit_lsn, begin.commit_micros, read_.offset);
     transaction_ = begin.transaction;
     if (read_.awaited && read_.awaited->is(begin)) read_.awaited.reset();
     if (read_.awaited && begin.commit_lsn >= read_.awaited->end) miss_marker();
@@ -60,7 +63,7 @@ class LogReader {
 
   void handle(const pgoutput::Commit& commit) {
     position_.reset();
-    if (uncovered_changes_ < rows_between_checkpoints(followers_.size())) return;
+    if (uncovered_changes_ < extract::changes_between_checkpoints(followers_.size())) return;
     uncovered_changes_ = 0;
     advance_to(commit.end_lsn);
     read_.checkpoint();
@@ -68,7 +71,7 @@ class LogReader {
 
   void handle(const pgoutput::Layout& layout) {
     for (Follower* follower : by_leaf_[layout.table]) {
-      follower->writer.set_layout(layout, types_, *follower->stream.state());
+      follower->writer.set_layout(layout, types_);
     }
   }
 
@@ -89,7 +92,7 @@ class LogReader {
       throw Error(ErrorKind::protocol, "PostgreSQL sent a change outside a transaction");
     }
     // Reading starts at the stream that is furthest behind.
-    if (position_->commit_lsn() < follower.stream.state()->lsn) return;
+    if (commit_lsn_ < follower.stream.state()->lsn) return;
     follower.writer.write(message, *position_);
     ++uncovered_changes_;
   }
@@ -103,7 +106,8 @@ class LogReader {
   std::list<Follower> followers_;
   /// A partition can be a stream of its own, and part of its parent's too.
   std::map<Oid, std::vector<Follower*>> by_leaf_;
-  std::optional<Position> position_;  ///< Set inside a transaction.
+  std::optional<extract::Position> position_;  ///< Set inside a transaction.
+  Lsn commit_lsn_ = 0;
   std::uint32_t transaction_ = 0;
   std::int64_t uncovered_changes_ = 0;
   bool finished_ = false;

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <functional>
 #include <vector>
 
@@ -8,12 +7,6 @@
 #include "connectors/postgres/source/cdc/shared_state.hpp"
 
 namespace culvert::postgres_source::cdc {
-
-/// How much work a checkpoint should cover: often enough for `commit_every`, and seldom enough to
-/// cost nothing. Each lists all the streams.
-inline std::int64_t rows_between_checkpoints(std::size_t streams) {
-  return std::max<std::int64_t>(10'000, 100 * static_cast<std::int64_t>(streams));
-}
 
 struct LogRead {
   Lsn target = 0;  ///< Where to stop.

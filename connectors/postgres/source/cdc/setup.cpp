@@ -89,13 +89,7 @@ Catalog discover(postgres::Connection& connection, const Settings& settings,
           "for this one, have its owner run: {}",
           publication.statement_to_add({&table}));
     }
-    stream.source_defined_cursor = true;
-    stream.default_cursor = {std::string(updated_at_field)};
-    for (const std::string_view name : {cdc_position, updated_at_field, cdc_deleted_at}) {
-      Json schema = schema_of(name == cdc_position ? ValueType::text : ValueType::timestamp_tz);
-      set_incremental_only(schema);
-      stream.json_schema.at("properties").set(name, schema);
-    }
+    extract::add_log_fields(stream);
   }
   return catalog;
 }

@@ -46,7 +46,6 @@ StreamState StreamState::of(const CapturedTable& table, const Publication& publi
                             const StreamState* earlier) {
   const Relation& relation = table.relation;
   StreamState state{.lsn = lsn,
-                    .stale = earlier != nullptr && earlier->stale,
                     .table = relation.oid,
                     .publication_entry = publication.entry_of(table),
                     .facts = facts_of(table, publication),
@@ -157,7 +156,6 @@ StreamState StreamState::from_json(const Json& json) {
         "reset` to read the stream from the start");
   }
   StreamState state{.lsn = *lsn,
-                    .stale = json["stale"].boolean(),
                     .table = to_oid(json["table"].text()),
                     .publication_entry = to_oid(json["publication_entry"].text()),
                     .columns = json["columns"],
@@ -181,7 +179,6 @@ Json StreamState::to_json() const {
                             {"leaves", json_of(leaves)},
                             {"partitions", json_of(partitions)}});
   for (const auto& [name, value] : facts) json.at("facts").set(name, value);
-  if (stale) json.set("stale", true);
   return json;
 }
 

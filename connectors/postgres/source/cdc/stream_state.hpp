@@ -8,24 +8,17 @@
 #include "connectors/postgres/source/cdc/captured_table.hpp"
 #include "connectors/postgres/source/cdc/position.hpp"
 #include "connectors/postgres/source/cdc/publication.hpp"
+#include "connectors/shared/extract/log/log_stream.hpp"
 
 namespace culvert::postgres_source::cdc {
 
-/// Why the log cannot bring a stream's rows up to date.
-struct Lapse {
-  std::string reason;
-  /// Whole changes may be absent from the log. Otherwise it has them all, but rows have got other
-  /// values without one.
-  bool hides_changes = false;
-};
+using extract::Lapse;
 
 /// One stream's part of the GLOBAL state: how far it has been read, and all that decides what the
 /// log carries of its table. The log says nothing of a change to that, so one voids the position.
 /// Pure.
 struct StreamState {
   Lsn lsn = 0;  ///< The stream is current to this.
-  /// The log could not describe some change, so the table must be read again.
-  bool stale = false;
 
   Oid table = 0;
   Oid publication_entry = 0;
