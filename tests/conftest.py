@@ -5,6 +5,7 @@ pytest.register_assert_rewrite("harness")
 from harness.databases import DESTINATIONS, Duckdb, Mysql, Postgres, Sqlite  # noqa: E402
 from harness.mirror import Mirror  # noqa: E402
 from harness.mysql import MysqlServer  # noqa: E402
+from harness.mysql_source import logging_server  # noqa: E402
 from harness.postgres import Server  # noqa: E402
 from harness.programs import Workspace  # noqa: E402
 from harness.sources import drop_slots  # noqa: E402
@@ -16,7 +17,7 @@ def pytest_collection_modifyitems(items):
         parameters = item.callspec.params.values() if hasattr(item, "callspec") else ()
         if "server" in item.fixturenames or "postgres" in parameters:
             item.add_marker("postgres")
-        if "mysql_server" in item.fixturenames or "mysql" in parameters:
+        if {"mysql_server", "origin_server"} & set(item.fixturenames) or "mysql" in parameters:
             item.add_marker("mysql")
 
 
@@ -81,6 +82,20 @@ def mysql_server():
 @pytest.fixture
 def mysql(mysql_server):
     database = Mysql(mysql_server)
+    yield database
+    database.drop()
+
+
+@pytest.fixture(scope="session")
+def origin_server():
+    with logging_server() as running:
+        yield running
+
+
+@pytest.fixture
+def origin(origin_server):
+    """A MariaDB or MySQL database to read from, on a server with a binary log."""
+    database = Mysql(origin_server)
     yield database
     database.drop()
 

@@ -9,4 +9,5 @@ culvert_library(mysql_client
   PRIVATE Boost::headers ${BOOST_URL_LIBRARY} ${MARIADB_LIBRARY})
 target_include_directories(culvert_mysql_client SYSTEM PRIVATE ${MARIADB_INCLUDE_DIR})
 
+add_subdirectory(source)
 add_subdirectory(destination)

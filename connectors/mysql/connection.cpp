@@ -19,8 +19,8 @@ bool means_lost_connection(unsigned code) {
 }
 
 /// The kind of an error, and the remedy to add to its message.
-std::pair<ErrorKind, const char*> classify(unsigned code, std::string_view sqlstate,
-                                           bool connected) {
+std::pair<ErrorKind, const char*> classify(unsigned code, std::string_view sqlstate, bool connected,
+                                           Connection::Purpose purpose) {
   // Once it is connected, the library reports a closed socket as a failure of TLS.
   if (means_lost_connection(code) || (connected && code == CR_SSL_CONNECTION_ERROR)) {
     return {ErrorKind::transient, ""};
@@ -30,6 +30,7 @@ std::pair<ErrorKind, const char*> classify(unsigned code, std::string_view sqlst
     case CR_CONN_HOST_ERROR:
       return {ErrorKind::transient, ". Check the host and port in the `url`"};
     case ER_CON_COUNT_ERROR:
+    case ER_TABLE_DEF_CHANGED:
     case ER_LOCK_DEADLOCK: return {ErrorKind::transient, ""};
     case ER_LOCK_WAIT_TIMEOUT:
       return {
@@ -43,6 +44,7 @@ std::pair<ErrorKind, const char*> classify(unsigned code, std::string_view sqlst
     case ER_BAD_DB_ERROR: return {ErrorKind::configuration, ". Create it, or correct the `url`"};
     case ER_DBACCESS_DENIED_ERROR:
     case ER_TABLEACCESS_DENIED_ERROR:
+      if (purpose == Connection::Purpose::reading) return {ErrorKind::configuration, ""};
       return {ErrorKind::configuration,
               ". The user needs SELECT, INSERT, UPDATE, DELETE, CREATE, DROP, ALTER, INDEX and "
               "CREATE TEMPORARY TABLES on the database"};
@@ -75,16 +77,67 @@ bool ServerError::is_lost_connection() const {
   return means_lost_connection(code_) || code_ == CR_SSL_CONNECTION_ERROR;
 }
 
+bool ServerError::is_denial() const {
+  return code_ == ER_ACCESS_DENIED_ERROR || code_ == ER_DBACCESS_DENIED_ERROR ||
+         code_ == ER_TABLEACCESS_DENIED_ERROR || code_ == ER_COLUMNACCESS_DENIED_ERROR ||
+         code_ == ER_SPECIFIC_ACCESS_DENIED_ERROR;
+}
+
+bool ServerError::is_database_denial() const { return code_ == ER_DBACCESS_DENIED_ERROR; }
+
+bool ServerError::is_unreadable_log() const {
+  return code_ == ER_MASTER_FATAL_ERROR_READING_BINLOG;
+}
+
+bool ServerError::is_missing_table() const {
+  return code_ == ER_NO_SUCH_TABLE || code_ == ER_BAD_DB_ERROR;
+}
+
+void Result::Free::operator()(st_mysql_res* result) const { mysql_free_result(result); }
+
+Result::Result(Connection& connection)
+    : connection_(&connection), result_(mysql_use_result(connection.handle_.get())) {
+  if (!result_) connection.fail();
+}
+
+bool Result::next() {
+  values_ = mysql_fetch_row(result_.get());
+  if (values_ == nullptr && mysql_errno(connection_->handle_.get()) != 0) connection_->fail();
+  sizes_ = mysql_fetch_lengths(result_.get());
+  return values_ != nullptr;
+}
+
+std::vector<ResultColumn> Result::columns() const {
+  constexpr unsigned binary_charset = 63;
+  std::vector<ResultColumn> columns;
+  for (unsigned i = 0; i < mysql_num_fields(result_.get()); ++i) {
+    const MYSQL_FIELD& field = *mysql_fetch_field_direct(result_.get(), i);
+    columns.push_back({{field.name, field.name_length},
+                       field.type,
+                       (field.flags & UNSIGNED_FLAG) != 0,
+                       field.charsetnr == binary_charset,
+                       (field.flags & (ENUM_FLAG | SET_FLAG)) != 0,
+                       field.length,
+                       field.decimals});
+    for (const auto key : {MARIADB_FIELD_ATTR_DATA_TYPE_NAME, MARIADB_FIELD_ATTR_FORMAT_NAME}) {
+      MARIADB_CONST_STRING text{};
+      if (mariadb_field_attr(&text, &field, key) == 0 && text.length > 0)
+        columns.back().extended_type.assign(text.str, text.length);
+    }
+  }
+  return columns;
+}
+
 void Connection::Close::operator()(st_mysql* handle) const { mysql_close(handle); }
 
-Connection::Connection(const Server& server) : handle_(mysql_init(nullptr)) {
+Connection::Connection(const Server& server, Purpose purpose)
+    : handle_(mysql_init(nullptr)), purpose_(purpose) {
   if (!handle_) throw std::bad_alloc();
   connect(server);
   if (mariadb_connection(handle_.get()) != 0) product_ = "MariaDB";
   constexpr unsigned long first_mysql = 8'00'17;
   constexpr unsigned long first_mariadb = 10'06'00;
-  if (mysql_get_server_version(handle_.get()) <
-      (product_ == "MySQL" ? first_mysql : first_mariadb)) {
+  if (version() < (is_mariadb() ? first_mariadb : first_mysql)) {
     throw Error(ErrorKind::configuration,
                 "the server is {} {}. Culvert needs MySQL 8.0.17 or MariaDB 10.6, or later",
                 product_, mysql_get_server_info(handle_.get()));
@@ -98,7 +151,7 @@ void Connection::connect(const Server& server) {
   const auto set = [&](mysql_option option, auto value) { mysql_options(handle, option, &value); };
   mysql_options(handle, MYSQL_READ_DEFAULT_GROUP, "culvert");
   set(MYSQL_OPT_CONNECT_TIMEOUT, 30U);
-  set(MYSQL_OPT_LOCAL_INFILE, 1U);
+  set(MYSQL_OPT_LOCAL_INFILE, purpose_ == Purpose::loading ? 1U : 0U);
   // Otherwise "localhost" would mean the default socket, whatever the port.
   if (!server.host.empty() && server.socket.empty()) set(MYSQL_OPT_PROTOCOL, MYSQL_PROTOCOL_TCP);
   if (server.tls != TlsMode::disabled) {
@@ -112,7 +165,8 @@ void Connection::connect(const Server& server) {
                          server.password ? server.password->c_str() : nullptr,
                          unless_empty(server.database), server.port, unless_empty(server.socket),
                          CLIENT_FOUND_ROWS) == nullptr) {
-    const auto [kind, remedy] = classify(mysql_errno(handle), mysql_sqlstate(handle), false);
+    const auto [kind, remedy] =
+        classify(mysql_errno(handle), mysql_sqlstate(handle), false, purpose_);
     throw Error(kind, "cannot connect to MySQL: {}{}", mysql_error(handle), remedy);
   }
   if (server.tls >= TlsMode::required && mysql_get_ssl_cipher(handle) == nullptr) {
@@ -153,14 +207,22 @@ void Connection::prepare_session(const LockWait& wait) {
   // timeouts are the longest that a server on any system takes.
   execute(fmt::format(R"(
       SET collation_connection = '{0}', time_zone = '+00:00', autocommit = 1,
-          sql_mode = 'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION,NO_AUTO_VALUE_ON_ZERO',
-          sql_safe_updates = 0,
+          sql_mode = 'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION,NO_AUTO_VALUE_ON_ZERO,ALLOW_INVALID_DATES',
+          sql_safe_updates = 0, sql_auto_is_null = 0, completion_type = 0,
           max_sort_length = 1024, sql_big_selects = 1, sql_select_limit = 18446744073709551615, {1} = 0,
           wait_timeout = 2147483, net_read_timeout = 2147483, net_write_timeout = 2147483,
           lock_wait_timeout = {2}, innodb_lock_wait_timeout = {2})",
                       binary_collation(),
-                      product_ == "MySQL" ? "max_execution_time" : "max_statement_time",
+                      is_mariadb() ? "max_statement_time" : "max_execution_time",
                       std::chrono::ceil<std::chrono::seconds>(wait.limit).count()));
+  if (purpose_ == Purpose::reading) {
+    execute("SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY");
+    // A key that the server has added to a table is in its log, whatever the catalog shows.
+    if (!is_mariadb() && version() >= 8'00'30)
+      execute("SET show_gipk_in_create_table_and_information_schema = ON");
+    max_statement_bytes_ = SIZE_MAX;
+    return;
+  }
   // Stricter levels lock the gaps between rows, and so the rows of other streams' runs.
   execute("SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED");
 
@@ -171,8 +233,10 @@ void Connection::prepare_session(const LockWait& wait) {
       static_cast<std::size_t>(parse_integer(*limits[1]).value()) - packet_header_bytes;
 }
 
+unsigned long Connection::version() const { return mysql_get_server_version(handle_.get()); }
+
 std::string Connection::binary_collation() const {
-  return product_ == "MySQL" ? "utf8mb4_0900_bin" : "utf8mb4_nopad_bin";
+  return is_mariadb() ? "utf8mb4_nopad_bin" : "utf8mb4_0900_bin";
 }
 
 bool Connection::in_transaction() const {
@@ -205,19 +269,32 @@ void Connection::scan(std::string_view sql, const SqlRow& parameters, const RowV
   send(sql, parameters);
   const unsigned columns = mysql_field_count(handle_.get());
   if (columns == 0) return;
-  const std::unique_ptr<MYSQL_RES, decltype(&mysql_free_result)> result(
-      mysql_use_result(handle_.get()), mysql_free_result);
-  if (!result) fail();
-
-  while (MYSQL_ROW values = mysql_fetch_row(result.get())) {
-    const unsigned long* const sizes = mysql_fetch_lengths(result.get());
+  for (Result result(*this); result.next();) {
     SqlRow row(columns);
-    for (unsigned i = 0; i < columns; ++i) {
-      if (values[i] != nullptr) row[i].emplace(values[i], sizes[i]);
-    }
+    for (unsigned i = 0; i < columns; ++i) row[i] = result[i];
     visit(row);
   }
-  if (mysql_errno(handle_.get()) != 0) fail();
+}
+
+Result Connection::open(std::string_view sql) {
+  send(sql, {});
+  return Result(*this);
+}
+
+void Connection::send_command(int command, std::string_view arguments) {
+  MYSQL* const handle = handle_.get();
+  // The library's own functions for this cannot ask MySQL for the log after some GTIDs.
+  if (handle->methods->db_command(handle, static_cast<enum_server_command>(command),
+                                  arguments.data(), arguments.size(), 1, nullptr) != 0)
+    fail();
+}
+
+std::optional<std::string_view> Connection::read_event() {
+  const unsigned long size = mysql_net_read_packet(handle_.get());
+  // The library gives -1 as 32 bits.
+  if (size == 0 || size >= UINT32_MAX) fail();
+  const std::string_view packet(reinterpret_cast<const char*>(handle_->net.read_pos), size);
+  return packet[0] == '\0' ? std::optional(packet.substr(1)) : std::nullopt;
 }
 
 std::int64_t Connection::load_data(std::string_view sql, const Feed& feed) {
@@ -239,12 +316,14 @@ std::string Connection::first_warning(Warnings which) {
 
 void Connection::fail() const {
   const unsigned code = mysql_errno(handle_.get());
-  const auto [kind, remedy] = classify(code, mysql_sqlstate(handle_.get()), true);
+  const auto [kind, remedy] = classify(code, mysql_sqlstate(handle_.get()), true, purpose_);
   // The server's own advice is to use the types that we already do.
   const char* const message =
       code == ER_TOO_BIG_ROWSIZE ? "Row size too large" : mysql_error(handle_.get());
   throw ServerError(Error(kind, "{}: {}{}", product_, message, remedy), code);
 }
+
+std::string quote_name(std::string_view name) { return '`' + replace_all(name, "`", "``") + '`'; }
 
 char* escape(char* out, std::string_view bytes) {
   for (const char c : bytes) {

@@ -12,6 +12,7 @@
 #include "support/sql.hpp"
 
 struct st_mysql;
+struct st_mysql_res;
 
 namespace culvert::mysql {
 
@@ -22,16 +23,65 @@ class ServerError : public Error {
 
   bool is_lock_timeout() const;
   bool is_lost_connection() const;
+  /// The user lacks a privilege.
+  bool is_denial() const;
+  /// One on a whole database.
+  bool is_database_denial() const;
+  /// The server cannot send its binary log from where it was asked to.
+  bool is_unreadable_log() const;
+  bool is_missing_table() const;
 
  private:
   unsigned code_;
+};
+
+class Connection;
+
+/// What the server says of a column of a result.
+struct ResultColumn {
+  std::string name;
+  int type = 0;  ///< As the protocol numbers them.
+  bool is_unsigned = false;
+  bool is_binary = false;
+  bool has_labels = false;  ///< An ENUM or a SET.
+  std::uint64_t length = 0;
+  unsigned decimals = 0;
+  std::string extended_type;  ///< Of MariaDB, such as "uuid" or "json".
+};
+
+/// The rows of a query, one at a time. Its connection can do nothing else while it lives.
+class Result {
+ public:
+  bool next();
+  /// Of the current row.
+  std::optional<std::string_view> operator[](std::size_t column) const {
+    if (values_[column] == nullptr) return std::nullopt;
+    return std::string_view(values_[column], sizes_[column]);
+  }
+  std::vector<ResultColumn> columns() const;
+
+ private:
+  friend class Connection;
+  /// It reads the rows that are left.
+  struct Free {
+    void operator()(st_mysql_res* result) const;
+  };
+
+  explicit Result(Connection& connection);
+
+  Connection* connection_;
+  std::unique_ptr<st_mysql_res, Free> result_;
+  char** values_ = nullptr;
+  const unsigned long* sizes_ = nullptr;
 };
 
 /// One connection, for one thread at a time. It never reconnects. Whatever the server's defaults,
 /// text is UTF-8, times are UTC, and a value that does not fit is an error.
 class Connection {
  public:
-  explicit Connection(const Server& server);
+  enum class Purpose { loading, reading };
+
+  explicit Connection(const Server& server, Purpose purpose = Purpose::loading);
   Connection(const Connection&) = delete;
   Connection& operator=(const Connection&) = delete;
 
@@ -40,6 +90,13 @@ class Connection {
   std::int64_t execute(std::string_view sql, const SqlRow& parameters = {});
   std::vector<SqlRow> query(std::string_view sql, const SqlRow& parameters = {});
   void scan(std::string_view sql, const SqlRow& parameters, const RowVisitor& visit);
+  /// For a statement that gives rows.
+  Result open(std::string_view sql);
+
+  /// Sends a command of the replication protocol, whose answers come from read_event().
+  void send_command(int command, std::string_view arguments);
+  /// Valid until the next call. Empty at the end of the log.
+  std::optional<std::string_view> read_event();
 
   /// Gives more bytes, valid until the next call, or none at the end.
   using Feed = std::function<std::string_view()>;
@@ -52,6 +109,9 @@ class Connection {
 
   /// "MySQL" or "MariaDB".
   const std::string& product() const { return product_; }
+  bool is_mariadb() const { return product_ == "MariaDB"; }
+  /// Such as 8'04'02.
+  unsigned long version() const;
   /// Compares by bytes, with trailing spaces.
   std::string binary_collation() const;
   bool allows_load_data() const { return allows_load_data_; }
@@ -60,6 +120,8 @@ class Connection {
   bool in_transaction() const;
 
  private:
+  friend class Result;
+
   struct Close {
     void operator()(st_mysql* handle) const;
   };
@@ -78,11 +140,15 @@ class Connection {
   [[noreturn]] void fail() const;
 
   std::unique_ptr<st_mysql, Close> handle_;
+  Purpose purpose_;
   std::string product_ = "MySQL";
   bool allows_load_data_ = false;
   std::size_t max_statement_bytes_ = std::size_t{1} << 20;
   Load load_;
 };
+
+/// The only way that a name enters this server's SQL.
+std::string quote_name(std::string_view name);
 
 /// Appends text or bytes with the escapes that both a quoted literal and LOAD DATA understand.
 /// `out` must have room for twice their size. Returns the new end.

@@ -6,6 +6,7 @@ import os
 import shutil
 import subprocess
 import tempfile
+import time
 from pathlib import Path
 
 import pymysql
@@ -32,6 +33,8 @@ class MysqlServer:
         self.process = None
         self.common = ["--no-defaults", f"--user={getpass.getuser()}"]
         self.common += [f"--datadir={self.folder / 'data'}", f"--tmpdir={self.folder}"]
+        if "lower_case_table_names" in settings:
+            self.common += [f"--lower_case_table_names={settings['lower_case_table_names']}"]
         self.settings = {
             "bind_address": "127.0.0.1",
             "port": self.port,
@@ -48,8 +51,9 @@ class MysqlServer:
             install += ["--auth-root-authentication-method=normal"]
         subprocess.run(install, check=True, capture_output=True)
         self.start()
-        self.execute(f"CREATE USER culvert IDENTIFIED BY '{PASSWORD}'")
-        self.execute("GRANT ALL ON *.* TO culvert")
+        with self.connect(init_command="SET sql_log_bin = 0") as connection:
+            connection.query(f"CREATE USER culvert IDENTIFIED BY '{PASSWORD}'")
+            connection.query("GRANT ALL ON *.* TO culvert")
 
     def __enter__(self):
         return self
@@ -74,6 +78,25 @@ class MysqlServer:
     def crash(self):
         self.process.kill()
         self.process.wait()
+
+    def back_up(self):
+        """As a snapshot of its disk would."""
+        self.crash()
+        shutil.rmtree(self.folder / "backup", ignore_errors=True)
+        shutil.copytree(self.folder / "data", self.folder / "backup")
+        self.start()
+
+    def restore(self):
+        self.crash()
+        shutil.rmtree(self.folder / "data")
+        shutil.copytree(self.folder / "backup", self.folder / "data")
+        # A file of the log is known by the second in which it was begun.
+        time.sleep(1)
+        self.start()
+
+    def await_closed_sessions(self):
+        others = "SELECT 1 FROM information_schema.processlist WHERE user = 'root' AND id <> connection_id()"
+        wait_until(lambda: not self.execute(others))
 
     def connect(self, **options):
         socket = str(self.folder / "socket")

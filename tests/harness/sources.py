@@ -16,6 +16,7 @@ class Reader:
 
     def run(self, command, **options):
         result = self.work.connector(self.program, command, config=self.config, **options)
+        self.output = result.stdout
         lines = (line for line in result.stdout.split("\n") if line)
         self.messages = [json.loads(line, parse_float=Decimal) for line in lines]
         return result

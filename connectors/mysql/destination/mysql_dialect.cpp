@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "connectors/mysql/connection.hpp"
+#include "connectors/mysql/destination/native_types.hpp"
 #include "protocol/temporal.hpp"
 #include "protocol/text.hpp"
 
@@ -15,6 +17,7 @@ constexpr int max_scale = 30;
 constexpr int max_varchar_length = 255;
 
 void choose_type(Column& column) {
+  follow_native_type(column);
   LogicalType& type = column.type;
   if (type.length > max_varchar_length) type.length = 0;
   if (type.scale > max_scale)
@@ -28,6 +31,7 @@ void fit_row(std::vector<Column>& fields) {
   int spare_characters = 12'000;
   int spare_short_characters = 1'000;
   for (Column& column : fields) {
+    follow_native_type(column);
     int& length = column.type.length;
     const int short_length = length < 64 ? length : 0;
     if (length > spare_characters || short_length > spare_short_characters) {
@@ -42,6 +46,7 @@ void fit_row(std::vector<Column>& fields) {
 DatabaseTraits database_traits(std::string product, std::string schema) {
   const std::int64_t last_day = *days_from_date(9999, 12, 31);
   return {.name = std::move(product),
+          .system = "mysql",
           .max_name_bytes = 63,
           .max_columns = 1017,
           .default_schema = std::move(schema),
@@ -49,6 +54,7 @@ DatabaseTraits database_traits(std::string product, std::string schema) {
           .narrow_names = true,
           .values = {.nan = false,
                      .infinity = false,
+                     .odd_dates = true,
                      .first_day = *days_from_date(1, 1, 1),
                      .last_date_day = last_day,
                      .last_timestamp_day = last_day},
@@ -80,14 +86,15 @@ MysqlDialect::MysqlDialect(std::string product, std::string collation, std::stri
                .writers = SqlTraits::Writers::two}),
       collation_(std::move(collation)) {}
 
-std::string MysqlDialect::quote(std::string_view name) const {
-  return '`' + replace_all(name, "`", "``") + '`';
-}
+std::string MysqlDialect::quote(std::string_view name) const { return quote_name(name); }
 
 std::string MysqlDialect::column_type(const Column& column) const {
   const LogicalType& type = column.type;
   if (column.part == Part::ab_id || type.form == Form::uuid) return ascii(36);
   if (column.is_digest()) return ascii(32);
+  // Some servers would make a TIMESTAMP NOT NULL, and set it on every update.
+  if (column.native.starts_with("timestamp")) return column.native + " NULL";
+  if (!column.native.empty()) return column.native;
   switch (type.kind) {
     case ValueType::boolean: return "BOOLEAN";
     case ValueType::integer:
@@ -138,7 +145,8 @@ std::string MysqlDialect::from_any(const std::string& expression, const Column& 
 std::string MysqlDialect::parameter(int number, const Column& column) const {
   const ValueType kind = column.type.kind;
   if (kind == ValueType::integer) return fmt::format("CAST(${} AS SIGNED)", number);
-  if (column.type.is_decimal()) return fmt::format("CAST(${} AS {})", number, column_type(column));
+  if (column.type.is_decimal())
+    return fmt::format("CAST(${} AS {})", number, column_type({.type = column.type}));
   if (kind == ValueType::timestamp_tz)
     return fmt::format("CAST(REPLACE(${}, '+00:00', '') AS DATETIME(6))", number);
   return Dialect::parameter(number, column);
@@ -176,6 +184,11 @@ std::string MysqlDialect::update(const std::string& table, const std::string& as
 /// The columns of a user's table may have any character set.
 std::string MysqlDialect::groupable(const std::string& value, const Column& column) const {
   const ValueType kind = column.type.kind;
+  if (is_bit(column)) return "(" + value + " + 0)";
+  // As text, a FLOAT has only six digits.
+  if (column.native == "float") return "(" + value + " + 0e0)";
+  if (!column.native.empty() && column.type.form == Form::bytes)
+    return "CAST(" + value + " AS BINARY)";
   const bool is_text =
       kind == ValueType::text || kind == ValueType::time_tz || kind == ValueType::json;
   return is_text && column.type.form != Form::bytes ? as_text(value) : value;
@@ -200,13 +213,15 @@ std::string MysqlDialect::spelt(const std::string& value, const Column& column) 
     return fmt::format("CONCAT(REPLACE({}, ' ', 'T'), '{}')", without_trailing_zeros(value),
                        type.kind == ValueType::timestamp_tz ? "+00:00" : "");
   }
-  if (type.kind == ValueType::time || type.scale > 0) return without_trailing_zeros(value);
-  return as_text(value);
+  if (type.kind == ValueType::time || is_duration(column) || type.scale > 0)
+    return without_trailing_zeros(value);
+  return as_text(is_bit(column) ? value + " + 0" : value);
 }
 
 std::string MysqlDialect::widened_value(const Column& from, const Column& to) const {
   const ValueType old_kind = from.type.kind;
-  const bool was_text = old_kind == ValueType::text && from.type.form != Form::bytes;
+  const bool was_text =
+      old_kind == ValueType::text && from.type.form != Form::bytes && !is_duration(from);
   std::string text = spelt(quote(from.name), from);
   if (to.type.kind == ValueType::text && !was_text) return text;
   if (to.type.kind != ValueType::json) return "";

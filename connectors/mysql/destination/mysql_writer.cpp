@@ -2,6 +2,7 @@
 
 #include <charconv>
 
+#include "connectors/mysql/destination/native_types.hpp"
 #include "protocol/temporal.hpp"
 
 namespace culvert::mysql {
@@ -13,9 +14,12 @@ constexpr std::size_t insert_bytes = std::size_t{1} << 20;
 /// Spells cells as the server reads them, with no quotes around.
 class CellEncoder {
  public:
-  void append(ByteBuffer& out, const Cell& cell, ValueType kind) {
-    if (const auto* text = std::get_if<std::string_view>(&cell)) {
-      end_at(out, escape(out.extend(2 * text->size()), *text));
+  void append(ByteBuffer& out, const Cell& cell, const Column& column) {
+    const ValueType kind = column.type.kind;
+    if (is_bit(column)) {
+      append_escaped(out, bits_of(cell));
+    } else if (const auto* text = std::get_if<std::string_view>(&cell)) {
+      append_escaped(out, *text);
     } else if (const auto* integer = std::get_if<std::int64_t>(&cell)) {
       char* const start = out.extend(max_integer_bytes);
       end_at(out, std::to_chars(start, start + max_integer_bytes, *integer).ptr);
@@ -27,6 +31,9 @@ class CellEncoder {
       out.append(scratch_);
     } else if (const auto* flag = std::get_if<bool>(&cell)) {
       out.append(*flag ? '1' : '0');
+    } else if (column.native == "float") {
+      // The shortest spelling of the greatest FLOAT is a little greater, and would be refused.
+      out.append(to_text(double{static_cast<float>(std::get<double>(cell))}, kind));
     } else {
       out.append(to_text(cell, kind));
     }
@@ -35,7 +42,7 @@ class CellEncoder {
   void append_line(ByteBuffer& out, RowBatch::Reader& cells, const std::vector<Column>& columns) {
     for (const Column& column : columns) {
       const Cell cell = cells.next();
-      is_null(cell) ? out.append("\\N") : append(out, cell, column.type.kind);
+      is_null(cell) ? out.append("\\N") : append(out, cell, column);
       out.append(&column == &columns.back() ? '\n' : '\t');
     }
   }
@@ -48,8 +55,8 @@ class CellEncoder {
         out.append("NULL");
         continue;
       }
-      out.append(column.type.form == LogicalType::Form::bytes ? "_binary'" : "'");
-      append(out, cell, column.type.kind);
+      out.append(column.type.form == LogicalType::Form::bytes || is_bit(column) ? "_binary'" : "'");
+      append(out, cell, column);
       out.append('\'');
     }
     out.append(')');
@@ -58,6 +65,9 @@ class CellEncoder {
  private:
   static constexpr std::size_t max_integer_bytes = 20;
 
+  static void append_escaped(ByteBuffer& out, std::string_view bytes) {
+    end_at(out, escape(out.extend(2 * bytes.size()), bytes));
+  }
   static void end_at(ByteBuffer& out, const char* end) {
     out.truncate(static_cast<std::size_t>(end - out.data()));
   }
