@@ -11,7 +11,7 @@ if(NOT CMAKE_BUILD_TYPE)
 endif()
 
 option(CULVERT_POSTGRES "Build the PostgreSQL connectors" ON)
-option(CULVERT_MYSQL "Build the MySQL connector" ON)
+option(CULVERT_MYSQL "Build the MySQL connectors" ON)
 option(CULVERT_DUCKDB "Build the DuckDB connector; needs libduckdb and adbc.h" OFF)
 option(CULVERT_SQLITE "Build the SQLite connectors" ON)
 option(CULVERT_FILE "Build the file connectors" ON)

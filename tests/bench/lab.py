@@ -29,6 +29,12 @@ def psql(database, *commands):
     return shlex.join(["psql", "-XqAt", "-v", "ON_ERROR_STOP=1", *options, database.end])
 
 
+def mariadb(database, script, *options):
+    login = ["--no-defaults", "--user=root", f"--socket={database.server.folder / 'socket'}"]
+    options = ["--local-infile", "--default-character-set=utf8mb4", *options]
+    return shlex.join(["mariadb", *login, *options, database.name, "-e", script])
+
+
 def culvert(*arguments):
     return shlex.join(map(str, [BIN / "culvert", *arguments]))
 
@@ -54,10 +60,13 @@ class Lab:
 
     @functools.cached_property
     def mysql(self):
+        return Mysql(self.start_mysql())
+
+    def start_mysql(self, **settings):
         sizes = {"innodb_buffer_pool_size": "1G", "innodb_log_file_size": "1G"}
-        server = self.others.enter_context(MysqlServer(quick=False, **sizes))
+        server = self.others.enter_context(MysqlServer(quick=False, **sizes, **settings))
         self.server_pids.append(server.process.pid)
-        return Mysql(server)
+        return server
 
     def run(self, command):
         result = subprocess.run(command, shell=True, cwd=self.folder, capture_output=True)
@@ -114,6 +123,12 @@ class Orders:
         fields = ", ".join(workload.COLUMNS).replace("is_gift", "is_gift::text")
         query = f"COPY (SELECT {fields} FROM orders) TO STDOUT (FORMAT csv, HEADER)"
         return self.export("orders.csv", query)
+
+    @functools.cached_property
+    def mysql(self):
+        database = Mysql(self.lab.mysql.server)
+        self.lab.run(mariadb(database, workload.load_into_mysql(self.csv)))
+        return database
 
     @functools.cached_property
     def json_lines(self):

@@ -6,11 +6,11 @@ import shutil
 import sys
 from dataclasses import replace
 
-from bench.lab import culvert, psql
+from bench.lab import culvert, mariadb, psql
 from bench.measure import Contender
 from bench.relay import write_connector
 from bench.report import Comparison
-from bench.workload import COLUMNS, DEFINITIONS, NESTED, NESTED_SCHEMA, expect, totals
+from bench.workload import COLUMNS, DEFINITIONS, NESTED, NESTED_SCHEMA, expect, load_into_mysql, totals
 
 CREATE_ORDERS = f"CREATE TABLE orders ({DEFINITIONS})"
 
@@ -76,21 +76,7 @@ def csv_sqlite(lab):
 def csv_mysql(lab):
     """CSV to MariaDB: typed, first load"""
     orders = lab.orders(lab.rows)
-    types = {"numeric": "decimal(12, 2)", "timestamptz": "datetime(6)"}
-    columns = ", ".join(f"{name} {types.get(kind, kind)}" for name, kind in COLUMNS.items())
-    converted = {
-        "is_gift": "@is_gift = 'true'",
-        "updated_at": "left(@updated_at, 19)",
-        "note": "nullif(@note, '')",
-    }
-    script = f"""
-        CREATE TABLE orders ({columns}) CHARACTER SET utf8mb4;
-        LOAD DATA LOCAL INFILE '{orders.csv}' INTO TABLE orders CHARACTER SET utf8mb4
-        FIELDS TERMINATED BY ',' OPTIONALLY ENCLOSED BY '"' IGNORE 1 LINES
-        ({", ".join("@" * (name in converted) + name for name in COLUMNS)})
-        SET {", ".join(f"{name} = {value}" for name, value in converted.items())}"""
-    login = ["--no-defaults", "--user=root", f"--socket={lab.mysql.server.folder / 'socket'}"]
-    command = shlex.join(["mariadb", *login, "--local-infile", lab.mysql.name, "-e", script])
+    command = mariadb(lab.mysql, load_into_mysql(orders.csv))
     client = lab.first_load("LOAD DATA LOCAL", command, orders, lab.mysql)
     return Comparison([client, typed_copy(lab, orders, orders.csv, lab.mysql)], max_time_ratio=1.3)
 

@@ -13,6 +13,7 @@ class Comparison:
     max_time_ratio: float | None = None
     max_cpu_ratio: float | None = None  # Without the servers' time.
     max_memory_ratio: float | None = None
+    max_micros_per_row: float | None = None
     max_megabytes: int = 100
     rounds: int = 5
 
@@ -54,6 +55,9 @@ class Scorecard:
             if limit:
                 ratio = getattr(last, figure) / getattr(first, figure)
                 self.figures.append((f"{name}, {what}", ratio, limit))
+        if comparison.max_micros_per_row:
+            micros = 1e6 * last.seconds / timings[-1].contender.rows
+            self.figures.append((f"{name}, µs a row", micros, comparison.max_micros_per_row))
         ours = [timing for timing in timings if timing.contender.name.startswith("culvert")]
         peak = max(run.megabytes for timing in ours for run in timing.runs)
         self.figures.append((f"{name}, peak MB", peak, comparison.max_megabytes))

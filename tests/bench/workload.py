@@ -40,6 +40,23 @@ def orders(count, after="0"):
           FROM generate_series({after}::bigint + 1, {after} + {count}) AS id OFFSET 0) AS seeds"""
 
 
+def load_into_mysql(csv):
+    """A script that makes the table from the CSV file of orders()."""
+    types = {"numeric": "decimal(12, 2)", "timestamptz": "datetime(6)"}
+    columns = ", ".join(f"{name} {types.get(kind, kind)}" for name, kind in COLUMNS.items())
+    converted = {
+        "is_gift": "@is_gift = 'true'",
+        "updated_at": "left(@updated_at, 19)",
+        "note": "nullif(@note, '')",
+    }
+    return f"""
+        CREATE TABLE orders ({columns}) CHARACTER SET utf8mb4;
+        LOAD DATA LOCAL INFILE '{csv}' INTO TABLE orders CHARACTER SET utf8mb4
+        FIELDS TERMINATED BY ',' OPTIONALLY ENCLOSED BY '"' IGNORE 1 LINES
+        ({", ".join("@" * (name in converted) + name for name in COLUMNS)})
+        SET {", ".join(f"{name} = {value}" for name, value in converted.items())}"""
+
+
 # An object and an array of one to three objects, which become two child tables.
 NESTED = """
     SELECT id, customer_id, amount, is_gift, ordered_on, updated_at, status, note,

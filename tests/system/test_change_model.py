@@ -1,29 +1,15 @@
-"""Random changes of rows, tables, publications and the server, between runs and during them.
+"""The model of change on PostgreSQL, with its partitions, enums and publications."""
 
-After each round the destination equals the source, or the run has failed or warned, and doing what
-its message says makes them equal. CULVERT_ROUNDS sets the rounds of each case, and CULVERT_SEED
-gives other ones.
-"""
-
-import concurrent.futures
 import contextlib
-import os
-import random
-import re
-import shlex
-import time
-from collections import Counter
 
 import psycopg2
 import pytest
 
+from harness.change_model import ChangeModel
 from harness.databases import Postgres, Sqlite
 from harness.postgres import Server
 
 pytestmark = pytest.mark.changes_schemas
-
-ROUNDS = int(os.environ.get("CULVERT_ROUNDS", 12))
-SEED = os.environ.get("CULVERT_SEED", "")
 
 SETUP = """
     CREATE SCHEMA aside;
@@ -43,8 +29,6 @@ PUBLICATIONS = {
     "schema": "CREATE PUBLICATION culvert FOR TABLES IN SCHEMA public",
 }
 
-# {t} is any table, and {logged} one that CDC reads: a cursor cannot see deletes. A line with "..."
-# has changes of rows in that place.
 WRITES = [
     "INSERT INTO {t} (id) SELECT generate_series({id}, {id} + 2) ON CONFLICT DO NOTHING",
     "UPDATE {t} SET {column} = '{n}' WHERE id % 3 = {n} % 3",
@@ -95,139 +79,16 @@ ALTERATIONS = [
     "ALTER PUBLICATION culvert DROP TABLES IN SCHEMA public; ...;"
     " ALTER PUBLICATION culvert ADD TABLES IN SCHEMA public",
 ]
-# After these the tables are right, and the warning only says what it took.
-HARMLESS = {"table_reread", "widened_to_text"}
-CONNECTIONS = {"cdc.yaml": ["plain", "parted"], "cursor.yaml": ["ticked"]}
 
 
-class Model:
-    def __init__(self, work, source, warehouse, chance, jobs):
-        self.work = work
-        self.source = source
-        self.warehouse = warehouse
-        self.chance = chance
-        self.jobs = jobs
-        self.story = []
-        self.tally = Counter()
-        self.has_backup = False
-        logged = {"plain": {"write": "overwrite"}, "parted": {"write": "dedup_history"}}
-        end = {"connector": "postgres", "config": {"url": source.end, "replication": "cdc"}}
-        read = {"read": "incremental"}
-        work.connection(end, warehouse.end, "cdc.yaml", name="log", defaults=read, streams=logged)
-        streams = {"ticked": {**read, "cursor": "at"}}
-        work.connection(source.end, warehouse.end, "cursor.yaml", name="cursor", streams=streams)
+class Model(ChangeModel):
+    writes, alterations, refusal = WRITES, ALTERATIONS, psycopg2.Error
 
-    def fill(self, template, table):
-        chance = self.chance
-        if "{logged}" in template and table == "ticked":
-            table = "plain"
-        own = sorted(set(self.source.columns(table)) - {"id", "m", "at"})
-        partition = chance.randrange(4)
-        return template.format(
-            t=table,
-            logged=table,
-            leaf=f"p{partition}" if table == "parted" else "plain",
-            k=partition,
-            column=chance.choice(own or ["a"]),
-            name=chance.choice("abcde"),
-            label=chance.choice(self.source.column("SELECT unnest(enum_range(NULL::mood))::text")),
-            id=chance.randrange(30),
-            n=chance.randrange(1000),
-        )
-
-    def execute(self, statement):
-        """Many statements do not fit the table as it is, and fail. That is part of the test."""
-        try:
-            self.source.execute(statement)
-        except psycopg2.Error:
-            return False
-        self.story.append(statement)
-        self.tally["statements"] += 1
-        return True
-
-    def change(self):
-        table = self.chance.choice(["plain", "parted", "ticked"])
-        templates = self.chance.choice([WRITES, WRITES, ALTERATIONS])
-        script = self.fill(self.chance.choice(templates), table)
-        if "..." not in script:
-            self.execute(script)
-            return
-        before, _, after = script.partition("; ...")
-        if self.execute(before):
-            for _ in range(3):
-                self.execute(self.fill(self.chance.choice(WRITES), table))
-            # This part puts things back, so it must not give way to a deadlock.
-            assert not after or any(self.execute(after) for _ in range(5)), after
-
-    def disturb_server(self):
-        server, event = self.source.server, self.chance.choice(["crash", "backup", "restore"])
-        if event == "crash":
-            server.crash()
-            server.start()
-        elif event == "backup" or not self.has_backup:
-            event, self.has_backup = "backup", True
-            server.back_up()
-        else:
-            server.restore()
-            # A cursor can tell only until the table has a later row.
-            self.settle("cursor.yaml")
-        self.story.append(event)
-        self.tally[event] += 1
-
-    def play_round(self):
-        if self.chance.random() < 0.1:
-            self.disturb_server()
-        for _ in range(self.chance.randrange(1, 7)):
-            self.change()
-        if self.chance.random() < 0.3:
-            with concurrent.futures.ThreadPoolExecutor() as pool:
-                runs = [pool.submit(self.sync, file) for file in CONNECTIONS]
-                for _ in range(6):
-                    time.sleep(self.chance.uniform(0, 0.05))
-                    self.change()
-                if self.chance.random() < 0.1:
-                    self.source.server.crash()
-                    self.source.server.start()
-            assert all(run.result()["status"] in ("succeeded", "failed") for run in runs)
-        for file in CONNECTIONS:
-            self.settle(file)
-
-    def sync(self, file):
-        result = self.work.run("sync", file, "--json", f"--jobs={self.jobs}", code=None).json
-        self.story.append(f"sync {file}: {result['error']} {result['warnings']}")
-        return result
-
-    def settle(self, file):
-        for _ in range(5):
-            result = self.sync(file)
-            self.tally.update(warning["code"] for warning in result["warnings"])
-            said = [w["message"] for w in result["warnings"] if w["code"] not in HARMLESS]
-            if not result["error"] and not said:
-                return self.compare(file)
-            self.tally["failures"] += result["error"] is not None
-            self.follow(result["error"] or said[0], file)
-        pytest.fail("the remedies do not work:\n" + self.recent())
-
-    def follow(self, message, file):
-        if statements := re.search(r"[Rr]un: (.*;)", message):
-            return self.source.execute(statements[1])
-        commands = re.findall(r"`culvert ([^`]*)`", message)
-        assert commands, "no remedy:\n" + self.recent()
-        command, *options = shlex.split(self.chance.choice(commands))
-        self.story.append(f"{command} {options}")
-        confirmed = ["--yes"] if command == "reset" else []
-        self.work.run(command, file, *options, *confirmed, code=None)
-
-    def compare(self, file):
-        for table in CONNECTIONS[file]:
-            names = sorted(set(self.source.columns(table)) - {"at"})
-            query = f"SELECT {', '.join(f'CAST({name} AS text)' for name in names)} FROM {table}"
-            rows = [Counter(side.rows(query)) for side in (self.warehouse, self.source)]
-            assert rows[0] == rows[1], f"{table} {names} after:\n{self.recent()}"
-            self.tally["rows compared"] += rows[0].total()
-
-    def recent(self):
-        return "\n".join(self.story[-30:])
+    def words(self, table):
+        partition = self.chance.randrange(4)
+        labels = self.source.column("SELECT unnest(enum_range(NULL::mood))::text")
+        leaf = f"p{partition}" if table == "parted" else "plain"
+        return {"leaf": leaf, "k": partition, "label": self.chance.choice(labels)}
 
 
 @pytest.mark.postgres
@@ -241,9 +102,4 @@ def test_tables_are_right_or_the_run_says_how_to_make_them_so(work, server, publ
         if publication == "own":
             warehouse = Postgres(server)
             stack.callback(warehouse.drop)
-        jobs = 4 if publication == "own" else 1
-        model = Model(work, source, warehouse, random.Random(publication + SEED), jobs)
-        for _ in range(ROUNDS):
-            model.play_round()
-    print(f"\n{publication}: {ROUNDS} rounds, {dict(model.tally)}")
-    assert model.tally["rows compared"] > ROUNDS
+        Model(work, source, warehouse, publication, jobs=4 if publication == "own" else 1).play()

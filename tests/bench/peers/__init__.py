@@ -16,6 +16,7 @@ WARM_UP_ROWS = 1000
 ROUTES = {
     "csv-postgres": "CSV to PostgreSQL",
     "postgres-postgres": "PostgreSQL to PostgreSQL",
+    "mysql-postgres": "MariaDB to PostgreSQL",
     "csv-sqlite": "CSV to SQLite",
     "csv-mysql": "CSV to MariaDB",
     "csv-duckdb": "CSV to DuckDB",
@@ -55,7 +56,7 @@ def offline():
 
 def job_for(lab, route, rows):
     source, target = route.split("-")
-    return Job(lab, lab.orders(rows), source == "csv", getattr(lab, target))
+    return Job(lab, lab.orders(rows), source, getattr(lab, target))
 
 
 def contender_for(job, name):
@@ -69,6 +70,8 @@ def run_route(lab, route, names, rounds):
     for rows in sorted(set(sizes.values()), reverse=True):
         job = job_for(lab, route, rows)
         copy = culvert("copy", job.source, job.target.end)
+        if job.kind == "mysql":
+            copy += " --schema public"
         ours = {"culvert --tables typed": f"{copy} --tables typed", "culvert": copy}
         contenders = [lab.first_load(*entry, job.orders, job.target) for entry in ours.items()]
         contenders += [contender_for(job, name) for name in names if sizes[name] == rows]

@@ -13,7 +13,7 @@ if source.endswith(".csv"):
     rows = dlt.resource(iter(pyarrow.csv.open_csv(source, read_options=blocks)), name="orders")
 else:
     rows = sql_table(
-        source.replace("postgresql:", "postgresql+psycopg2:"),
+        source.replace("postgresql:", "postgresql+psycopg2:").replace("mysql:", "mysql+pymysql:"),
         "orders",
         backend="connectorx",
         backend_kwargs={"conn": source},

@@ -30,11 +30,17 @@ QUIET = {
 class Job:
     lab: Lab
     orders: Orders
-    from_csv: bool
+    kind: str  # Of the source: csv, postgres or mysql.
     target: Database
 
     @property
+    def from_csv(self):
+        return self.kind == "csv"
+
+    @property
     def source(self):
+        if self.kind == "mysql":
+            return self.orders.mysql.end
         return str(self.orders.csv) if self.from_csv else self.orders.database.end
 
     @property
@@ -60,11 +66,13 @@ def program(environment, name, *arguments):
 def sling(job):
     """Straight into the final table, without the temporary one."""
     [binary] = ENVIRONMENTS.glob("sling/lib/*/site-packages/sling_linux_amd64/bin/sling-*")
-    source = (
-        ["--src-stream", f"file://{job.source}"]
-        if job.from_csv
-        else ["--src-conn", f"{job.source}?sslmode=disable", "--src-stream", "public.orders"]
-    )
+    if job.from_csv:
+        source = ["--src-stream", f"file://{job.source}"]
+    elif job.kind == "mysql":
+        table = f"{job.orders.mysql.name}.orders"
+        source = ["--src-conn", job.source.replace("mysql:", "mariadb:"), "--src-stream", table]
+    else:
+        source = ["--src-conn", f"{job.source}?sslmode=disable", "--src-stream", "public.orders"]
     target = {
         "sqlite": job.target_url.replace("///", "//", 1),
         "postgres": f"{job.target.end}?sslmode=disable",
@@ -134,9 +142,10 @@ def pgloader(job):
             WITH skip header = 1, fields optionally enclosed by '"', fields escaped by double-quote,
               fields terminated by ',', on error stop, {tuning};"""
     else:
-        load = (
-            f"LOAD DATABASE FROM {job.source} INTO {job.target.end} WITH on error stop, {tuning};"
-        )
+        load = f"LOAD DATABASE FROM {job.source} INTO {job.target.end} WITH on error stop, {tuning}"
+        if job.kind == "mysql":
+            load += f" ALTER SCHEMA '{job.orders.mysql.name}' RENAME TO 'public'"
+        load += ";"
     create = f"{psql(job.target, f'CREATE TABLE orders ({DEFINITIONS})')} && "
     return f"{create if job.from_csv else ''}pgloader {job.write('orders.load', load)}"
 
@@ -151,7 +160,7 @@ class Peer:
 PEERS = {
     "sling": Peer(
         sling,
-        {"csv-postgres": 1, "postgres-postgres": 1, "csv-sqlite": 10, "csv-mysql": 10},
+        {"csv-postgres": 1, "postgres-postgres": 1, "mysql-postgres": 1, "csv-sqlite": 10, "csv-mysql": 10},
         {"sling": ["sling-linux-amd64==1.4.11"]},
     ),
     "ingestr": Peer(
@@ -164,6 +173,7 @@ PEERS = {
         {
             "csv-postgres": 1,
             "postgres-postgres": 1,
+            "mysql-postgres": 1,
             "csv-sqlite": 1,
             "csv-mysql": 10,
             "csv-duckdb": 10,
@@ -190,5 +200,5 @@ PEERS = {
     "pyairbyte": Peer(
         pyairbyte, {"csv-postgres": 10, "postgres-postgres": 10}, {"airbyte": ["airbyte==0.71.3"]}
     ),
-    "pgloader": Peer(pgloader, {"csv-postgres": 10, "postgres-postgres": 1}, {}),
+    "pgloader": Peer(pgloader, {"csv-postgres": 10, "postgres-postgres": 1, "mysql-postgres": 1}, {}),
 }
