@@ -27,7 +27,7 @@ class ChangeModel:
     the time of its last change, `at`.
 
     Each database adds `writes` and `alterations`, `words()` for their placeholders, and its driver's
-    `refusal`. In a statement {t} is any table, and {logged} one that CDC reads: a cursor cannot see
+    `refusal`. The first of the writes is an insert. In a statement {t} is any table, and {logged} one that CDC reads: a cursor cannot see
     deletes. A line with "..." has changes of rows in that place.
     """
 
@@ -49,6 +49,8 @@ class ChangeModel:
         work.connection(source.end, warehouse.end, "cursor.yaml", name="cursor", streams=streams)
 
     def play(self):
+        for table in ["plain", "parted", "ticked"] * 3:
+            self.execute(self.fill(self.writes[0], table))
         for _ in range(ROUNDS):
             self.play_round()
         print(f"\n{self.name}: {ROUNDS} rounds, {dict(self.tally)}")
@@ -87,6 +89,7 @@ class ChangeModel:
             self.execute(script)
             return
         before, _, after = script.partition("; ...")
+        after = after.removeprefix(";")
         if self.execute(before):
             for _ in range(3):
                 self.execute(self.fill(self.chance.choice(self.writes), table))

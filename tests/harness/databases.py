@@ -185,7 +185,7 @@ class Mysql(Database):
             path = "".join(f".{key}" if key else f"[{index}]" for key, index in steps)
             return f"JSON_UNQUOTE(JSON_EXTRACT({match[1]}, '${path}'))"
 
-        sql = re.sub(r"(\w+)((?: ->>? (?:'\w+'|\d+))+)", json_path, sql)
+        sql = re.sub(r"\b(\w+)((?: ->>? (?:'\w+'|\d+))+)", json_path, sql)
         sql = re.sub(r"\blength\(", "char_length(", sql)
         for theirs, ours in [
             ("text", "char"),

@@ -13,6 +13,7 @@ AWKWARD = {
     "sql_mode": "ANSI,NO_BACKSLASH_ESCAPES,PAD_CHAR_TO_FULL_LENGTH,NO_ZERO_DATE",
     "transaction_isolation": "READ-COMMITTED",
 }
+AS_STATEMENTS = "SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ; SET binlog_format = STATEMENT"
 GTIDS = {"gtid_mode": "ON", "enforce_gtid_consistency": "ON"} if MYSQL_BIN else {}
 
 

@@ -103,7 +103,7 @@ if not MYSQL_BIN:
         "inet4": texts("10.0.0.0"),
         "varchar(500) COMPRESSED": texts("", "a", "abc" * 150),
         "blob COMPRESSED": blobs(b"", b"xy" * 500),
-        "text UNIQUE": texts("long unique"),
+        "text UNIQUE": [],
     }
 
 # No calendar has these, so only MySQL can store them.

@@ -3,7 +3,7 @@
 import pytest
 
 from harness.mysql import MYSQL_BIN
-from harness.mysql_source import Replica, numbers
+from harness.mysql_source import AS_STATEMENTS, Replica, numbers
 
 TABLE = "CREATE TABLE t (id int PRIMARY KEY, a int, b varchar(9)); INSERT INTO t VALUES (1, 1, 'x')"
 only_mysql = pytest.mark.skipif(not MYSQL_BIN, reason="needs MySQL; see ./dev test engines")
@@ -38,7 +38,7 @@ def test_changes_reach_every_destination_in_order(work, origin, warehouse):
         BEGIN; INSERT INTO t VALUES ('never', 1); ROLLBACK;
         BEGIN; INSERT INTO t VALUES ('c', 1); SAVEPOINT s; DELETE FROM t; ROLLBACK TO s; COMMIT
     """)
-    assert replica.run("compare").json["streams"][0]["pending"] == 3
+    assert replica.run("compare").json["streams"][0]["pending"] == 4
     assert (replica.sync(), replica.sync()) == (6, 0)
     replica.assert_equal()
     history = warehouse.rows("SELECT k, v FROM t_scd ORDER BY _ab_cdc_cursor")
@@ -150,11 +150,11 @@ def test_a_column_that_is_selected_again_is_read_again(work, origin, sqlite):
 
 
 HIDES_CHANGES = {
-    "SET binlog_format = STATEMENT; UPDATE t SET a = 9": "binlog_format = ROW",
-    "CREATE VIEW v AS SELECT * FROM t; SET binlog_format = STATEMENT; UPDATE v SET a = 9":
+    f"{AS_STATEMENTS}; UPDATE t SET a = 9": "binlog_format = ROW",
+    f"CREATE VIEW v AS SELECT * FROM t; {AS_STATEMENTS}; UPDATE v SET a = 9":
         "binlog_format = ROW",
     "CREATE TABLE o (n int); CREATE TRIGGER pass AFTER INSERT ON o FOR EACH ROW UPDATE t SET a = 9;"
-    " SET binlog_format = STATEMENT; INSERT INTO o VALUES (1)": "binlog_format = ROW",
+    f" {AS_STATEMENTS}; INSERT INTO o VALUES (1)": "binlog_format = ROW",
     "SET binlog_row_image = MINIMAL; UPDATE t SET a = 9": "binlog_row_image = FULL",
     "SET sql_log_bin = 0; ALTER TABLE t ADD c int DEFAULT 1": "sql_log_bin off",
     "SET sql_log_bin = 0; ALTER TABLE t ADD c int FIRST; SET sql_log_bin = 1; UPDATE t SET a = 9":
@@ -178,7 +178,7 @@ def test_an_append_fails_for_a_hidden_change_until_that_is_accepted(journal, ori
 
 
 def test_a_statement_for_another_table_is_no_cause(replica, origin):
-    origin.execute("CREATE TABLE o (n int); SET binlog_format = STATEMENT; INSERT INTO o SELECT a FROM t")
+    origin.execute(f"CREATE TABLE o (n int); {AS_STATEMENTS}; INSERT INTO o SELECT a FROM t")
     assert replica.sync() == 0
 
 

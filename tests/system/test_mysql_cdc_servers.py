@@ -41,7 +41,7 @@ def test_check_gives_the_statements_that_make_it_work(work, origin, sqlite):
         replica = Replica(work, origin, sqlite)
         replica.url = url
         replica.run("sync", code=2, error="SET GLOBAL binlog_format = 'ROW';")
-        said = replica.run("check", code=None).stdout
+        said = replica.run("check", code=2).json["error"]
         statements = re.findall(r"[Rr]un: ([^;]*;)", said)
         assert len(statements) == (4 if MYSQL_BIN else 3), said
         for statement in statements:

@@ -14,7 +14,7 @@ import pytest
 
 from harness.change_model import ChangeModel
 from harness.databases import Mysql
-from harness.mysql_source import Replica, logging_server
+from harness.mysql_source import AS_STATEMENTS, Replica, logging_server
 from harness.processes import command_lines, is_unlocked
 from harness.programs import wait_until
 
@@ -63,7 +63,7 @@ ALTERATIONS = [
     "OPTIMIZE TABLE {t}",
     "ALTER TABLE parted TRUNCATE PARTITION p{k}",
     "ALTER TABLE parted DROP PARTITION p{k}",
-    "SET binlog_format = STATEMENT; UPDATE {logged} SET {column} = '{n}' WHERE id < {id}",
+    AS_STATEMENTS + "; UPDATE {logged} SET {column} = '{n}' WHERE id < {id}",
     "SET binlog_row_image = MINIMAL; UPDATE {logged} SET {column} = '{n}' WHERE id < {id}",
     "XA START 'x'; DELETE FROM {logged} WHERE id = {id}; XA END 'x'; XA PREPARE 'x'; XA COMMIT 'x'",
     "FLUSH BINARY LOGS",

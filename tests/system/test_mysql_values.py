@@ -50,7 +50,7 @@ def test_a_query_keeps_its_columns_types(work, origin):
     assert reader.read("q", selection=query) == reader.read("t")
 
 
-def load_both_ways(work, origin, warehouse, types, *warnings, **settings):
+def load_both_ways(work, origin, warehouse, types, /, *warnings, **settings):
     """Rows from 100 on come from the log."""
     create_table(origin, types)
     fill_table(origin, types)

@@ -9,7 +9,7 @@ void follow_native_type(Column& column) {
   if (column.native.empty()) return;
   using Form = LogicalType::Form;
   static const std::vector<std::pair<std::regex, LogicalType>> known{
-      {std::regex("tinyint( unsigned)?|smallint|year"), {.kind = ValueType::integer, .bits = 16}},
+      {std::regex("tinyint( unsigned)?|smallint"), {.kind = ValueType::integer, .bits = 16}},
       {std::regex("(smallint|mediumint) unsigned|mediumint|int"),
        {.kind = ValueType::integer, .bits = 32}},
       {std::regex(R"(bit\(1\))"), {ValueType::boolean}},

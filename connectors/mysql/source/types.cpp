@@ -109,12 +109,12 @@ LogicalType logical_type(const ColumnType& type) {
   }
 }
 
-/// For a MySQL destination. Empty where the logical type does as well.
+/// For a MySQL destination. Empty where the logical type does as well, or better: a YEAR would
+/// take the text "0" for 2000.
 std::string native_type(const ColumnType& type) {
   switch (type.kind) {
     case Kind::integer: return type.name + (type.is_unsigned ? " unsigned" : "");
     case Kind::bit: return fmt::format("bit({})", type.size);
-    case Kind::year: return type.size == 4 ? type.name : "";
     case Kind::single:
     case Kind::date:
     case Kind::geometry: return type.name;
