@@ -8,6 +8,8 @@
 #include <utility>
 
 #include "protocol/decimal.hpp"
+#include <algorithm>
+#include <array>
 
 namespace culvert::mysql {
 namespace {
@@ -65,6 +67,13 @@ std::pair<ErrorKind, const char*> classify(unsigned code, std::string_view sqlst
       sqlstate.starts_with("22") || sqlstate.starts_with("23") || sqlstate == "45000";
   if (refused_value) return {ErrorKind::data, ""};
   return {connected ? ErrorKind::system : ErrorKind::configuration, ""};
+}
+
+/// A server that dies during the handshake gives the same code as a wrong certificate.
+bool is_broken_off(std::string_view message) {
+  return std::ranges::any_of(
+      std::array{"Connection reset", "Broken pipe", "unexpected eof", "error: Success"},
+      [&](const char* words) { return message.find(words) != std::string_view::npos; });
 }
 
 const char* unless_empty(const std::string& text) { return text.empty() ? nullptr : text.c_str(); }
@@ -165,8 +174,8 @@ void Connection::connect(const Server& server) {
                          server.password ? server.password->c_str() : nullptr,
                          unless_empty(server.database), server.port, unless_empty(server.socket),
                          CLIENT_FOUND_ROWS) == nullptr) {
-    const auto [kind, remedy] =
-        classify(mysql_errno(handle), mysql_sqlstate(handle), false, purpose_);
+    const unsigned code = is_broken_off(mysql_error(handle)) ? CR_SERVER_LOST : mysql_errno(handle);
+    const auto [kind, remedy] = classify(code, mysql_sqlstate(handle), false, purpose_);
     throw Error(kind, "cannot connect to MySQL: {}{}", mysql_error(handle), remedy);
   }
   if (server.tls >= TlsMode::required && mysql_get_ssl_cipher(handle) == nullptr) {

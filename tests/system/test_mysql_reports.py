@@ -62,6 +62,8 @@ CHANGES = {
 @pytest.mark.parametrize("report", CHANGES)
 def test_a_change_that_others_have_missed(work, origin, sqlite, report):
     statements, warnings = CHANGES[report]
+    if MYSQL_BIN and "MyISAM" in statements:
+        pytest.skip("with GTIDs, MySQL refuses such a transaction")
     origin.execute("CREATE TABLE t (id int PRIMARY KEY, v int); INSERT INTO t VALUES (1, 1)")
     replica = Replica(work, origin, sqlite, streams={"t": None})
     replica.sync()
