@@ -7,6 +7,6 @@ culvert_library(normalize SOURCES ${normalize_sources} PUBLIC culvert::protocol 
 culvert_library(load SOURCES ${load_sources}
   PUBLIC culvert::normalize culvert::parallel culvert::sdk Threads::Threads)
 
-if(CULVERT_DUCKDB)
+if(CULVERT_DUCKDB OR CULVERT_LAKE)
   add_subdirectory(arrow)
 endif()

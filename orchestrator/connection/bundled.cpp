@@ -1,15 +1,19 @@
 #include "orchestrator/connection/bundled.hpp"
 
-#include <fmt/format.h>
+#include "protocol/text.hpp"
 
 namespace culvert::orchestrator {
 
 std::string BundledConnector::short_forms() const {
-  if (!schemes.empty()) return schemes[0] + "://...";
-  return fmt::format("FILE{}, {}:PATH", extensions.at(0), name);
+  std::vector<std::string> forms;
+  if (!extensions.empty()) forms = {"FILE" + extensions[0], name + ":PATH"};
+  if (!schemes.empty()) forms.push_back(schemes[0] + "://...");
+  return join(forms, ", ");
 }
 
 const std::vector<BundledConnector>& bundled_databases() {
+  constexpr const char* by_building =
+      "It is optional: `./dev build` in Culvert's source fetches its library and builds it";
   static const std::vector<BundledConnector> table{
       {.name = "postgres",
        .description = "a PostgreSQL database",
@@ -24,8 +28,13 @@ const std::vector<BundledConnector>& bundled_databases() {
        .description = "a DuckDB database",
        .extensions = {".duckdb"},
        .is_source = false,
-       .how_to_get =
-           "It is optional: `./dev build` in Culvert's source fetches its library and builds it"}};
+       .how_to_get = by_building},
+      {.name = "lake",
+       .description = "Parquet files and object storage",
+       .schemes = {"s3", "gs", "az"},
+       .extensions = {".parquet"},
+       .how_to_get = by_building,
+       .url_setting = "path"}};
   return table;
 }
 

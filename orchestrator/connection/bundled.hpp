@@ -11,16 +11,17 @@ namespace culvert::orchestrator {
 struct BundledConnector {
   std::string name;
   std::string description;              ///< For help.
-  std::vector<std::string> schemes;     ///< Of its URLs, which become its setting `url`.
+  std::vector<std::string> schemes;     ///< Of its URLs.
   std::vector<std::string> extensions;  ///< Of its paths, which become `path`, as NAME:PATH does.
   bool is_source = true;
   std::string how_to_get = {};  ///< Set if it is optional.
+  std::string url_setting = "url";  ///< The one that a URL becomes.
 
   /// "postgresql://..." or "FILE.db, sqlite:PATH".
   std::string short_forms() const;
 };
 
-/// Those of databases. Any path that none of them takes is for connector_of_files.
+/// Those of databases and lakes. Any path that none of them takes is for connector_of_files.
 const std::vector<BundledConnector>& bundled_databases();
 inline constexpr std::string_view connector_of_files = "file";
 

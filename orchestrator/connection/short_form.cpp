@@ -8,8 +8,8 @@
 namespace culvert::orchestrator {
 namespace {
 
-Endpoint bundled(Role role, std::string_view name, const char* setting, const std::string& value) {
-  return {.role = role, .reference = std::string(name), .config = Json::object({{setting, value}})};
+Endpoint bundled(Role role, std::string_view name, std::string_view setting, const std::string& value) {
+  return {.role = role, .reference = std::string(name), .config = Json::object({{std::string(setting), value}})};
 }
 
 Error names_nothing(const std::string& text, Role role) {
@@ -27,7 +27,7 @@ std::optional<Endpoint> by_prefix(const BundledConnector& database, const std::s
                 database.short_forms());
   }
   if (is_scheme(prefix) && text.starts_with(prefix + "://"))
-    return bundled(role, database.name, "url", text);
+    return bundled(role, database.name, database.url_setting, text);
   if (prefix != database.name || database.extensions.empty()) return std::nullopt;
   if (text == prefix + ":") throw names_nothing(text, role);
   return bundled(role, database.name, "path", text.substr(prefix.size() + 1));

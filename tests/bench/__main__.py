@@ -8,7 +8,7 @@ import tempfile
 from dataclasses import replace
 from pathlib import Path
 
-from bench import changes, drops, follow, jobs, loads, mysql_source, peers, relay, upkeep
+from bench import changes, drops, follow, jobs, lake, loads, mysql_source, peers, relay, upkeep
 from bench.lab import open_lab
 from bench.measure import Failure, race
 from bench.report import Comparison, Scorecard, print_heading, print_timings
@@ -23,6 +23,7 @@ CASES = {
         *(loads.small, relay.relay, loads.scale, jobs.jobs_table, jobs.jobs_api),
         *(changes.incremental, changes.cdc, changes.cdc_tables, changes.hot_key),
         *(mysql_source.mysql_postgres, mysql_source.mysql_log),
+        *(lake.postgres_parquet, lake.parquet_postgres, lake.lake_memory),
         *(drops.excel, drops.drops, upkeep.compare, upkeep.compare_keyed, upkeep.compare_sqlite),
     )
 }

@@ -4,6 +4,7 @@ import contextlib
 import functools
 import os
 import shlex
+import shutil
 import subprocess
 
 from bench import workload
@@ -45,6 +46,20 @@ def open_lab(folder, rows, **settings):
         yield Lab(folder, rows, server, others)
 
 
+class Parquet(Duckdb):
+    """A folder of Parquet files, which DuckDB reads as the table `orders`."""
+
+    kind = "parquet"
+
+    def __init__(self, folder):
+        super().__init__(folder / "absent.duckdb")
+        self.folder = folder
+        self.end = f"lake:{folder}"
+
+    def rows(self, sql):
+        return super().rows(f"WITH orders AS (FROM '{self.folder}/**/*.parquet') {sql}")
+
+
 class Lab:
     def __init__(self, folder, rows, server, others):
         self.others = others
@@ -56,6 +71,7 @@ class Lab:
         self.postgres = Postgres(server)
         self.sqlite = Sqlite(folder / "warehouse.db")
         self.duckdb = Duckdb(folder / "warehouse.duckdb")
+        self.parquet = Parquet(folder / "lake")
         self.orders = functools.cache(functools.partial(Orders, self))
 
     @functools.cached_property
@@ -80,7 +96,9 @@ class Lab:
         os.sync()
 
     def empty(self, database):
-        if database.server is None:
+        if database is self.parquet:
+            shutil.rmtree(database.folder, ignore_errors=True)
+        elif database.server is None:
             for file in self.folder.glob(f"{database.path.name}*"):
                 file.unlink()
         elif database.kind == "mysql":
@@ -129,6 +147,14 @@ class Orders:
         database = Mysql(self.lab.mysql.server)
         self.lab.run(mariadb(database, workload.load_into_mysql(self.csv)))
         return database
+
+    @functools.cached_property
+    def parquet(self):
+        """As another program writes it."""
+        path, amount = self.folder / "orders.parquet", "amount::decimal(12, 2) AS amount"
+        with self.lab.parquet.connect(read_only=True) as duckdb:
+            duckdb.execute(f"COPY (SELECT * REPLACE ({amount}) FROM '{self.csv}') TO '{path}'")
+        return path
 
     @functools.cached_property
     def json_lines(self):

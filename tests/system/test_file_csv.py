@@ -144,7 +144,7 @@ def test_wrong_settings_are_refused(work, settings, message):
     [
         ("book.xlsx", b"PK\x03\x04", "damaged or cut short"),
         ("old.xls", b"\xd0\xcf\x11\xe0", "Save it as .xlsx"),
-        ("t.parquet", b"PAR1\x15\x04", "pypi:airbyte-source-file"),
+        ("t.dat", b"PAR1\x15\x04", "as lake:PATH"),
     ],
 )
 def test_other_formats_name_a_remedy(work, name, start, remedy):

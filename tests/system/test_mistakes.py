@@ -102,7 +102,7 @@ def test_an_output_is_not_read_back_by_the_next_run(work, source, output):
 
 @pytest.mark.parametrize("flags", [[], ["--dry-run"]], ids=["run", "dry run"])
 def test_a_file_destination_refuses_before_anything_is_read(work, shop, flags):
-    work.run("copy", shop, "out.parquet", *flags, code=2, error="cannot tell what to write")
+    work.run("copy", shop, "out.avro", *flags, code=2, error="cannot tell what to write")
     result = work.run(
         "copy", shop, "one.csv", "--json", *flags, code=2, error="can hold one stream"
     )

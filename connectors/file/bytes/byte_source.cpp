@@ -11,8 +11,7 @@ namespace {
 
 class PlainSource : public ByteSource {
  public:
-  explicit PlainSource(const std::string& path)
-      : path_(path), file_(FileDescriptor::open(path, O_RDONLY)) {}
+  explicit PlainSource(const RawFile& file) : path_(file.path), file_(file.open()) {}
 
   std::size_t read(std::span<char> buffer) override {
     return read_some(file_.get(), buffer, path_);
@@ -30,8 +29,12 @@ class PlainSource : public ByteSource {
 
 }  // namespace
 
-Content plain_content(const std::string& path) {
-  return {path, [path] { return std::make_unique<PlainSource>(path); }};
+RawFile RawFile::at(const std::string& path) {
+  return {path, [path] { return FileDescriptor::open(path, O_RDONLY); }};
+}
+
+Content plain_content(const RawFile& file) {
+  return {file.path, [file] { return std::make_unique<PlainSource>(file); }};
 }
 
 }  // namespace culvert::file

@@ -5,6 +5,7 @@
 #include <memory>
 #include <span>
 #include <string>
+#include "support/files.hpp"
 
 namespace culvert::file {
 
@@ -28,7 +29,14 @@ struct Content {
   bool is_sheet = false;  ///< The bytes are in the form that excel/sheet_text.hpp describes.
 };
 
-/// A file's bytes as they are on the disk.
-Content plain_content(const std::string& path);
+/// A file as it is stored, on this machine or elsewhere.
+struct RawFile {
+  std::string path;
+  std::function<FileDescriptor()> open;  ///< Each descriptor has an offset of its own.
+
+  static RawFile at(const std::string& path);
+};
+
+Content plain_content(const RawFile& file);
 
 }  // namespace culvert::file

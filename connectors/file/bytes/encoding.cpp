@@ -124,7 +124,7 @@ constexpr std::array<Entry, 11> other_formats{{
     {"\xD0\xCF\x11\xE0",
      "an encrypted workbook, or one in the old .xls format. Save it as .xlsx, without a password"},
     {"PAR1\x15",
-     "a Parquet file. Read it with the connector pypi:airbyte-source-file (format: parquet)"},
+     "a Parquet file. Read it, or its folder, as lake:PATH"},
     {"SQLite format 3\0"sv, "a SQLite database. Read it as sqlite:PATH"},
     {"#!/", "a script. To run it as a connector, write command:PATH"},
     {"\177ELF", "a program. To run it as a connector, write command:PATH"},

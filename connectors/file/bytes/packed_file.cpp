@@ -2,11 +2,10 @@
 
 #include <archive.h>
 #include <archive_entry.h>
-#include <fcntl.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <clocale>
-#include <filesystem>
 
 #include <zlib.h>
 
@@ -36,9 +35,9 @@ void require_usual_expansion(const std::string& path, std::int64_t packed, std::
 /// libarchive reads gzip too, but does not check its CRC.
 class GzipSource : public ByteSource {
  public:
-  explicit GzipSource(const std::string& path)
-      : path_(path), file_(gzopen(path.c_str(), "rbe"), gzclose) {
-    if (!file_) throw errno_error("cannot open " + path, ErrorKind::configuration);
+  explicit GzipSource(const RawFile& file)
+      : path_(file.path), file_(gzdopen(file.open().release(), "rb"), gzclose) {
+    if (!file_) throw std::bad_alloc();
     gzbuffer(file_.get(), block_bytes);
   }
 
@@ -65,9 +64,9 @@ class GzipSource : public ByteSource {
 /// To libarchive, any file but a ZIP archive is an archive of one member.
 class ArchiveSource : public ByteSource {
  public:
-  explicit ArchiveSource(const std::string& path)
-      : path_(path),
-        file_(FileDescriptor::open(path, O_RDONLY)),
+  explicit ArchiveSource(const RawFile& file)
+      : path_(file.path),
+        file_(file.open()),
         archive_(archive_read_new(), archive_read_free) {
     archive_read_support_filter_bzip2(archive_.get());
     archive_read_support_filter_xz(archive_.get());
@@ -123,8 +122,9 @@ class ArchiveSource : public ByteSource {
   std::int64_t unpacked_ = 0;
 };
 
-std::vector<std::string> list_members(ArchiveSource& archive, const std::string& path) {
-  const auto packed = static_cast<std::int64_t>(std::filesystem::file_size(path));
+std::vector<std::string> list_members(ArchiveSource& archive, const RawFile& file) {
+  const std::string& path = file.path;
+  const std::int64_t packed = ::lseek(file.open().get(), 0, SEEK_END);
   std::vector<std::string> names;
   std::int64_t unpacked = 0;
   do {
@@ -146,38 +146,38 @@ std::vector<std::string> list_members(ArchiveSource& archive, const std::string&
 
 }  // namespace
 
-PackedFile::PackedFile(std::string path) : path_(std::move(path)) {
-  if (GzipSource(path_).is_gzip()) {
+PackedFile::PackedFile(RawFile file) : file_(std::move(file)) {
+  if (GzipSource(file_).is_gzip()) {
     packing_ = Packing::gzip;
     return;
   }
-  ArchiveSource archive(path_);
+  ArchiveSource archive(file_);
   const bool has_member = archive.next_member();
   if (archive.is_zip()) {
     packing_ = Packing::zip;
-    if (has_member) members_ = list_members(archive, path_);
+    if (has_member) members_ = list_members(archive, file_);
   } else if (archive.is_compressed()) {
     packing_ = Packing::compressed;
   }
 }
 
 Content PackedFile::content() const {
-  if (packing_ == Packing::none) return plain_content(path_);
-  return {path_, [path = path_, gzip = packing_ == Packing::gzip]() -> std::unique_ptr<ByteSource> {
-            if (gzip) return std::make_unique<GzipSource>(path);
-            auto archive = std::make_unique<ArchiveSource>(path);
+  if (packing_ == Packing::none) return plain_content(file_);
+  return {path(), [file = file_, gzip = packing_ == Packing::gzip]() -> std::unique_ptr<ByteSource> {
+            if (gzip) return std::make_unique<GzipSource>(file);
+            auto archive = std::make_unique<ArchiveSource>(file);
             archive->next_member();
             return archive;
           }};
 }
 
 Content PackedFile::member(const std::string& name) const {
-  return {path_ + "/" + name, [path = path_, name] {
-            auto archive = std::make_unique<ArchiveSource>(path);
+  return {path() + "/" + name, [file = file_, name] {
+            auto archive = std::make_unique<ArchiveSource>(file);
             while (archive->next_member()) {
               if (archive->name() == name) return archive;
             }
-            throw Error(ErrorKind::data, "{} is damaged: it lacks {}. Fetch or save it again", path,
+            throw Error(ErrorKind::data, "{} is damaged: it lacks {}. Fetch or save it again", file.path,
                         name);
           }};
 }

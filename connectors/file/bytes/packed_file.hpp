@@ -12,9 +12,9 @@ namespace culvert::file {
 /// read.
 class PackedFile {
  public:
-  explicit PackedFile(std::string path);
+  explicit PackedFile(RawFile file);
 
-  const std::string& path() const { return path_; }
+  const std::string& path() const { return file_.path; }
   bool is_zip() const { return packing_ == Packing::zip; }
 
   /// Of any file but a ZIP archive.
@@ -27,7 +27,7 @@ class PackedFile {
  private:
   enum class Packing { none, gzip, compressed, zip };
 
-  std::string path_;
+  RawFile file_;
   Packing packing_ = Packing::none;
   std::vector<std::string> members_;
 };

@@ -36,7 +36,7 @@ std::string_view without_line_break(std::string_view row) {
 
 class CsvWriter : public StreamWriter {
  public:
-  CsvWriter(StagedFile& file, const Target& target, bool append, const Json& schema)
+  CsvWriter(TextSink& file, const Target& target, bool append, const Json& schema)
       : file_(file),
         target_(target),
         append_(append),
@@ -105,7 +105,7 @@ class CsvWriter : public StreamWriter {
   /// Copies the old rows, in whose order, delimiter, decimal marks and line breaks the new ones
   /// follow. New fields become columns at the end. Returns false if the file is empty.
   bool continue_old_file(const std::vector<std::string>& names) {
-    TextReader text(PackedFile(file_.path()).content(), "");
+    TextReader text(PackedFile(RawFile::at(file_.path())).content(), "");
     const CsvLayout layout = detect_layout(
         text, {.delimiter = target_.delimiter, .usual_delimiter = delimiter_, .header = true});
     if (text.has_byte_order_mark()) file_.write("\uFEFF");
@@ -201,7 +201,7 @@ class CsvWriter : public StreamWriter {
     if (values_left_out_++ == 0) first_field_left_out_ = name;
   }
 
-  StagedFile& file_;
+  TextSink& file_;
   const Target& target_;
   bool append_;
   char delimiter_;
@@ -218,7 +218,7 @@ class CsvWriter : public StreamWriter {
 
 }  // namespace
 
-std::unique_ptr<StreamWriter> make_csv_writer(StagedFile& file, const Target& target, bool append,
+std::unique_ptr<StreamWriter> make_csv_writer(TextSink& file, const Target& target, bool append,
                                               const Json& schema) {
   return std::make_unique<CsvWriter>(file, target, append, schema);
 }

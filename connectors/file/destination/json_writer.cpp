@@ -10,7 +10,7 @@ namespace {
 
 class JsonWriter : public StreamWriter {
  public:
-  JsonWriter(StagedFile& file, bool array, bool append) : file_(file), array_(array) {
+  JsonWriter(TextSink& file, bool array, bool append) : file_(file), array_(array) {
     if (append) copy_old_lines();
     if (array) file_.write("[");
   }
@@ -31,7 +31,7 @@ class JsonWriter : public StreamWriter {
 
  private:
   void copy_old_lines() {
-    TextReader text(PackedFile(file_.path()).content(), "");
+    TextReader text(PackedFile(RawFile::at(file_.path())).content(), "");
     char last = '\n';
     while (!text.ended()) {
       text.extend();
@@ -73,7 +73,7 @@ class JsonWriter : public StreamWriter {
     }
   }
 
-  StagedFile& file_;
+  TextSink& file_;
   bool array_;
   std::string_view separator_ = "\n";
   std::string line_;
@@ -81,7 +81,7 @@ class JsonWriter : public StreamWriter {
 
 }  // namespace
 
-std::unique_ptr<StreamWriter> make_json_writer(StagedFile& file, const Target& target,
+std::unique_ptr<StreamWriter> make_json_writer(TextSink& file, const Target& target,
                                                bool append) {
   return std::make_unique<JsonWriter>(file, target.format == Format::json, append);
 }

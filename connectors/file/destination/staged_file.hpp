@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "support/files.hpp"
+#include "connectors/file/destination/text_sink.hpp"
 
 struct gzFile_s;
 
@@ -12,18 +13,18 @@ namespace culvert::file {
 
 /// The next content of a file. Until publish() it has no name where the file system allows that,
 /// so that even a killed process leaves nothing behind.
-class StagedFile {
+class StagedFile final : public TextSink {
  public:
   StagedFile(const std::string& path, bool gzip);
   StagedFile(const StagedFile&) = delete;
   StagedFile& operator=(const StagedFile&) = delete;
-  ~StagedFile();
+  ~StagedFile() override;
 
   /// The file that is replaced: the target of `path`, if that is a symbolic link.
-  const std::string& path() const { return path_; }
+  const std::string& path() const override { return path_; }
   bool replaces_a_file() const { return !old_version_.empty(); }
 
-  void write(std::string_view bytes);
+  void write(std::string_view bytes) override;
   /// Makes the content durable. Nothing can be written afterwards.
   void finish();
   /// Throws a `locked` Error if the file is not as it was when this object was made.

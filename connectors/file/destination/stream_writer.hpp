@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "connectors/file/destination/staged_file.hpp"
+#include "connectors/file/destination/text_sink.hpp"
 #include "connectors/file/destination/target.hpp"
 #include "protocol/envelope.hpp"
 #include "protocol/warning.hpp"
@@ -32,8 +32,8 @@ class StreamWriter {
 };
 
 /// With `append`, the file's present content is written first.
-std::unique_ptr<StreamWriter> make_json_writer(StagedFile& file, const Target& target, bool append);
-std::unique_ptr<StreamWriter> make_csv_writer(StagedFile& file, const Target& target, bool append,
+std::unique_ptr<StreamWriter> make_json_writer(TextSink& file, const Target& target, bool append);
+std::unique_ptr<StreamWriter> make_csv_writer(TextSink& file, const Target& target, bool append,
                                               const Json& schema);
 
 }  // namespace culvert::file

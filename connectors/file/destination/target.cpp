@@ -16,18 +16,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Leaves room for an extension within the 255 bytes that file systems allow.
-constexpr std::size_t max_stem_bytes = 200;
-
-/// A name that stays inside its folder, and is not hidden.
-std::string safe_stem(std::string name) {
-  const auto is_unsafe = [](unsigned char c) { return c == '/' || c == '\\' || c < ' '; };
-  std::ranges::replace_if(name, is_unsafe, '_');
-  for (std::size_t i = 0; i < name.size() && name[i] == '.'; ++i) name[i] = '_';
-  if (name.size() <= max_stem_bytes) return name;
-  return fmt::format("{}_{}", utf8_prefix(name, max_stem_bytes), md5_hex(name).substr(0, 8));
-}
-
 void require_supported_mode(const ConfiguredStream& stream, Format format) {
   if (is_keyed(stream.load_mode())) {
     throw Error(ErrorKind::configuration,
@@ -114,9 +102,8 @@ std::vector<std::string> Target::paths(const ConfiguredCatalog& catalog) const {
   std::map<std::string, StreamId> owners;
   for (const ConfiguredStream& stream : catalog.streams) {
     require_supported_mode(stream, format);
-    const std::string& table = stream.options.table;
     const std::string name =
-        fmt::format("{}.{}{}", safe_stem(table.empty() ? stream.id().name : table),
+        fmt::format("{}.{}{}", stem_for(stream),
                     to_string(format), gzip ? ".gz" : "");
     // Some file systems ignore case.
     if (const auto [owner, added] = owners.emplace(ascii_lower(name), stream.id()); !added) {
@@ -128,6 +115,17 @@ std::vector<std::string> Target::paths(const ConfiguredCatalog& catalog) const {
     result.push_back(is_folder ? (fs::path(path) / name).string() : path);
   }
   return result;
+}
+
+std::string stem_for(const ConfiguredStream& stream) {
+// Leaves room for an extension within the 255 bytes that file systems allow.
+constexpr std::size_t max_stem_bytes = 200;
+  std::string name = stream.options.table.empty() ? stream.id().name : stream.options.table;
+  const auto is_unsafe = [](unsigned char c) { return c == '/' || c == '\\' || c < ' '; };
+  std::ranges::replace_if(name, is_unsafe, '_');
+  for (std::size_t i = 0; i < name.size() && name[i] == '.'; ++i) name[i] = '_';
+  if (name.size() <= max_stem_bytes) return name;
+  return fmt::format("{}_{}", utf8_prefix(name, max_stem_bytes), md5_hex(name).substr(0, 8));
 }
 
 }  // namespace culvert::file

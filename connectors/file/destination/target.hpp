@@ -29,4 +29,7 @@ struct Target {
   std::vector<std::string> paths(const ConfiguredCatalog& catalog) const;
 };
 
+/// A name for the stream's file that stays inside its folder, and is not hidden.
+std::string stem_for(const ConfiguredStream& stream);
+
 }  // namespace culvert::file

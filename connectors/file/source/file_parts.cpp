@@ -51,7 +51,7 @@ std::optional<std::string> PartFinder::stream_of(const SourceFile& file) const {
 
 std::vector<FilePart> PartFinder::parts_of(const SourceFile& file) {
   if (workbook_ && workbook_->path() == file.path) return sheets_of(file);
-  const PackedFile packed(file.path);
+  const PackedFile packed(file.raw());
   if (Workbook::is_one(packed)) {
     workbook_ = std::make_shared<Workbook>(packed);
     return sheets_of(file);

@@ -27,14 +27,6 @@ SourceFile describe(std::string path, std::string name, const struct stat& statu
           status.st_mtim.tv_sec * nanos_per_second + status.st_mtim.tv_nsec};
 }
 
-/// The names that editors, browsers and export tools give to files that are no data, or not yet.
-bool is_scratch(const std::string& name) {
-  const std::string extension = FileName(name).extension;
-  return name.starts_with("~$") || name.ends_with('~') || name == "_SUCCESS" ||
-         extension == "tmp" || extension == "part" || extension == "partial" ||
-         extension == "crdownload" || extension == "filepart";
-}
-
 /// Adds the files below `folder` + `below` that match the steps of a glob.
 void match(const std::string& folder, const std::string& below, std::span<const std::string> steps,
            std::vector<SourceFile>& found) {
@@ -78,22 +70,6 @@ FileSet list_matches(const std::string& folder, const std::string& pattern) {
   return set;
 }
 
-/// Where some of a folder's files have a data extension, the others are its README and the like.
-/// Workbooks and ZIP archives beside the text files of one stream are more likely copies than data.
-void keep_data_files(FileSet& set, bool stream_per_file) {
-  const auto rank = [&](const SourceFile& file) {
-    const FileName name(file.name);
-    if (name.format()) return 2;
-    return name.is_workbook() || name.packing == "zip" ? (stream_per_file ? 2 : 1) : 0;
-  };
-  int best = 0;
-  for (const SourceFile& file : set.files) best = std::max(best, rank(file));
-  for (const SourceFile& file : set.files) {
-    if (rank(file) < best) set.passed_over.push_back(file.name);
-  }
-  std::erase_if(set.files, [&](const SourceFile& file) { return rank(file) < best; });
-}
-
 FileSet list_path(const std::string& path, bool stream_per_file) {
   struct stat status {};
   if (::stat(path.c_str(), &status) != 0) {
@@ -106,7 +82,7 @@ FileSet list_path(const std::string& path, bool stream_per_file) {
   }
   if (S_ISDIR(status.st_mode)) {
     FileSet set = list_matches(path.ends_with('/') ? path : path + "/", "*");
-    keep_data_files(set, stream_per_file);
+    set.keep_data_files(stream_per_file);
     return set;
   }
   if (!S_ISREG(status.st_mode)) {
@@ -120,18 +96,23 @@ FileSet list_path(const std::string& path, bool stream_per_file) {
 
 }  // namespace
 
+RawFile SourceFile::raw() const {
+  return store ? RawFile{path, [file = *this] { return file.store->open(file); }} : RawFile::at(path);
+}
+
 std::string SourceFile::version() const { return fmt::format("{}:{}", modified_nanos, size); }
 
 void SourceFile::require_unchanged() const {
   struct stat status {};
-  if (::stat(path.c_str(), &status) == 0 && describe(path, name, status).version() == version()) {
+  if (store ? store->is_unchanged(*this)
+            : ::stat(path.c_str(), &status) == 0 && describe(path, name, status).version() == version())
     return;
-  }
   throw Error(ErrorKind::transient,
               "{} changed while it was being read. Run again once it is complete", path);
 }
 
 bool SourceFile::is_being_written() const {
+  if (store) return false;
   // A read lease is refused while there is a writer. One that comes before the descriptor is
   // closed raises a signal, so that must be one that is ignored.
   const FileDescriptor file = FileDescriptor::open(path, O_RDONLY);
@@ -154,6 +135,28 @@ FileSet FileSet::list(const Settings& settings) {
   }
   if (!settings.stream.empty()) set.stream = settings.stream;
   return set;
+}
+
+/// Workbooks and ZIP archives beside the text files of one stream are more likely copies than data.
+void FileSet::keep_data_files(bool stream_per_file) {
+  const auto rank = [&](const SourceFile& file) {
+    const FileName name(file.name);
+    if (name.format()) return 2;
+    return name.is_workbook() || name.packing == "zip" ? (stream_per_file ? 2 : 1) : 0;
+  };
+  int best = 0;
+  for (const SourceFile& file : files) best = std::max(best, rank(file));
+  for (const SourceFile& file : files) {
+    if (rank(file) < best) passed_over.push_back(file.name);
+  }
+  std::erase_if(files, [&](const SourceFile& file) { return rank(file) < best; });
+}
+
+bool is_scratch(const std::string& name) {
+  const std::string extension = FileName(name).extension;
+  return name.starts_with("~$") || name.ends_with('~') || name == "_SUCCESS" ||
+         extension == "tmp" || extension == "part" || extension == "partial" ||
+         extension == "crdownload" || extension == "filepart";
 }
 
 bool holds_json(TextReader& text, const Settings& settings) {

@@ -9,12 +9,10 @@
 #include "connectors/file/source/read_history.hpp"
 #include "connectors/file/source/record_emitter.hpp"
 #include "connectors/file/source/survey.hpp"
+#include "connectors/file/source/file_stream.hpp"
 
 namespace culvert::file {
 namespace {
-
-/// A checkpoint lists every file, so one is sent only after this many bytes of data for each entry.
-constexpr std::uint64_t checkpoint_bytes_per_file = 1000;
 
 double total_size(const std::vector<SourceFile>& files) {
   return std::transform_reduce(
@@ -37,11 +35,8 @@ void read_stream(const Json& config, const ConfiguredStream& stream, StreamInput
                  Emitter& out) {
   Warnings warnings(out, stream.id());
   ReadHistory& history = input.history;
-  for (const SourceFile& file : input.unfinished) {
-    if (!stream.incremental()) throw unfinished_error(file);
-    warnings.add(WarningCode::file_skipped,
-                 "{} is still being written, and is left for the next run", file.path);
-  }
+  require_finished(stream, input, warnings);
+
   const std::optional<SurveyNote> note = SurveyNote::from_schema(stream.stream.json_schema);
   const bool surveyed = note && note->fingerprint == fingerprint(config, input.all.files);
   if (!surveyed && !stream.incremental()) require_content(input.all);
@@ -55,56 +50,18 @@ void read_stream(const Json& config, const ConfiguredStream& stream, StreamInput
   }
   RecordEmitter records(stream, input.all.settings, out, warnings);
   records.prepare(fresh, surveyed, history.decimal_marks());
-  std::uint64_t bytes_since_checkpoint = 0;
-  for (const SourceFile& file : fresh.files) {
-    if (history.has_read_another_version(file) && stream.load_mode() == LoadMode::append) {
-      warnings.add(WarningCode::rows_may_repeat,
-                   "{} has changed, so all its rows are appended again. With a `key` and another "
-                   "write mode they would replace the old ones",
-                   file.path);
-    }
+  read_new_files(stream, input, out, warnings, [&](const SourceFile& file) {
     if (file.size == 0 && FileName(file.path).format() != Format::jsonl) {
       warnings.add(WarningCode::file_empty,
                    "{} is empty, and gives no rows. Check that its export did not fail", file.path);
     }
     fresh.read(file, std::bind_front(&RecordEmitter::emit, &records));
-    if (!stream.incremental()) continue;
-    history.add(file);
-    bytes_since_checkpoint += file.size;
-    if (&file != &fresh.files.back() &&
-        bytes_since_checkpoint >= history.size() * checkpoint_bytes_per_file) {
-      out.checkpoint(stream.id(), history.to_json());
-      bytes_since_checkpoint = 0;
-    }
-  }
-  if (stream.incremental()) out.checkpoint(stream.id(), history.to_json());
-}
-
-StoredFields stored_fields(const Inspection& destination, const std::string& stream,
-                           bool is_only_one) {
-  auto found = std::ranges::find(destination.streams, StreamId{stream}, &Inspection::Stream::id);
-  if (found == destination.streams.end() && is_only_one) {
-    found = std::ranges::find(destination.streams, true, &Inspection::Stream::takes_any_name);
-  }
-  return found == destination.streams.end() ? StoredFields() : StoredFields(*found);
+  });
 }
 
 Stream describe(const StreamInput& input, const Json& config, const StoredFields& stored,
                 bool is_only_one, Emitter& out) {
-  Stream stream{.id = {input.all.stream},
-                .json_schema = Json::object({{"type", "object"}}),
-                .supports_incremental = true,
-                .source_defined_cursor = true,
-                .default_cursor = {std::string(modified_field)}};
-  stream.hints.named_only = input.hidden;
-  stream.hints.takes_cursor = true;
-  std::error_code is_glob;
-  stream.hints.is_inbox = !std::filesystem::is_regular_file(input.all.settings.path, is_glob);
-  if (stored.cursor() == stream.default_cursor) {
-    stream.hints.cursor_problem =
-        fmt::format("its stored rows are ordered by the times of their files until after {}",
-                    command_for("reset", stream.id));
-  }
+  Stream stream = stream_of(input, stored);
   try {
     Warnings warnings(out, stream.id);
     stream.json_schema = survey(input, config, stored, warnings);
@@ -144,8 +101,16 @@ Catalog FileSource::discover(const Json& config, Emitter& out) {
 }
 
 Catalog FileSource::rediscover(const Json& config, const Inspection& destination, Emitter& out) {
+  return discover_files(FileSet::list(Settings::from_json(config)), config, destination, out);
+}
+
+void FileSource::read(const Json& config, const ConfiguredCatalog& catalog, const SavedState& state,
+                      Emitter& out) {
+  read_files(FileSet::list(Settings::from_json(config)), config, catalog, state, out);
+}
+
+Catalog discover_files(const FileSet& set, const Json& config, const Inspection& destination, Emitter& out) {
   const Settings settings = Settings::from_json(config);
-  const FileSet set = FileSet::list(settings);
   PartFinder finder(set, settings);
   const std::vector<StreamInput> inputs =
       find_streams(set, finder, settings,
@@ -183,10 +148,9 @@ Catalog FileSource::rediscover(const Json& config, const Inspection& destination
   return catalog;
 }
 
-void FileSource::read(const Json& config, const ConfiguredCatalog& catalog, const SavedState& state,
-                      Emitter& out) {
+void read_files(const FileSet& set, const Json& config, const ConfiguredCatalog& catalog,
+                const SavedState& state, Emitter& out) {
   const Settings settings = Settings::from_json(config);
-  const FileSet set = FileSet::list(settings);
   PartFinder finder(set, settings);
   // Another orchestrator may give the one stream of a folder any name.
   const auto configured = [&](const std::string& name) {

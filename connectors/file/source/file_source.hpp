@@ -1,6 +1,7 @@
 #pragma once
 
 #include "connectors/sdk/connector.hpp"
+#include "connectors/file/source/file_set.hpp"
 
 namespace culvert::file {
 
@@ -14,5 +15,10 @@ class FileSource : public Source {
   void read(const Json& config, const ConfiguredCatalog& catalog, const SavedState& state,
             Emitter& out) override;
 };
+
+// Its two halves, for files that were listed elsewhere.
+Catalog discover_files(const FileSet& set, const Json& config, const Inspection& destination, Emitter& out);
+void read_files(const FileSet& set, const Json& config, const ConfiguredCatalog& catalog,
+                const SavedState& state, Emitter& out);
 
 }  // namespace culvert::file

@@ -11,6 +11,7 @@ Selection::Selection(const ConfiguredStream& stream) {
   std::int64_t own_fields = 0;
   for (const Field& field : parse_schema(schema).children) {
     const Json& field_schema = properties[field.name];
+    if (is_added(field_schema)) continue;
     fields_[field.name] = {field.type, recorded_format(field_schema, field.type)};
     names_.insert(field.name);
     if (!is_incremental_only(field_schema)) ++own_fields;
@@ -42,7 +43,7 @@ bool Selection::expects(std::string_view name) const {
 }
 
 std::string Selection::origin_members(const SourceFile& file, const FilePart& part) const {
-  std::string members;
+  std::string members = file.added_members;
   if (adds_url_) append_json_string(members += fmt::format(",\"{}\":", url_field), part.name);
   if (adds_modified_) {
     // Databases keep microseconds.

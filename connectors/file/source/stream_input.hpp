@@ -14,6 +14,7 @@ struct StreamInput {
   ReadHistory history;
   std::vector<SourceFile> unfinished;  ///< Still being written.
   bool hidden = false;                 ///< It is made of hidden sheets.
+  bool is_inbox = false;  ///< It is a folder or a glob, from which files may be moved away.
 
   /// Those of `all` that the history has, or those that it lacks.
   StreamFiles files(bool already_read) const;

@@ -10,6 +10,7 @@
 #include "protocol/extensions.hpp"
 #include "protocol/text.hpp"
 #include "support/digest.hpp"
+#include "connectors/file/source/heading.hpp"
 
 namespace culvert::file {
 namespace {
@@ -21,30 +22,6 @@ bool is_blank(TextReader& text) {
 
 /// Of what ReadHistory remembers. A memory of another version is not used.
 constexpr int memory_version = 1;
-
-/// The names of one file's fields, to tell whether another holds the same table.
-struct Heading {
-  std::string label;
-  std::vector<std::string> fields;
-
-  /// "orders-" for "orders-0415.csv".
-  std::string series() const {
-    std::string stem = FileName(label).stem;
-    std::erase_if(stem, is_digit);
-    return stem;
-  }
-
-  /// Fields come and go within a series of files, and JSON leaves out those that have no value.
-  bool is_unlike(const Heading& other, bool json) const {
-    std::set<std::string> own;
-    for (const std::string& field : fields) own.insert(fold_case(field));
-    const auto shared = std::ranges::count_if(
-        other.fields, [&](const std::string& field) { return own.contains(fold_case(field)); });
-    const auto fewest = std::min(std::ssize(fields), std::ssize(other.fields));
-    if (shared >= fewest) return false;
-    return series() == other.series() ? shared * 2 < fewest : !json || shared * 2 <= fewest;
-  }
-};
 
 class Survey {
  public:
@@ -86,10 +63,7 @@ class Survey {
              : csv_properties(aliases, stored, warnings);
     note.set("rows", rows_).set("bytes", bytes_).set("fields", properties.members().size());
     for (const auto& [written, name] : aliases) note.at("aliases").set(written, name);
-    for (const auto& [name, type] : {std::pair(url_field, ValueType::text),
-                                     std::pair(modified_field, ValueType::timestamp_tz)}) {
-      if (!properties.contains(name)) set_incremental_only(properties.at(name) = schema_of(type));
-    }
+    add_origin_fields(properties);
     Json schema = Json::object({{"type", "object"}});
     schema.set("properties", std::move(properties))
         .at(extension_key)
@@ -253,5 +227,16 @@ std::optional<ColumnFormat> recorded_format(const Json& field_schema, ValueType 
 }
 
 bool is_padded(const Json& field_schema) { return field_schema[extension_key]["padded"].boolean(); }
+
+void add_origin_fields(Json& properties) {
+    for (const auto& [name, type] : {std::pair(url_field, ValueType::text),
+                                     std::pair(modified_field, ValueType::timestamp_tz)}) {
+      if (!properties.contains(name)) set_incremental_only(properties.at(name) = schema_of(type));
+    }
+}
+
+void set_added(Json& field_schema) { field_schema.at(extension_key).set("added", true); }
+
+bool is_added(const Json& field_schema) { return field_schema[extension_key]["added"].boolean(); }
 
 }  // namespace culvert::file

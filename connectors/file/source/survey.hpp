@@ -50,4 +50,11 @@ std::optional<ColumnFormat> recorded_format(const Json& field_schema, ValueType 
 /// Whether a field's schema records that the column is CsvSurvey::Result::padded.
 bool is_padded(const Json& field_schema);
 
+/// Adds the fields of an incremental read to a schema's properties.
+void add_origin_fields(Json& properties);
+
+/// In a field's schema: its values are among SourceFile::added_members, and in no file.
+void set_added(Json& field_schema);
+bool is_added(const Json& field_schema);
+
 }  // namespace culvert::file

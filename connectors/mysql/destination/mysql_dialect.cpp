@@ -195,11 +195,11 @@ std::string MysqlDialect::groupable(const std::string& value, const Column& colu
 }
 
 /// Later servers lack MD5. A long value is digested first, because a text that passes
-/// max_allowed_packet becomes NULL.
+/// max_allowed_packet becomes NULL. QUOTE would refuse bytes that are no text.
 std::string MysqlDialect::digest(const std::vector<std::string>& values) const {
   std::vector<std::string> parts;
   for (const std::string& value : values)
-    parts.push_back(fmt::format("IF(LENGTH({0}) > 1000, SHA2({0}, 256), QUOTE({0}))", value));
+    parts.push_back(fmt::format("IF(LENGTH({0}) > 1000, SHA2({0}, 256), IFNULL(HEX(CAST({0} AS BINARY)), '-'))", value));
   return fmt::format(
       "CONVERT(LEFT(SHA2(CONCAT_WS(',', {}), 256), 32) USING ascii) COLLATE ascii_bin",
       join(parts, ", "));

@@ -7,7 +7,7 @@
 #include <charconv>
 #include <cmath>
 
-#include "protocol/json_scanner.hpp"
+#include "protocol/json_document.hpp"
 #include "protocol/json_string.hpp"
 #include "protocol/temporal.hpp"
 #include "protocol/text.hpp"
@@ -49,18 +49,6 @@ void append_time(std::string& out, Kind kind, std::string_view text) {
   out += '"';
 }
 
-/// MariaDB keeps JSON as it was written, and its check can be switched off.
-void append_document(std::string& out, std::string_view text) {
-  try {
-    scan_json(text);
-  } catch (const Error&) {
-    return append_json_string(out, text);
-  }
-  out += text;
-  std::replace_if(
-      out.end() - std::ssize(text), out.end(), [](char c) { return c == '\n' || c == '\r'; }, ' ');
-}
-
 void append_address(std::string& out, std::string_view bytes) {
   std::array<char, sizeof(in6_addr)> address{};
   bytes.copy(address.data(), address.size());
@@ -92,6 +80,7 @@ void append_value(std::string& out, const ColumnType& type, std::string_view tex
       append_base64(out += '"', text);
       out += '"';
       return;
+    // MariaDB keeps JSON as it was written, and its check can be switched off.
     case Kind::json: return append_document(out, text);
     case Kind::address: return append_address(out, text);
     default: return append_json_string(out, text);

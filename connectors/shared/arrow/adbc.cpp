@@ -7,7 +7,7 @@ namespace {
 template <typename Handle, typename Release>
 std::shared_ptr<Handle> new_handle(Release release) {
   return {new Handle{}, [release](Handle* handle) {
-            arrow::Owned<AdbcError> ignored;
+            arrow_c::Owned<AdbcError> ignored;
             if (handle->private_data != nullptr) release(handle, &ignored.value);
             delete handle;
           }};
@@ -17,7 +17,7 @@ std::shared_ptr<Handle> new_handle(Release release) {
 
 template <typename Function, typename... Arguments>
 void Database::call(Function function, Arguments... arguments) const {
-  arrow::Owned<AdbcError> error;
+  arrow_c::Owned<AdbcError> error;
   if (function(arguments..., &error.value) == ADBC_STATUS_OK) return;
   throw explain_(error.value.message != nullptr ? error.value.message
                                                 : "the driver gave no reason");
@@ -56,13 +56,13 @@ std::int64_t Connection::run(const std::string& sql, const SqlRow& parameters,
   std::vector<Column> columns;
   while (columns.size() < parameters.size())
     columns.push_back({std::to_string(columns.size() + 1)});
-  arrow::BatchStream bound(columns, next);
+  arrow_c::BatchStream bound(columns, next);
 
   const AdbcDriver& driver = *database_.driver_;
   const auto statement = new_statement();
   database_.call(driver.StatementSetSqlQuery, statement.get(), sql.c_str());
   if (!parameters.empty()) database_.call(driver.StatementBindStream, statement.get(), bound.get());
-  arrow::Owned<ArrowArrayStream> result;
+  arrow_c::Owned<ArrowArrayStream> result;
   std::int64_t changed = 0;
   database_.call(driver.StatementExecuteQuery, statement.get(), read ? &result.value : nullptr,
                  &changed);
@@ -79,12 +79,12 @@ std::vector<SqlRow> Connection::query(const std::string& sql, const SqlRow& para
 }
 
 void Connection::scan(const std::string& sql, const SqlRow& parameters, const RowVisitor& visit) {
-  run(sql, parameters, [&](ArrowArrayStream& result) { arrow::read_rows(result, visit); });
+  run(sql, parameters, [&](ArrowArrayStream& result) { arrow_c::read_rows(result, visit); });
 }
 
 void Connection::ingest(const std::string& catalog, const StagingTable& table,
                         const NextBatch& next) {
-  arrow::BatchStream rows(table.columns, next);
+  arrow_c::BatchStream rows(table.columns, next);
   const AdbcDriver& driver = *database_.driver_;
   const auto statement = new_statement();
   const Options options{{ADBC_INGEST_OPTION_MODE, ADBC_INGEST_OPTION_MODE_APPEND},

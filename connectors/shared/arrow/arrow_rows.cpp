@@ -6,7 +6,7 @@
 
 #include "protocol/error.hpp"
 
-namespace culvert::arrow {
+namespace culvert::arrow_c {
 namespace {
 
 __extension__ using Int128 = __int128;
@@ -262,4 +262,4 @@ void read_rows(ArrowArrayStream& stream, const RowVisitor& visit) {
   }
 }
 
-}  // namespace culvert::arrow
+}  // namespace culvert::arrow_c

@@ -2,7 +2,12 @@
 
 #pragma once
 
+// Both have the interface's structs, and a build may have either.
+#if __has_include(<arrow-adbc/adbc.h>)
 #include <arrow-adbc/adbc.h>
+#else
+#include <arrow/c/abi.h>
+#endif
 
 #include <exception>
 #include <optional>
@@ -11,7 +16,7 @@
 #include "connectors/shared/load/bulk_writer.hpp"
 #include "support/sql.hpp"
 
-namespace culvert::arrow {
+namespace culvert::arrow_c {
 
 /// Owns an ArrowSchema, ArrowArray or ArrowArrayStream, until a consumer takes it.
 template <typename Struct>
@@ -57,4 +62,4 @@ class BatchStream {
 /// Reads a result whose columns are text or integers.
 void read_rows(ArrowArrayStream& stream, const RowVisitor& visit);
 
-}  // namespace culvert::arrow
+}  // namespace culvert::arrow_c

@@ -11,6 +11,7 @@
 #include "connectors/shared/load/load_run.hpp"
 #include "connectors/shared/load/user_table_load.hpp"
 #include "support/digest.hpp"
+#include "connectors/shared/load/run_steps.hpp"
 
 namespace culvert {
 namespace {
@@ -72,15 +73,7 @@ void remove_dead_staging(Warehouse& warehouse) {
 /// Resets the streams, or replaces their state.
 void edit(const LoadRun::Context& context, MessageReader& input, Emitter& out) {
   const auto& [warehouse, ledger, options, plans, state, resolve_lost_commit] = context;
-  std::vector<Json> echoes;
-  for (auto event = input.next(); event != MessageReader::Event::end; event = input.next()) {
-    if (event != MessageReader::Event::state) {
-      throw Error(ErrorKind::protocol, "a run that resets or sets state takes no records");
-    }
-    state.apply(Checkpoint::from_json(input.message()["state"]));
-    echoes.push_back(state_echo(input.message(), 0));
-  }
-  input.require_completion();
+  const std::vector<Json> echoes = take_new_state(input, state);
 
   std::deque<StreamResult> results;
   UserTableLoad user_tables(warehouse);

@@ -170,6 +170,13 @@ std::optional<TableLayout> Ledger::true_layout(const Json& definition) {
   return TableLayout::from_json(pending["before"]);
 }
 
+Error stale_run_error(const std::string& connection) {
+  return {ErrorKind::locked,
+                "another run changed the state of connection '{}' while this one was loading, so "
+                "this one wrote nothing more. Run it again",
+                connection};
+}
+
 void Ledger::advance_state(const StateRow& row) {
   constexpr const char* this_row =
       "connection_name = $1 AND stream_namespace = $2 AND stream_name = $3 AND target = $4";
@@ -194,12 +201,7 @@ void Ledger::advance_state(const StateRow& row) {
       warehouse_.execute(fmt::format(fmt::runtime(statement), state_table_, now,
                                      row.left_behind ? 1 : 0, this_row, row.version),
                          values);
-  if (changed != 1) {
-    throw Error(ErrorKind::locked,
-                "another run changed the state of connection '{}' while this one was loading, so "
-                "this one wrote nothing more. Run it again",
-                connection_);
-  }
+  if (changed != 1) throw stale_run_error(connection_);
 }
 
 void Ledger::fence(StateRow row, const std::string& run_id, const std::string& last_ab_id) {

@@ -48,8 +48,18 @@ struct PendingChange {
   Json old_types = Json::object();
 };
 
+class StateStore {
+ public:
+  virtual ~StateStore() = default;
+  /// Stores `row` as the version after `row.version`. If the stored version is another, this run is
+  /// stale, and it or the commit throws stale_run_error().
+  virtual void advance_state(const StateRow& row) = 0;
+};
+
+Error stale_run_error(const std::string& connection);
+
 /// Culvert's own two tables in a destination.
-class Ledger {
+class Ledger final : public StateStore {
  public:
   /// Throws a configuration Error if another tool has tables of the same names.
   /// While the connection has no state, the rows of the one that it was renamed from read as its
@@ -67,9 +77,7 @@ class Ledger {
   /// Of all connections.
   std::vector<StreamLayout> read_layouts();
 
-  /// Stores `row` as the version after `row.version`. Throws a `locked` Error if the stored version
-  /// is another: this run has lost its lock, and is stale.
-  void advance_state(const StateRow& row);
+  void advance_state(const StateRow& row) override;
   /// The same, for a commit that changes rows and leaves the state as it is.
   void fence(StateRow row, const std::string& run_id, const std::string& last_ab_id = "");
   /// Clears the state of every stream that has been loaded into `target`, but for `spared`.

@@ -21,7 +21,7 @@ StoredStream stored_stream(const LoadPlan& plan) {
   return {rows, plan.restarts, settings->choice, settings};
 }
 
-std::string remedy_for(const LoadPlan& plan, const LoadSettings& settings) {
+std::string remedy_for(const LoadPlan& plan, const LoadSettings& settings, bool can_erase) {
   if (plan.before.connection.empty())
     return "They are from a connection that was removed. Drop its tables, or set another `table:`";
   if (plan.decision.needs_reread)
@@ -31,12 +31,22 @@ std::string remedy_for(const LoadPlan& plan, const LoadSettings& settings) {
   const FieldChoice& stored = plan.before.settings->choice;
   for (const FieldPath& field : stored.fields) {
     const FieldPath in_source = stored.derivation.source_path(field);
-    if (stored.withholds(in_source) || !settings.choice.withholds(in_source)) continue;
+    if (!can_erase || stored.withholds(in_source) || !settings.choice.withholds(in_source)) continue;
     return fmt::format("{}. To keep its history, take the field out of it with {}", reset_or_rename,
                        command_for("erase", plan.id(), "--field", join(in_source, ".")));
   }
   return std::string(reset_or_rename);
 }
+
+void require_state_for_rows(const LoadPlan& plan, const LoadSettings& settings) {
+    if (!plan.before.connection.empty() || !plan.keeps_rows() || !settings.incremental ||
+        is_keyed(settings.mode))
+      return;
+    throw Error(ErrorKind::configuration,
+                "'{}' has the rows of a connection that was removed, and without its state they "
+                "would be appended again. Drop its tables, or set another `table:`",
+                plan.before.target.label());
+  }
 
 class Planner {
  public:
@@ -171,28 +181,7 @@ class Planner {
       plan.before.settings.reset();
     }
 
-    const bool culvert_runs = stream.options.state_version.has_value();
-    plan.decision =
-        decide(stored_stream(plan), {settings, stream.truncates(), culvert_runs,
-                                     catalog_.options.ignore_state, stream.options.partial});
-    const std::string& conflict = plan.decision.conflict;
-    if (conflict == partial_read_conflict) throw Error(ErrorKind::configuration, "{}", conflict);
-    if (plan.decision.action == Decision::Action::refuse) {
-      throw Error(ErrorKind::configuration, "{}, which does not suit the rows already loaded. {}",
-                  conflict, remedy_for(plan, settings));
-    }
-    require_state_for_rows(plan, settings);
-    if (!conflict.empty()) {
-      plan.warn(WarningCode::old_values_kept,
-                conflict + ", but the rows already loaded stay as they are. " +
-                    command_for("reset", plan.id()) + " removes them");
-    }
-
-    if (plan.keeps_rows()) {
-      const std::set<FieldPath>& stored_fields = plan.before.settings->choice.fields;
-      settings.choice.fields.insert(stored_fields.begin(), stored_fields.end());
-    }
-
+    decide_on(plan, settings, catalog_.options, true);
     const TableName& target = plan.before.target;
     plan.after = {catalog_.options.connection, stream.id(), target, settings};
     if (settings.tables == TableSet::existing) {
@@ -225,16 +214,6 @@ class Planner {
                   [&](const TableLayout& table) { return !table.in_use && !exists(table.name); });
     for (const TableLayout& table : plan.after.tables) check_table(plan, table);
     warn_of_mismatches(fields, plan);
-  }
-
-  static void require_state_for_rows(const LoadPlan& plan, const LoadSettings& settings) {
-    if (!plan.before.connection.empty() || !plan.keeps_rows() || !settings.incremental ||
-        is_keyed(settings.mode))
-      return;
-    throw Error(ErrorKind::configuration,
-                "'{}' has the rows of a connection that was removed, and without its state they "
-                "would be appended again. Drop its tables, or set another `table:`",
-                plan.before.target.label());
   }
 
   /// A user's table is never altered, and Culvert's own are never taken for one.
@@ -358,6 +337,31 @@ void LoadPlan::note_commit() {
   decision = {};
   restarts = restarts_all = false;
   doomed_columns.clear();
+}
+
+void decide_on(LoadPlan& plan, LoadSettings& settings, const RunOptions& run, bool can_erase) {
+  const ConfiguredStream& stream = *plan.stream;
+    const bool culvert_runs = stream.options.state_version.has_value();
+    plan.decision =
+        decide(stored_stream(plan), {settings, stream.truncates(), culvert_runs,
+                                     run.ignore_state, stream.options.partial});
+    const std::string& conflict = plan.decision.conflict;
+    if (conflict == partial_read_conflict) throw Error(ErrorKind::configuration, "{}", conflict);
+    if (plan.decision.action == Decision::Action::refuse) {
+      throw Error(ErrorKind::configuration, "{}, which does not suit the rows already loaded. {}",
+                  conflict, remedy_for(plan, settings, can_erase));
+    }
+    require_state_for_rows(plan, settings);
+    if (!conflict.empty()) {
+      plan.warn(WarningCode::old_values_kept,
+                conflict + ", but the rows already loaded stay as they are. " +
+                    command_for("reset", plan.id()) + " removes them");
+    }
+
+    if (plan.keeps_rows()) {
+      const std::set<FieldPath>& stored_fields = plan.before.settings->choice.fields;
+      settings.choice.fields.insert(stored_fields.begin(), stored_fields.end());
+    }
 }
 
 void in_stream(const StreamId& stream, const std::function<void()>& step) {

@@ -46,6 +46,10 @@ struct LoadPlan {
   void note_commit();
 };
 
+/// Sets the plan's decision from `before` and `restarts`, or throws a configuration Error. If the
+/// stored rows stay, `settings` gets their fields too.
+void decide_on(LoadPlan& plan, LoadSettings& settings, const RunOptions& run, bool can_erase);
+
 /// Runs `step`, and names the stream in any Error of it.
 void in_stream(const StreamId& stream, const std::function<void()>& step);
 

@@ -8,6 +8,7 @@
 #include "connectors/shared/load/retention.hpp"
 #include "connectors/shared/load/user_table_load.hpp"
 #include "protocol/temporal.hpp"
+#include "connectors/shared/load/run_steps.hpp"
 
 namespace culvert {
 
@@ -48,17 +49,7 @@ void LoadRun::run() {
       if (event == Event::truncation) on_truncation(input_.stream_index());
     }
   }
-  input_.require_completion();
-
-  std::vector<std::size_t> completed;
-  for (std::size_t stream = 0; stream < streams_.size(); ++stream) {
-    if (input_.completed(stream)) completed.push_back(stream);
-  }
-  if (context_.state.current().is_shared() && completed.size() < streams_.size()) {
-    throw Error(ErrorKind::system,
-                "not every stream completed, and they share one state, so none was written");
-  }
-  commit(std::move(completed), true);
+  commit(completed_streams(input_, context_.plans, context_.state), true);
 }
 
 void LoadRun::on_records(Stretch::Stream& records) {
@@ -72,21 +63,7 @@ void LoadRun::on_records(Stretch::Stream& records) {
 }
 
 void LoadRun::on_state() {
-  const Json& message = input_.message();
-  Checkpoint checkpoint = Checkpoint::from_json(message["state"]);
-  const std::optional<StreamId> named = checkpoint.stream();
-  const std::optional<std::size_t> stream = named ? input_.index_of(*named) : std::nullopt;
-  if (stream) checkpoint.streams = {{context_.plans[*stream].id(), checkpoint.streams.at(*named)}};
-  context_.state.apply(checkpoint);
-  echoes_.add(message, stream, !named);
-  if (!asks_for_commit(message["state"])) return;
-
-  std::vector<std::size_t> covered;
-  for (std::size_t i = 0; i < streams_.size(); ++i) {
-    const LoadSettings& settings = context_.plans[i].settings();
-    const bool resumable = settings.incremental && settings.mode != LoadMode::replace;
-    if (resumable && (!named || stream == i)) covered.push_back(i);
-  }
+  std::vector<std::size_t> covered = take_state(input_, context_.plans, context_.state, echoes_);
   if (!covered.empty()) commit(std::move(covered), false);
 }
 
@@ -123,7 +100,7 @@ void LoadRun::commit(std::vector<std::size_t> streams, bool is_last) {
     if (run.failure && !continues_on_error()) throw Error(*run.failure);
   }
   std::erase_if(streams, has_failed);
-  for (const std::size_t stream : streams) report_deviations(stream);
+  for (const std::size_t stream : streams) warn_of_deviations(context_.plans[stream], streams_[stream].deviations, out_);
   out_.require_no_warning();
   stager_.flush(streams);
   prepare(streams, is_last);
@@ -251,34 +228,6 @@ std::vector<Adoption> LoadRun::adoptions_of(const std::vector<std::size_t>& stre
     }
   }
   return adoptions;
-}
-
-void LoadRun::report_deviations(std::size_t stream) {
-  const LoadPlan& plan = context_.plans[stream];
-  // In an existing table, a value that does not fit fails the run, so it needs no warning.
-  if (plan.user_table) return;
-  const Deviations& found = streams_[stream].deviations;
-  const TableLayout* raw = find_table(plan.after.tables, TableRole::raw);
-  if (!found.undeclared_fields.empty()) {
-    out_.warn(Warning::about(
-        plan.id(), WarningCode::undeclared_fields,
-        fmt::format("records have fields that the source's schema does not declare, and that have "
-                    "no column: {}. Their values are only in {}. Add them to the schema",
-                    some_of(found.undeclared_fields.names()),
-                    raw != nullptr && raw->in_use ? raw->name.label() : "_airbyte_meta")));
-  }
-  // Under `tables: typed` the undeclared fields count as changes too, and have been named.
-  if (found.changed_fields.empty() &&
-      (found.changed_values == 0 || !found.undeclared_fields.empty()))
-    return;
-  const std::string fields =
-      found.changed_fields.empty() ? "" : " of " + some_of(found.changed_fields.names());
-  out_.warn(Warning::about(
-      plan.id(), WarningCode::changed_values,
-      fmt::format("some values{} could not be stored as they were. {}", fields,
-                  plan.settings().tables == TableSet::raw
-                      ? "With typed tables, the column _airbyte_meta would say how"
-                      : "The column _airbyte_meta says how, and keeps the originals")));
 }
 
 void LoadRun::examine(std::size_t stream, bool is_last) {

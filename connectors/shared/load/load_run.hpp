@@ -52,7 +52,6 @@ class LoadRun {
   void on_truncation(std::size_t stream);
 
   void commit(std::vector<std::size_t> streams, bool is_last);
-  void report_deviations(std::size_t stream);
   void prepare(const std::vector<std::size_t>& streams, bool is_last);
   void limit_adoption(const std::vector<std::size_t>& streams);
   void examine(std::size_t stream, bool is_last);

@@ -16,12 +16,12 @@ void take_up(SavedState& state, const StateRow& row) {
   }
 }
 
-void advance(Ledger& ledger, StateRow& row, StateKind kind, const Json& state,
+void advance(StateStore& store, StateRow& row, StateKind kind, const Json& state,
              const std::string& run_id) {
   row.kind = kind;
   row.state = state;
   row.run_id = run_id;
-  ledger.advance_state(row);
+  store.advance_state(row);
   ++row.version;
 }
 
@@ -119,19 +119,19 @@ void RunState::clear(RunAction action) {
   for (const LoadPlan& plan : plans_) current_.streams.erase(plan.id());
 }
 
-void RunState::save(Ledger& ledger, const LoadPlan& plan, const std::string& run_id,
+void RunState::save(StateStore& store, const LoadPlan& plan, const std::string& run_id,
                     const std::string& last_ab_id) {
   StateRow& stored = row(plan.id(), plan.after.target.label());
   stored.last_ab_id = last_ab_id;
   stored.left_behind = false;
-  advance(ledger, stored, current_.kind, current_.of(plan.id()), run_id);
+  advance(store, stored, current_.kind, current_.of(plan.id()), run_id);
 }
 
-void RunState::save_shared(Ledger& ledger, const std::string& run_id) {
+void RunState::save_shared(StateStore& store, const std::string& run_id) {
   // Untouched unless it matters, so that runs of different streams do not fence each other out.
   StateRow& shared = row({}, "");
   if (current_.is_shared() || shared.kind != StateKind::stream) {
-    advance(ledger, shared, current_.empty() ? StateKind::stream : current_.kind, current_.shared,
+    advance(store, shared, current_.empty() ? StateKind::stream : current_.kind, current_.shared,
             run_id);
   }
   std::set<StreamId> planned;
@@ -142,18 +142,18 @@ void RunState::save_shared(Ledger& ledger, const std::string& run_id) {
   for (auto& [key, stored] : rows_) {
     if (!stored.target.empty() || stored.stream.name.empty()) continue;
     const Json state = planned.contains(stored.stream) ? Json() : current_.of(stored.stream);
-    if (state != stored.state) advance(ledger, stored, current_.kind, state, run_id);
+    if (state != stored.state) advance(store, stored, current_.kind, state, run_id);
   }
 }
 
-void RunState::save_absences(Ledger& ledger) {
+void RunState::save_absences(StateStore& store) {
   if (current_.kind != StateKind::global || !has_moved_) return;
   std::set<const StateRow*> planned;
   for (const LoadPlan& plan : plans_) planned.insert(&row(plan));
   for (auto& [key, stored] : rows_) {
     if (stored.target.empty() || stored.state.is_null() || planned.contains(&stored)) continue;
     if (std::exchange(stored.left_behind, true)) continue;
-    advance(ledger, stored, stored.kind, Json(stored.state), std::string(stored.run_id));
+    advance(store, stored, stored.kind, Json(stored.state), std::string(stored.run_id));
   }
 }
 

@@ -40,12 +40,12 @@ class RunState {
   void restore(Rows rows) { rows_ = std::move(rows); }
 
   /// In the transaction of the rows. Each throws a `locked` Error if this run is stale.
-  void save(Ledger& ledger, const LoadPlan& plan, const std::string& run_id,
+  void save(StateStore& store, const LoadPlan& plan, const std::string& run_id,
             const std::string& last_ab_id);
   /// Saves what belongs to no one stream.
-  void save_shared(Ledger& ledger, const std::string& run_id);
+  void save_shared(StateStore& store, const std::string& run_id);
   /// After a sync has moved a GLOBAL state: marks the streams that it has left out.
-  void save_absences(Ledger& ledger);
+  void save_absences(StateStore& store);
 
  private:
   StateRow& row(const StreamId& stream, const std::string& target);

@@ -85,6 +85,13 @@ class RowBatch {
     }
   }
 
+  /// For a batch that waits in a file: its bytes, and room to read those of some rows back into.
+  std::string_view view() const { return bytes_.view(); }
+  char* add_rows(std::size_t rows, std::size_t bytes) {
+    rows_ += rows;
+    return bytes_.extend(bytes);
+  }
+
   std::size_t rows() const { return rows_; }
   std::size_t bytes() const { return bytes_.size(); }
 

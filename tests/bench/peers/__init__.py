@@ -17,6 +17,8 @@ ROUTES = {
     "csv-postgres": "CSV to PostgreSQL",
     "postgres-postgres": "PostgreSQL to PostgreSQL",
     "mysql-postgres": "MariaDB to PostgreSQL",
+    "parquet-postgres": "Parquet to PostgreSQL",
+    "postgres-parquet": "PostgreSQL to Parquet",
     "csv-sqlite": "CSV to SQLite",
     "csv-mysql": "CSV to MariaDB",
     "csv-duckdb": "CSV to DuckDB",
@@ -73,6 +75,8 @@ def run_route(lab, route, names, rounds):
         if job.kind == "mysql":
             copy += " --schema public"
         ours = {"culvert --tables typed": f"{copy} --tables typed", "culvert": copy}
+        if job.target is lab.parquet:
+            del ours["culvert --tables typed"]
         contenders = [lab.first_load(*entry, job.orders, job.target) for entry in ours.items()]
         contenders += [contender_for(job, name) for name in names if sizes[name] == rows]
         print_timings(race(lab, contenders, rounds))

@@ -1,16 +1,19 @@
-"""usage: run_dlt.py CSV_FILE_OR_URL DESTINATION_URL. No row becomes a Python object."""
+"""usage: run_dlt.py FILE_OR_URL DESTINATION_URL. No row becomes a Python object."""
 
 import sys
 import tempfile
 
 import dlt
 import pyarrow.csv
+import pyarrow.parquet
 from dlt.sources.sql_database import sql_table
 
 source, target = sys.argv[1:]
 if source.endswith(".csv"):
     blocks = pyarrow.csv.ReadOptions(block_size=16 << 20)
     rows = dlt.resource(iter(pyarrow.csv.open_csv(source, read_options=blocks)), name="orders")
+elif source.endswith(".parquet"):
+    rows = dlt.resource(pyarrow.parquet.ParquetFile(source).iter_batches(), name="orders")
 else:
     rows = sql_table(
         source.replace("postgresql:", "postgresql+psycopg2:").replace("mysql:", "mysql+pymysql:"),
@@ -21,6 +24,8 @@ else:
 
 if target.startswith("sqlite"):
     destination, dataset = dlt.destinations.sqlalchemy(target), "main"
+elif target.startswith("file"):
+    destination, dataset = dlt.destinations.filesystem(target), "main"
 elif target.startswith("duckdb"):
     destination, dataset = dlt.destinations.duckdb(target.removeprefix("duckdb:///")), "main"
 elif target.startswith("mysql"):

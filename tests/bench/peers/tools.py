@@ -30,7 +30,7 @@ QUIET = {
 class Job:
     lab: Lab
     orders: Orders
-    kind: str  # Of the source: csv, postgres or mysql.
+    kind: str  # Of the source: csv, parquet, postgres or mysql.
     target: Database
 
     @property
@@ -41,10 +41,12 @@ class Job:
     def source(self):
         if self.kind == "mysql":
             return self.orders.mysql.end
-        return str(self.orders.csv) if self.from_csv else self.orders.database.end
+        return self.orders.database.end if self.kind == "postgres" else str(getattr(self.orders, self.kind))
 
     @property
     def target_url(self):
+        if self.target.kind == "parquet":
+            return f"file://{self.target.folder}"
         is_file = self.target.server is None
         return f"{self.target.kind}:///{self.target.path}" if is_file else self.target.end
 
@@ -66,13 +68,16 @@ def program(environment, name, *arguments):
 def sling(job):
     """Straight into the final table, without the temporary one."""
     [binary] = ENVIRONMENTS.glob("sling/lib/*/site-packages/sling_linux_amd64/bin/sling-*")
-    if job.from_csv:
+    if job.kind in ("csv", "parquet"):
         source = ["--src-stream", f"file://{job.source}"]
     elif job.kind == "mysql":
         table = f"{job.orders.mysql.name}.orders"
         source = ["--src-conn", job.source.replace("mysql:", "mariadb:"), "--src-stream", table]
     else:
         source = ["--src-conn", f"{job.source}?sslmode=disable", "--src-stream", "public.orders"]
+    if job.target.kind == "parquet":
+        file = f"{job.target_url}/orders.parquet"
+        return shlex.join([str(binary), "run", *source, "--tgt-object", file])
     target = {
         "sqlite": job.target_url.replace("///", "//", 1),
         "postgres": f"{job.target.end}?sslmode=disable",
@@ -160,7 +165,7 @@ class Peer:
 PEERS = {
     "sling": Peer(
         sling,
-        {"csv-postgres": 1, "postgres-postgres": 1, "mysql-postgres": 1, "csv-sqlite": 10, "csv-mysql": 10},
+        {"csv-postgres": 1, "postgres-postgres": 1, "mysql-postgres": 1, "parquet-postgres": 1, "postgres-parquet": 1, "csv-sqlite": 10, "csv-mysql": 10},
         {"sling": ["sling-linux-amd64==1.4.11"]},
     ),
     "ingestr": Peer(
@@ -174,6 +179,8 @@ PEERS = {
             "csv-postgres": 1,
             "postgres-postgres": 1,
             "mysql-postgres": 1,
+            "parquet-postgres": 1,
+            "postgres-parquet": 1,
             "csv-sqlite": 1,
             "csv-mysql": 10,
             "csv-duckdb": 10,

@@ -62,7 +62,7 @@ void check_file(const SourceFile& file) {
   const Settings settings;
   ColumnFormats formats;
   try {
-    TextReader text(plain_content(file.path), "");
+    TextReader text(plain_content(file.raw()), "");
     CsvSurvey survey(settings);
     survey.add(text, file.size);
     for (const auto& column : survey.columns({}, {}, warnings))
@@ -71,7 +71,7 @@ void check_file(const SourceFile& file) {
     return;
   }
   // What the survey accepted must be read without an Error.
-  TextReader text(plain_content(file.path), "");
+  TextReader text(plain_content(file.raw()), "");
   const CsvLayout layout = enter_table(text, settings);
   CsvTable table(text, layout, settings, {});
   CsvEncoder encoder(layout, formats, Selection(ConfiguredStream()), settings);

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "protocol/text.hpp"
+#include "protocol/uuid.hpp"
 
 namespace culvert::mysql_source::binlog {
 namespace {
@@ -58,12 +59,7 @@ std::string GtidSet::encoded() const {
   std::string bytes;
   append_little(bytes, ranges_.size(), 8);
   for (const auto& [uuid, ranges] : ranges_) {
-    const std::string digits = replace_all(uuid, "-", "");
-    for (std::size_t at = 0; at + 1 < digits.size(); at += 2) {
-      unsigned byte = 0;
-      std::from_chars(&digits[at], &digits[at + 2], byte, 16);
-      bytes += static_cast<char>(byte);
-    }
+    bytes += uuid_bytes(uuid);
     append_little(bytes, ranges.size(), 8);
     for (const auto& [first, last] : ranges) {
       append_little(bytes, first, 8);
@@ -96,8 +92,7 @@ std::vector<std::string> GtidSet::domains() const {
 
 std::string spell_uuid(std::string_view bytes) {
   std::string text;
-  append_hex(text, bytes);
-  for (const std::size_t at : {8, 13, 18, 23}) text.insert(at, 1, '-');
+  append_uuid(text, bytes);
   return text;
 }
 
