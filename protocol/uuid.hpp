@@ -1,11 +1,11 @@
 #pragma once
 
+#include <algorithm>
 #include <charconv>
 #include <string>
 #include <string_view>
 
 #include "protocol/text.hpp"
-#include <algorithm>
 
 namespace culvert {
 

@@ -18,7 +18,8 @@ void append_escaped(std::string& out, std::string_view text, bool escapes_start)
 
 }  // namespace
 
-void append_folder(std::string& out, std::string_view key, const std::optional<std::string>& value) {
+void append_folder(std::string& out, std::string_view key,
+                   const std::optional<std::string>& value) {
   constexpr std::size_t max_name_bytes = 255;
   const std::size_t start = out.size();
   append_escaped(out, key, key.starts_with('_') || key.starts_with('.'));

@@ -12,7 +12,8 @@ namespace {
 constexpr int format_version = 1;
 
 Error damage_error() {
-  return {ErrorKind::configuration, "it is damaged. Put back a copy of it, or choose another `path`"};
+  return {ErrorKind::configuration,
+          "it is damaged. Put back a copy of it, or choose another `path`"};
 }
 
 /// Files are moved and deleted on the manifest's word, so none of its paths may lead elsewhere.

@@ -25,7 +25,8 @@ std::optional<std::int64_t> number_of(const Object& entry) {
 /// For a time that differs between rivals, so that one of them gets through.
 void back_off(int attempt) {
   const std::uint64_t limit_millis = std::min(10 << std::min(attempt, 10), 3000);
-  std::this_thread::sleep_for(std::chrono::milliseconds(stable_hash(random_bytes(8)) % limit_millis));
+  std::this_thread::sleep_for(
+      std::chrono::milliseconds(stable_hash(random_bytes(8)) % limit_millis));
 }
 
 Error busy_error() {
@@ -94,7 +95,8 @@ Manifest ManifestLog::update(const std::function<void(Manifest&)>& change) const
   } catch (const Error& error) {
     if (!may_be_stored) throw;
     throw Error(ErrorKind::commit_unknown,
-                "the commit may or may not have happened ({}). Running again is safe", error.what());
+                "the commit may or may not have happened ({}). Running again is safe",
+                error.what());
   }
 }
 

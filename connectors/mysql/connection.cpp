@@ -4,12 +4,12 @@
 #include <mysql.h>
 #include <mysqld_error.h>
 
+#include <algorithm>
+#include <array>
 #include <charconv>
 #include <utility>
 
 #include "protocol/decimal.hpp"
-#include <algorithm>
-#include <array>
 
 namespace culvert::mysql {
 namespace {

@@ -14,7 +14,7 @@ struct BundledConnector {
   std::vector<std::string> schemes;     ///< Of its URLs.
   std::vector<std::string> extensions;  ///< Of its paths, which become `path`, as NAME:PATH does.
   bool is_source = true;
-  std::string how_to_get = {};  ///< Set if it is optional.
+  std::string how_to_get = {};      ///< Set if it is optional.
   std::string url_setting = "url";  ///< The one that a URL becomes.
 
   /// "postgresql://..." or "FILE.db, sqlite:PATH".

@@ -8,8 +8,11 @@
 namespace culvert::orchestrator {
 namespace {
 
-Endpoint bundled(Role role, std::string_view name, std::string_view setting, const std::string& value) {
-  return {.role = role, .reference = std::string(name), .config = Json::object({{std::string(setting), value}})};
+Endpoint bundled(Role role, std::string_view name, std::string_view setting,
+                 const std::string& value) {
+  return {.role = role,
+          .reference = std::string(name),
+          .config = Json::object({{std::string(setting), value}})};
 }
 
 Error names_nothing(const std::string& text, Role role) {

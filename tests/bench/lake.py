@@ -22,7 +22,9 @@ def postgres_parquet(lab):
         lambda: export.unlink(missing_ok=True),
         lambda: workload.expect(export.read_bytes().count(b"\n"), orders.rows),
     )
-    ours = lab.first_load("culvert", culvert("copy", orders.database.end, lab.parquet.end), orders, lab.parquet)
+    ours = lab.first_load(
+        "culvert", culvert("copy", orders.database.end, lab.parquet.end), orders, lab.parquet
+    )
     return Comparison([copy, ours], max_time_ratio=1.5, max_megabytes=MEGABYTES)
 
 
@@ -36,7 +38,9 @@ def parquet_postgres(lab):
 def lake_memory(lab):
     """Ten times the rows to Parquet, in one partition and in 1,000, and back"""
     orders = lab.orders(10 * lab.rows)
-    orders.database.execute("CREATE VIEW spread AS SELECT *, customer_id % 1000 AS part FROM orders")
+    orders.database.execute(
+        "CREATE VIEW spread AS SELECT *, customer_id % 1000 AS part FROM orders"
+    )
     (lab.folder / "parts.json").write_text('{"partition_by": "part"}')
     copy = ("copy", orders.database.end, lab.parquet.end)
     spread = ("--stream=spread", "--table=orders", "--destination-config=parts.json")

@@ -10,7 +10,15 @@ from bench.lab import culvert, mariadb, psql
 from bench.measure import Contender
 from bench.relay import write_connector
 from bench.report import Comparison
-from bench.workload import COLUMNS, DEFINITIONS, NESTED, NESTED_SCHEMA, expect, load_into_mysql, totals
+from bench.workload import (
+    COLUMNS,
+    DEFINITIONS,
+    NESTED,
+    NESTED_SCHEMA,
+    expect,
+    load_into_mysql,
+    totals,
+)
 
 CREATE_ORDERS = f"CREATE TABLE orders ({DEFINITIONS})"
 

@@ -98,7 +98,9 @@ EXTREMES = {
 }
 if not MYSQL_BIN:
     EXTREMES |= {
-        "uuid": texts("123e4567-e89b-12d3-a456-426614174000", "00000000-0000-4000-8000-000000000100"),
+        "uuid": texts(
+            "123e4567-e89b-12d3-a456-426614174000", "00000000-0000-4000-8000-000000000100"
+        ),
         "inet6": texts("::", "2001:db8::", "::ffff:1.2.3.4"),
         "inet4": texts("10.0.0.0"),
         "varchar(500) COMPRESSED": texts("", "a", "abc" * 150),
@@ -124,7 +126,9 @@ def fill_table(database, types, first_id=0):
     """Row N has the Nth value of each type, and the last is all NULL. Returns the number of rows."""
     count = 1 + max(map(len, types.values()))
     for row in range(count):
-        values = {f"c{n}": pairs[row][0] for n, pairs in enumerate(types.values()) if row < len(pairs)}
+        values = {
+            f"c{n}": pairs[row][0] for n, pairs in enumerate(types.values()) if row < len(pairs)
+        }
         values["id"] = str(first_id + row)
         database.execute(
             f"{LENIENT} INSERT INTO t ({', '.join(values)}) VALUES ({', '.join(values.values())})"

@@ -91,7 +91,10 @@ class Server:
         system.create_dir(name)
         work.env |= self.credentials
         place = Place(
-            system, f"{name}/lake/", f"{self.scheme}://{name}/lake/", endpoint=f"http://{self.address}"
+            system,
+            f"{name}/lake/",
+            f"{self.scheme}://{name}/lake/",
+            endpoint=f"http://{self.address}",
         )
         place.server = self
         return place

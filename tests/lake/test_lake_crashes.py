@@ -15,12 +15,12 @@ import time
 from collections import Counter
 
 import pytest
-from stores import SECRET
 
 from harness.databases import Sqlite
 from harness.processes import command_lines
 from harness.programs import wait_until
 from harness.scripted import scripted_source
+from stores import SECRET
 
 KILLS = int(os.environ.get("CULVERT_KILLS", 10))
 STREAMS = {"log": {"read": "incremental", "write": "append", "cursor": "id"}, "copy": None}
@@ -51,7 +51,9 @@ class Shop:
         return len(ids)
 
     def read(self, name):
-        return self.work.run("sync", "back.yaml", "--strict", f"--stream={name}").stdout.splitlines()
+        return self.work.run(
+            "sync", "back.yaml", "--strict", f"--stream={name}"
+        ).stdout.splitlines()
 
     def assert_in_place(self):
         assert self.lake.ids("log") == self.lake.ids("copy") == list(range(self.count))
@@ -185,7 +187,9 @@ def is_publishing(request):
 
 
 @pytest.mark.parametrize("moment, stored", [(is_commit, 4), (is_publishing, 8)])
-def test_a_store_that_shuts_in_the_commit_is_exit_3_and_the_next_run_mends_it(work, s3, moment, stored):
+def test_a_store_that_shuts_in_the_commit_is_exit_3_and_the_next_run_mends_it(
+    work, s3, moment, stored
+):
     shut = []
 
     def fault(request):
@@ -239,7 +243,9 @@ def test_of_writers_that_commit_at_once_one_wins_each_stream(work, lake):
     runs = []
     for n, table in enumerate("aaab"):
         defaults = {"read": "incremental", "write": "append", "cursor": "id", "table": table}
-        work.connection(source.end(), lake.end(), f"{n}.yaml", name=table, defaults=defaults, retries=0)
+        work.connection(
+            source.end(), lake.end(), f"{n}.yaml", name=table, defaults=defaults, retries=0
+        )
         runs.append(work.start("sync", f"{n}.yaml", env={"CULVERT_HOME": f"home{n}"}))
     wait_until(lambda: len(source.notes("read")) == len(runs))
     work.write("go", "")

@@ -157,7 +157,10 @@ def test_text_formats_and_single_files(work, lake, shop):
         work.connection(shop.end, lake.end(name))
         sync(work)
     assert lake.files("one") == ["one/t.csv", "one/t.parquet"]
-    assert list(csv.reader(io.StringIO(lake.get("one/t.csv").decode())))[:2] == [["id", "v"], ["1", "a"]]
+    assert list(csv.reader(io.StringIO(lake.get("one/t.csv").decode())))[:2] == [
+        ["id", "v"],
+        ["1", "a"],
+    ]
 
 
 @pytest.mark.parametrize("below", ["", "t.parquet"])
@@ -173,7 +176,10 @@ def test_a_failed_source_changes_nothing(work, lake, below):
 
 
 def test_columns_stay_and_only_widen(work, local):
-    for fields, values in [({"id": "number", "a": "string"}, "id=1.5, a='x'"), ({"id": "integer"}, "id=2")]:
+    for fields, values in [
+        ({"id": "number", "a": "string"}, "id=1.5, a='x'"),
+        ({"id": "integer"}, "id=2"),
+    ]:
         source = scripted_source(work, f"record({values})", [stream(fields=fields)])
         work.connection(source.end(), local.end(), defaults={"write": "append"})
         sync(work, options=["--accept=schema_changed"])

@@ -43,7 +43,7 @@ def test_folders_become_columns(work, lake, sqlite, extension):
     for n, folder in enumerate(folders):
         lake.put(f"t/{folder}/f.{extension}", f"id\n{n}\n" if extension == "csv" else {"id": [n]})
     sync(work, lake.end("t"), sqlite)
-    assert sqlite.rows("SELECT id, year, zip, \"to\" FROM t") == [
+    assert sqlite.rows('SELECT id, year, zip, "to" FROM t') == [
         (0, 2024, "007", "a/b"),
         (1, 2025, "1", None),
     ]
@@ -54,8 +54,12 @@ def test_folders_become_columns(work, lake, sqlite, extension):
 
 def test_files_whose_schemas_differ_are_one_table(work, local, postgres):
     cents = pa.array([Decimal("1.25")], pa.decimal128(5, 2))
-    local.put("t/1.parquet", {"id": pa.array([1], pa.int8()), "n": cents, "s": [{"a": 1}], "v": [None]})
-    local.put("t/2.parquet", {"s": [{"b": "x"}], "n": [2**62], "id": [2**40], "v": [True], "new": [1]})
+    local.put(
+        "t/1.parquet", {"id": pa.array([1], pa.int8()), "n": cents, "s": [{"a": 1}], "v": [None]}
+    )
+    local.put(
+        "t/2.parquet", {"s": [{"b": "x"}], "n": [2**62], "id": [2**40], "v": [True], "new": [1]}
+    )
     sync(work, local.end("t"), postgres)
     assert postgres.rows("SELECT id, n, v, new FROM t ORDER BY id") == [
         (1, Decimal("1.25"), None, None),
@@ -94,7 +98,10 @@ def test_text_and_workbooks_are_read_as_the_file_source_reads_them(work, lake, s
     lake.put("json/1.jsonl", '{"id": 1, "tags": [{"t": "x"}]}\n{"id": 2}\n')
     assert sync(work, lake.end(), sqlite) == {"book": 1, "csv": 2, "json": 2}
     assert sqlite.rows("SELECT id, price FROM csv") == [(1, 1.5), (2, None)]
-    assert (sqlite.value("SELECT t FROM json_tags"), sqlite.value("SELECT id FROM book")) == ("x", 5)
+    assert (sqlite.value("SELECT t FROM json_tags"), sqlite.value("SELECT id FROM book")) == (
+        "x",
+        5,
+    )
     lake.put("csv/2.csv", "price,id\n1,2,3\n")
     work.run("sync", code=2, error=f"{lake.path}csv/2.csv")
 

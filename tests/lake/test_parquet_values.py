@@ -196,7 +196,13 @@ def test_a_damaged_file_is_an_error_and_changes_nothing(work, local, sqlite):
     whole = (work.folder / "t.parquet").read_bytes()
     pages_end = len(whole) - 8 - struct.unpack("<I", whole[-8:-4])[0]
     flipped = whole[:100] + bytes([whole[100] ^ 1]) + whole[101:]
-    for content in [b"", b"id\n1\n", whole[:-9], whole[: pages_end // 2] + whole[pages_end:], flipped]:
+    for content in [
+        b"",
+        b"id\n1\n",
+        whole[:-9],
+        whole[: pages_end // 2] + whole[pages_end:],
+        flipped,
+    ]:
         work.write("t.parquet", content)
         work.run("copy", "t.parquet", sqlite.end, code=1, error="t.parquet is damaged")
     chance = random.Random(21)

@@ -26,7 +26,9 @@ def journal(work, origin, sqlite):
 
 
 def test_changes_reach_every_destination_in_order(work, origin, warehouse):
-    origin.execute("CREATE TABLE t (k varchar(9) PRIMARY KEY, v int); INSERT INTO t VALUES ('a', 1)")
+    origin.execute(
+        "CREATE TABLE t (k varchar(9) PRIMARY KEY, v int); INSERT INTO t VALUES ('a', 1)"
+    )
     replica = Replica(work, origin, warehouse, "dedup_history")
     replica.top["defaults"]["schema"] = warehouse.name if warehouse.kind == "mysql" else "public"
     if warehouse.kind == "sqlite":
@@ -50,7 +52,9 @@ def test_changes_reach_every_destination_in_order(work, origin, warehouse):
 
 
 def test_a_new_stream_and_a_reset_one_join_the_others(replica, origin):
-    origin.execute("CREATE TABLE u (id int PRIMARY KEY); INSERT INTO u VALUES (1); UPDATE t SET a = 2")
+    origin.execute(
+        "CREATE TABLE u (id int PRIMARY KEY); INSERT INTO u VALUES (1); UPDATE t SET a = 2"
+    )
     origin.execute("CREATE VIEW v AS SELECT a FROM t")
     replica.top["streams"] |= {"u": None, "v": {"read": "full_refresh", "write": "overwrite"}}
     assert replica.sync() == 3
@@ -172,7 +176,9 @@ def test_a_change_that_the_log_hides_is_noticed(replica, origin, statement):
 
 
 def test_an_append_fails_for_a_hidden_change_until_that_is_accepted(journal, origin):
-    origin.execute("SET binlog_row_image = MINIMAL; UPDATE t SET a = 9; INSERT INTO t VALUES (2, 2, '')")
+    origin.execute(
+        "SET binlog_row_image = MINIMAL; UPDATE t SET a = 9; INSERT INTO t VALUES (2, 2, '')"
+    )
     journal.run("sync", code=2, error="run once with --accept missed_changes")
     assert (journal.sync(options=["--accept=missed_changes"]), journal.sync()) == (1, 0)
 
@@ -185,7 +191,9 @@ def test_a_statement_for_another_table_is_no_cause(replica, origin):
 @only_mysql
 def test_a_patch_of_json_is_noticed(replica, origin):
     origin.execute("ALTER TABLE t ADD j json; UPDATE t SET j = json_array(1, repeat('x', 99))")
-    origin.execute("SET binlog_row_value_options = PARTIAL_JSON; UPDATE t SET j = json_set(j, '$[0]', 2)")
+    origin.execute(
+        "SET binlog_row_value_options = PARTIAL_JSON; UPDATE t SET j = json_set(j, '$[0]', 2)"
+    )
     replica.sync("table_reread")
     assert replica.warehouse.value("SELECT j ->> 0 FROM t") == 2
 

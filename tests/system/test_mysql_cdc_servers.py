@@ -109,7 +109,9 @@ def test_a_restored_server_is_noticed_although_its_log_has_grown_again(work, sql
 def test_names_in_any_case_and_a_log_without_checksums_are_read(work, sqlite):
     with logging_server(lower_case_table_names=1, binlog_checksum="NONE") as server:
         origin, replica = started(work, server, sqlite)
-        origin.execute("TRUNCATE T; SET GLOBAL binlog_checksum = CRC32; INSERT INTO T VALUES (2, 2)")
+        origin.execute(
+            "TRUNCATE T; SET GLOBAL binlog_checksum = CRC32; INSERT INTO T VALUES (2, 2)"
+        )
         server.crash()
         server.start()
         origin.execute("INSERT INTO t VALUES (3, 3)")

@@ -93,7 +93,12 @@ def test_a_cursor_sends_each_row_once(work, origin, kind, values):
 @pytest.mark.parametrize("write", ["append", "overwrite", "dedup_history"])
 def test_a_collation_that_ignores_case_loses_nothing(work, origin, sqlite, write):
     origin.execute("CREATE TABLE t (id int PRIMARY KEY, v varchar(9))")
-    steps = ["(1, 'a'), (2, 'A'), (3, 'a '), (4, 'a')", "(5, 'A')", "(1, 'B')", "(1, 'b'), (6, 'c')"]
+    steps = [
+        "(1, 'a'), (2, 'A'), (3, 'a '), (4, 'a')",
+        "(5, 'A')",
+        "(1, 'B')",
+        "(1, 'b'), (6, 'c')",
+    ]
     for values in steps:
         origin.execute(f"REPLACE INTO t VALUES {values}")
         assert not cursor_sync(work, origin, sqlite, write).warnings
@@ -158,7 +163,9 @@ def test_where_and_sql_only_read(work, origin, sqlite):
 @pytest.mark.parametrize("jobs", [1, 4])
 def test_all_tables_and_lanes_see_one_moment(work, origin, sqlite, jobs):
     for name in "ab":
-        origin.execute(f"CREATE TABLE {name} (PRIMARY KEY (n)) SELECT n, 0 AS v FROM {numbers(10_000)}")
+        origin.execute(
+            f"CREATE TABLE {name} (PRIMARY KEY (n)) SELECT n, 0 AS v FROM {numbers(10_000)}"
+        )
     done = threading.Event()
 
     def transfer():
@@ -173,10 +180,14 @@ def test_all_tables_and_lanes_see_one_moment(work, origin, sqlite, jobs):
         writer = pool.submit(transfer)
         try:
             for _ in range(4):
-                result = work.run("copy", origin.end, sqlite.end, f"--jobs={jobs}", "--tables=typed")
+                result = work.run(
+                    "copy", origin.end, sqlite.end, f"--jobs={jobs}", "--tables=typed"
+                )
                 ends = "SELECT v FROM a WHERE n IN (1, 10000) UNION SELECT v FROM b WHERE n IN (1, 10000)"
                 assert len(sqlite.rows(ends)) == 1 and "one connection" not in result.stderr
-                assert sqlite.value("SELECT count(DISTINCT n) FROM a") == sqlite.count("a") == 10_000
+                assert (
+                    sqlite.value("SELECT count(DISTINCT n) FROM a") == sqlite.count("a") == 10_000
+                )
         finally:
             done.set()
         writer.result()

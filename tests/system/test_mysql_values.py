@@ -71,7 +71,15 @@ def test_every_type_goes_from_mysql_to_mysql_unchanged(work, origin, mysql, loca
         spelling = next((sql for word, sql in exact.items() if kind.startswith(word)), "{}")
         query = f"SELECT {spelling.format(f'c{number}')} FROM t ORDER BY id"
         assert mysql.rows(query) == origin.rows(query), kind
-    kept = {"bigint unsigned", "float", "bit(13)", "time(4)", "datetime(3)", "timestamp(6)", "point"}
+    kept = {
+        "bigint unsigned",
+        "float",
+        "bit(13)",
+        "time(4)",
+        "datetime(3)",
+        "timestamp(6)",
+        "point",
+    }
     assert kept <= {re.sub(r"int\(\d+\)", "int", kind) for kind in mysql.columns("t").values()}
 
 

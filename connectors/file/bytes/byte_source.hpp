@@ -5,6 +5,7 @@
 #include <memory>
 #include <span>
 #include <string>
+
 #include "support/files.hpp"
 
 namespace culvert::file {

@@ -65,9 +65,7 @@ class GzipSource : public ByteSource {
 class ArchiveSource : public ByteSource {
  public:
   explicit ArchiveSource(const RawFile& file)
-      : path_(file.path),
-        file_(file.open()),
-        archive_(archive_read_new(), archive_read_free) {
+      : path_(file.path), file_(file.open()), archive_(archive_read_new(), archive_read_free) {
     archive_read_support_filter_bzip2(archive_.get());
     archive_read_support_filter_xz(archive_.get());
     archive_read_support_filter_zstd(archive_.get());
@@ -163,7 +161,8 @@ PackedFile::PackedFile(RawFile file) : file_(std::move(file)) {
 
 Content PackedFile::content() const {
   if (packing_ == Packing::none) return plain_content(file_);
-  return {path(), [file = file_, gzip = packing_ == Packing::gzip]() -> std::unique_ptr<ByteSource> {
+  return {path(),
+          [file = file_, gzip = packing_ == Packing::gzip]() -> std::unique_ptr<ByteSource> {
             if (gzip) return std::make_unique<GzipSource>(file);
             auto archive = std::make_unique<ArchiveSource>(file);
             archive->next_member();
@@ -177,8 +176,8 @@ Content PackedFile::member(const std::string& name) const {
             while (archive->next_member()) {
               if (archive->name() == name) return archive;
             }
-            throw Error(ErrorKind::data, "{} is damaged: it lacks {}. Fetch or save it again", file.path,
-                        name);
+            throw Error(ErrorKind::data, "{} is damaged: it lacks {}. Fetch or save it again",
+                        file.path, name);
           }};
 }
 

@@ -5,10 +5,10 @@
 
 #include <deque>
 
+#include "connectors/file/destination/staged_file.hpp"
 #include "connectors/file/destination/standard_output.hpp"
 #include "connectors/file/destination/stream_writer.hpp"
 #include "connectors/sdk/pending_echoes.hpp"
-#include "connectors/file/destination/staged_file.hpp"
 
 namespace culvert::file {
 namespace {

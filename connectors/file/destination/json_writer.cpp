@@ -81,8 +81,7 @@ class JsonWriter : public StreamWriter {
 
 }  // namespace
 
-std::unique_ptr<StreamWriter> make_json_writer(TextSink& file, const Target& target,
-                                               bool append) {
+std::unique_ptr<StreamWriter> make_json_writer(TextSink& file, const Target& target, bool append) {
   return std::make_unique<JsonWriter>(file, target.format == Format::json, append);
 }
 

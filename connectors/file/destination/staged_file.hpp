@@ -4,8 +4,8 @@
 #include <string>
 #include <string_view>
 
-#include "support/files.hpp"
 #include "connectors/file/destination/text_sink.hpp"
+#include "support/files.hpp"
 
 struct gzFile_s;
 

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "connectors/file/destination/text_sink.hpp"
 #include "connectors/file/destination/target.hpp"
+#include "connectors/file/destination/text_sink.hpp"
 #include "protocol/envelope.hpp"
 #include "protocol/warning.hpp"
 

@@ -103,8 +103,7 @@ std::vector<std::string> Target::paths(const ConfiguredCatalog& catalog) const {
   for (const ConfiguredStream& stream : catalog.streams) {
     require_supported_mode(stream, format);
     const std::string name =
-        fmt::format("{}.{}{}", stem_for(stream),
-                    to_string(format), gzip ? ".gz" : "");
+        fmt::format("{}.{}{}", stem_for(stream), to_string(format), gzip ? ".gz" : "");
     // Some file systems ignore case.
     if (const auto [owner, added] = owners.emplace(ascii_lower(name), stream.id()); !added) {
       throw Error(
@@ -118,8 +117,8 @@ std::vector<std::string> Target::paths(const ConfiguredCatalog& catalog) const {
 }
 
 std::string stem_for(const ConfiguredStream& stream) {
-// Leaves room for an extension within the 255 bytes that file systems allow.
-constexpr std::size_t max_stem_bytes = 200;
+  // Leaves room for an extension within the 255 bytes that file systems allow.
+  constexpr std::size_t max_stem_bytes = 200;
   std::string name = stream.options.table.empty() ? stream.id().name : stream.options.table;
   const auto is_unsafe = [](unsigned char c) { return c == '/' || c == '\\' || c < ' '; };
   std::ranges::replace_if(name, is_unsafe, '_');

@@ -97,7 +97,8 @@ FileSet list_path(const std::string& path, bool stream_per_file) {
 }  // namespace
 
 RawFile SourceFile::raw() const {
-  return store ? RawFile{path, [file = *this] { return file.store->open(file); }} : RawFile::at(path);
+  return store ? RawFile{path, [file = *this] { return file.store->open(file); }}
+               : RawFile::at(path);
 }
 
 std::string SourceFile::version() const { return fmt::format("{}:{}", modified_nanos, size); }
@@ -105,7 +106,8 @@ std::string SourceFile::version() const { return fmt::format("{}:{}", modified_n
 void SourceFile::require_unchanged() const {
   struct stat status {};
   if (store ? store->is_unchanged(*this)
-            : ::stat(path.c_str(), &status) == 0 && describe(path, name, status).version() == version())
+            : ::stat(path.c_str(), &status) == 0 &&
+                  describe(path, name, status).version() == version())
     return;
   throw Error(ErrorKind::transient,
               "{} changed while it was being read. Run again once it is complete", path);

@@ -1,12 +1,12 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <vector>
 
-#include "connectors/file/source/settings.hpp"
-#include <memory>
 #include "connectors/file/bytes/byte_source.hpp"
+#include "connectors/file/source/settings.hpp"
 
 namespace culvert::file {
 

@@ -6,10 +6,10 @@
 #include <numeric>
 #include <set>
 
+#include "connectors/file/source/file_stream.hpp"
 #include "connectors/file/source/read_history.hpp"
 #include "connectors/file/source/record_emitter.hpp"
 #include "connectors/file/source/survey.hpp"
-#include "connectors/file/source/file_stream.hpp"
 
 namespace culvert::file {
 namespace {
@@ -109,7 +109,8 @@ void FileSource::read(const Json& config, const ConfiguredCatalog& catalog, cons
   read_files(FileSet::list(Settings::from_json(config)), config, catalog, state, out);
 }
 
-Catalog discover_files(const FileSet& set, const Json& config, const Inspection& destination, Emitter& out) {
+Catalog discover_files(const FileSet& set, const Json& config, const Inspection& destination,
+                       Emitter& out) {
   const Settings settings = Settings::from_json(config);
   PartFinder finder(set, settings);
   const std::vector<StreamInput> inputs =

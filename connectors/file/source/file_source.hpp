@@ -1,7 +1,7 @@
 #pragma once
 
-#include "connectors/sdk/connector.hpp"
 #include "connectors/file/source/file_set.hpp"
+#include "connectors/sdk/connector.hpp"
 
 namespace culvert::file {
 
@@ -17,7 +17,8 @@ class FileSource : public Source {
 };
 
 // Its two halves, for files that were listed elsewhere.
-Catalog discover_files(const FileSet& set, const Json& config, const Inspection& destination, Emitter& out);
+Catalog discover_files(const FileSet& set, const Json& config, const Inspection& destination,
+                       Emitter& out);
 void read_files(const FileSet& set, const Json& config, const ConfiguredCatalog& catalog,
                 const SavedState& state, Emitter& out);
 

@@ -34,7 +34,8 @@ Stream stream_of(const StreamInput& input, const StoredFields& stored) {
   return stream;
 }
 
-void require_finished(const ConfiguredStream& stream, const StreamInput& input, Warnings& warnings) {
+void require_finished(const ConfiguredStream& stream, const StreamInput& input,
+                      Warnings& warnings) {
   for (const SourceFile& file : input.unfinished) {
     if (!stream.incremental()) throw unfinished_error(file);
     warnings.add(WarningCode::file_skipped,
@@ -44,7 +45,8 @@ void require_finished(const ConfiguredStream& stream, const StreamInput& input, 
 
 void read_new_files(const ConfiguredStream& stream, StreamInput& input, Emitter& out,
                     Warnings& warnings, const std::function<void(const SourceFile&)>& read) {
-  // A checkpoint lists every file, so one is sent only after this many bytes of data for each entry.
+  // A checkpoint lists every file, so one is sent only after this many bytes of data for each
+  // entry.
   constexpr std::uint64_t checkpoint_bytes_per_file = 1000;
   ReadHistory& history = input.history;
   const StreamFiles fresh = input.files(false);

@@ -47,7 +47,8 @@ std::vector<StreamInput> find_streams(const FileSet& set, PartFinder& finder,
     StreamInput input{{finder, settings, name},
                       {state_of(name), files[name]},
                       of_any_stream,
-                      !shown.contains(name), !set.single};
+                      !shown.contains(name),
+                      !set.single};
     for (SourceFile& file : files[name]) {
       const bool waits = !input.history.has_read(file) && is_unfinished(file);
       (waits ? input.unfinished : input.all.files).push_back(std::move(file));

@@ -4,13 +4,13 @@
 
 #include "connectors/file/source/csv_survey.hpp"
 #include "connectors/file/source/csv_table.hpp"
+#include "connectors/file/source/heading.hpp"
 #include "connectors/file/source/json_fields.hpp"
 #include "connectors/file/source/json_shape.hpp"
 #include "connectors/file/text/json_reader.hpp"
 #include "protocol/extensions.hpp"
 #include "protocol/text.hpp"
 #include "support/digest.hpp"
-#include "connectors/file/source/heading.hpp"
 
 namespace culvert::file {
 namespace {
@@ -229,10 +229,10 @@ std::optional<ColumnFormat> recorded_format(const Json& field_schema, ValueType 
 bool is_padded(const Json& field_schema) { return field_schema[extension_key]["padded"].boolean(); }
 
 void add_origin_fields(Json& properties) {
-    for (const auto& [name, type] : {std::pair(url_field, ValueType::text),
-                                     std::pair(modified_field, ValueType::timestamp_tz)}) {
-      if (!properties.contains(name)) set_incremental_only(properties.at(name) = schema_of(type));
-    }
+  for (const auto& [name, type] : {std::pair(url_field, ValueType::text),
+                                   std::pair(modified_field, ValueType::timestamp_tz)}) {
+    if (!properties.contains(name)) set_incremental_only(properties.at(name) = schema_of(type));
+  }
 }
 
 void set_added(Json& field_schema) { field_schema.at(extension_key).set("added", true); }

@@ -72,7 +72,8 @@ Lake::Lake(const Store& store, const Target& target)
 void Lake::commit(const Commit& commit) {
   // Which attempt counted shows only in the result, so the verdict is stored too.
   manifest_ = log_.update([&](Manifest& manifest) {
-    if (try_to_apply(commit, manifest)) manifest.changes.insert(manifest.changes.begin(), commit.id);
+    if (try_to_apply(commit, manifest))
+      manifest.changes.insert(manifest.changes.begin(), commit.id);
   });
   if (std::ranges::count(manifest_.changes, commit.id) > 0) return;
   settle();
@@ -130,9 +131,8 @@ std::vector<std::string> Lake::publish() const {
 }
 
 void Lake::remove(const std::vector<std::string>& paths) const {
-  run_in_parallel(paths.size(), store_.lanes(), [&](std::size_t i, std::size_t /*thread*/) {
-    store_.remove(root_ + paths[i]);
-  });
+  run_in_parallel(paths.size(), store_.lanes(),
+                  [&](std::size_t i, std::size_t /*thread*/) { store_.remove(root_ + paths[i]); });
   if (!store_.is_local()) return;
   // An empty partition's folder goes too.
   for (std::string path : paths) {

@@ -95,7 +95,8 @@ class Sync {
     std::vector<Spool::Partition*> partitions;
     for (const std::size_t index : indexes) {
       const bool must_show = !run_.plans[index].keeps_rows();
-      std::ranges::copy(streams_[index].output.partitions(must_show), std::back_inserter(partitions));
+      std::ranges::copy(streams_[index].output.partitions(must_show),
+                        std::back_inserter(partitions));
     }
     spool_.finish(partitions);
     const bool covers_all =
@@ -121,11 +122,11 @@ class Sync {
     for (const std::size_t index : indexes) {
       const LoadPlan& plan = run_.plans[index];
       Stream& stream = streams_[index];
-      commit.folders.push_back({{plan.after, run_.target.extension(),
-                                 partition_keys(plan, run_.target), stream.folder.version,
-                                 stream.folder.commit},
-                                !plan.keeps_rows(),
-                                stream.output.take_parts()});
+      commit.folders.push_back(
+          {{plan.after, run_.target.extension(), partition_keys(plan, run_.target),
+            stream.folder.version, stream.folder.commit},
+           !plan.keeps_rows(),
+           stream.output.take_parts()});
       run_.state.save(commit, plan, stored_id, "");
     }
     if (covers_all || run_.state.current().is_shared()) run_.state.save_shared(commit, stored_id);

@@ -1,8 +1,8 @@
 #include "connectors/lake/destination/lake_run.hpp"
 #include "connectors/lake/destination/plan.hpp"
+#include "connectors/lake/store/file_systems.hpp"
 #include "connectors/sdk/connector.hpp"
 #include "support/digest.hpp"
-#include "connectors/lake/store/file_systems.hpp"
 
 namespace culvert::lake {
 namespace {

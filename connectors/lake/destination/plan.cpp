@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "connectors/lake/parquet/parquet_writer.hpp"
 #include "connectors/lake/names.hpp"
+#include "connectors/lake/parquet/parquet_writer.hpp"
 #include "connectors/shared/normalize/column_types.hpp"
 #include "protocol/text.hpp"
 
@@ -17,10 +17,11 @@ void require_supported_mode(const ConfiguredStream& stream, const Target& target
                 "overwrite, or a database");
   }
   if (target.is_one_file() && (stream.incremental() || stream.load_mode() != LoadMode::replace)) {
-    throw Error(ErrorKind::configuration,
-                "{} is one file, which can only be overwritten by a full refresh. Name a folder, as "
-                "lake:PATH does",
-                target.path);
+    throw Error(
+        ErrorKind::configuration,
+        "{} is one file, which can only be overwritten by a full refresh. Name a folder, as "
+        "lake:PATH does",
+        target.path);
   }
 }
 
@@ -104,9 +105,10 @@ class Planner {
     }
     // Some file systems ignore case.
     if (const auto [owner, is_new] = claimed_.emplace(ascii_lower(name), stream); !is_new) {
-      throw Error(ErrorKind::configuration,
-                  "it would share the folder {} with stream '{}'. Give one of them another `table:`",
-                  name, owner->second.label());
+      throw Error(
+          ErrorKind::configuration,
+          "it would share the folder {} with stream '{}'. Give one of them another `table:`", name,
+          owner->second.label());
     }
   }
 
@@ -118,7 +120,8 @@ class Planner {
       return entry.first.starts_with(folder_name(plan) + "/");
     };
     if (folder.parts.empty() || std::ranges::any_of(manifest_.unpublished, is_waiting)) return;
-    const auto newest = std::ranges::max_element(folder.parts, {}, [](auto& p) { return p.second; });
+    const auto newest =
+        std::ranges::max_element(folder.parts, {}, [](auto& p) { return p.second; });
     if (store_.find(path_of(plan) + newest->first)) return;
     for (const Object& object : store_.list(path_of(plan), Store::any_depth)) {
       if (folder.parts.contains(object.name)) return;
@@ -126,8 +129,9 @@ class Planner {
     plan.restarts = true;
     plan.before.settings.reset();
     if (!plan.stream->incremental()) return;
-    plan.warn(WarningCode::read_restarted,
-              fmt::format("all its files in {} are gone, so it is read from the start", path_of(plan)));
+    plan.warn(
+        WarningCode::read_restarted,
+        fmt::format("all its files in {} are gone, so it is read from the start", path_of(plan)));
   }
 
   void notice_other_files(LoadPlan& plan) const {
@@ -136,10 +140,11 @@ class Planner {
       if (!object.name.ends_with("." + target_.extension()) || !is_match(object.name, "**") ||
           manifest_.has_part(part) || manifest_.retired.contains(part))
         continue;
-      return plan.warn(WarningCode::stale_rows,
-                       fmt::format("{}{} is in its folder, and not in the lake's manifest. It stays, "
-                                   "and a reader of the folder gets its rows too. Move it away",
-                                   path_of(plan), object.name));
+      return plan.warn(
+          WarningCode::stale_rows,
+          fmt::format("{}{} is in its folder, and not in the lake's manifest. It stays, "
+                      "and a reader of the folder gets its rows too. Move it away",
+                      path_of(plan), object.name));
     }
   }
 
@@ -156,7 +161,8 @@ class Planner {
 
   void require_same_shape(const LoadPlan& plan, const Folder& folder) const {
     const std::vector<std::string> keys = partition_keys(plan, target_);
-    if (folder.parts.empty() || (folder.format == target_.extension() && folder.partition_by == keys))
+    if (folder.parts.empty() ||
+        (folder.format == target_.extension() && folder.partition_by == keys))
       return;
     throw Error(ErrorKind::configuration,
                 "its files are {} by [{}], and new ones that are {} by [{}] could not be read with "

@@ -41,7 +41,8 @@ class RowFormat {
   virtual std::int64_t report_changes(Emitter& out) = 0;
 };
 
-// The arguments must outlive the result. Parquet leaves the fields of `partition_by` to the folders.
+// The arguments must outlive the result. Parquet leaves the fields of `partition_by` to the
+// folders.
 std::unique_ptr<RowFormat> make_parquet_format(const LoadPlan& plan, const Target& target);
 std::unique_ptr<RowFormat> make_text_format(const LoadPlan& plan, const Target& target);
 

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "support/parallel.hpp"
 #include "connectors/lake/store/upload.hpp"
+#include "support/parallel.hpp"
 
 namespace culvert::lake {
 namespace {

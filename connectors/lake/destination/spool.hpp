@@ -1,10 +1,10 @@
 #pragma once
 
 #include <cstdint>
-#include <set>
 #include <functional>
 #include <future>
 #include <memory>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -70,7 +70,7 @@ class Spool {
   std::size_t batch_bytes_;
   std::int64_t rows_ = 0;
   std::size_t held_bytes_ = 0;
-  std::set<Partition*> holders_;  ///< Those with rows in memory.
+  std::set<Partition*> holders_;     ///< Those with rows in memory.
   std::vector<Partition*> writers_;  ///< Those whose rows go straight into a part.
   FileDescriptor file_;
   std::int64_t file_bytes_ = 0;

@@ -18,7 +18,8 @@ StreamOutput::StreamOutput(const LoadPlan& plan, const Target& target, std::int6
     : plan_(plan),
       target_(target),
       version_(folder_version + 1),
-      format_(target.is_parquet ? make_parquet_format(plan, target) : make_text_format(plan, target)),
+      format_(target.is_parquet ? make_parquet_format(plan, target)
+                                : make_text_format(plan, target)),
       today_(spell_time(epoch_millis_now(), ValueType::date)),
       caster_(parquet_traits().values) {
   for (const std::string& key : partition_keys(plan, target)) {
@@ -45,12 +46,14 @@ Spool::Partition& StreamOutput::partition_for(const RecordView& record) {
 }
 
 Spool::Partition& StreamOutput::partition_at(const std::string& folders) {
-  if (const auto found = partitions_.find(folders); found != partitions_.end()) return found->second;
+  if (const auto found = partitions_.find(folders); found != partitions_.end())
+    return found->second;
   if (partitions_.size() == max_partitions) {
-    throw Error(ErrorKind::data,
-                "its rows fall into more than the limit of {} partitions. Choose a field with fewer "
-                "values in `partition_by`",
-                max_partitions);
+    throw Error(
+        ErrorKind::data,
+        "its rows fall into more than the limit of {} partitions. Choose a field with fewer "
+        "values in `partition_by`",
+        max_partitions);
   }
   return partitions_.try_emplace(folders, *format_, [this, folders] { return next_path(folders); })
       .first->second;

@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <array>
 #include <filesystem>
+#include <set>
 
 #include "connectors/file/text/csv_layout.hpp"
 #include "connectors/lake/names.hpp"
 #include "connectors/lake/store/file_systems.hpp"
 #include "protocol/decimal.hpp"
 #include "protocol/text.hpp"
-#include <set>
 
 namespace culvert::lake {
 namespace {
@@ -19,13 +19,13 @@ std::int64_t parse_file_size(const std::string& text) {
   // S3 copies no larger object in one request.
   constexpr std::int64_t most = 5'000'000'000;
   constexpr std::array<std::pair<std::string_view, std::int64_t>, 8> units{{{"", 1},
-                                                                           {"b", 1},
-                                                                           {"kb", 1000},
-                                                                           {"mb", 1'000'000},
-                                                                           {"gb", 1'000'000'000},
-                                                                           {"kib", 1 << 10},
-                                                                           {"mib", 1 << 20},
-                                                                           {"gib", 1 << 30}}};
+                                                                            {"b", 1},
+                                                                            {"kb", 1000},
+                                                                            {"mb", 1'000'000},
+                                                                            {"gb", 1'000'000'000},
+                                                                            {"kib", 1 << 10},
+                                                                            {"mib", 1 << 20},
+                                                                            {"gib", 1 << 30}}};
   const std::size_t end = std::min(text.find_first_not_of("0123456789"), text.size());
   const std::int64_t count = parse_integer(text.substr(0, end)).value_or(0);
   for (const auto& [unit, bytes] : units) {
@@ -48,7 +48,10 @@ bool names_a_file(const std::string& path) {
 
 Json Target::spec() {
   Json spec = file::Target::spec();
-  spec.at("connectionSpecification").set("title", "Lake").at("properties").merge(Json::parse(R"json({
+  spec.at("connectionSpecification")
+      .set("title", "Lake")
+      .at("properties")
+      .merge(Json::parse(R"json({
     "path": {"type": "string", "description": "A folder, which gets a folder of parts for each stream, or one file such as orders.parquet. On this machine, or after s3://, gs:// or az://."},
     "format": {"type": "string", "enum": ["parquet", "csv", "tsv", "jsonl"], "description": "Default: from the file's extension; in a folder, parquet."},
     "partition_by": {"type": ["array", "string"], "items": {"type": "string"}, "description": "Fields whose values become KEY=VALUE folders, in each stream that has them. run_date is the day of the run."},
@@ -75,10 +78,12 @@ Target Target::from_json(const Json& config) {
   if (config["format"].is_null() && is_file) format = name.format();
   target.is_parquet = !format;
   target.text.format = format.value_or(file::Format::jsonl);
-  if (is_file && (name.is_workbook() || format == file::Format::json || (!name.packing.empty() && name.packing != "gz"))) {
-    throw Error(ErrorKind::configuration,
-                "cannot write {}. Name a .parquet, .csv or .jsonl file, or end a folder's path with /",
-                path);
+  if (is_file && (name.is_workbook() || format == file::Format::json ||
+                  (!name.packing.empty() && name.packing != "gz"))) {
+    throw Error(
+        ErrorKind::configuration,
+        "cannot write {}. Name a .parquet, .csv or .jsonl file, or end a folder's path with /",
+        path);
   }
   if (target.is_parquet && (target.text.gzip || target.text.delimiter)) {
     throw Error(ErrorKind::configuration,
@@ -98,7 +103,8 @@ Target Target::from_json(const Json& config) {
 }
 
 std::string Target::extension() const {
-  return is_parquet ? "parquet" : fmt::format("{}{}", to_string(text.format), text.gzip ? ".gz" : "");
+  return is_parquet ? "parquet"
+                    : fmt::format("{}{}", to_string(text.format), text.gzip ? ".gz" : "");
 }
 
 void Target::require_place(const Store& store) const {

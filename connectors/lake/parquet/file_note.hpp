@@ -13,7 +13,7 @@ struct FileNote {
   static constexpr const char* footer_key = "culvert";
   static constexpr int format_version = 1;
 
-  Json fields = {};            ///< Their schemas, also of those that are in the folders' names.
+  Json fields = {};              ///< Their schemas, also of those that are in the folders' names.
   std::string meta_column = {};  ///< The one that notes changed values.
   std::vector<FieldPath> key = {};
 

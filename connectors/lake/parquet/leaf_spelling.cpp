@@ -1,12 +1,12 @@
-#include <array>
-#include <charconv>
-#include <cmath>
-#include <cstring>
-
 #include <arrow/array.h>
 #include <arrow/extension_type.h>
 #include <arrow/util/decimal.h>
 #include <arrow/util/float16.h>
+
+#include <array>
+#include <charconv>
+#include <cmath>
+#include <cstring>
 
 #include "connectors/lake/parquet/schemas.hpp"
 #include "connectors/lake/parquet/spelling.hpp"
@@ -183,10 +183,9 @@ Spelling extension(const arrow::ExtensionType& type) {
 
 Spelling boolean() {
   return {schema_of(ValueType::boolean), [](Values values) -> Appender {
-            return [&array = static_cast<const arrow::BooleanArray&>(values.array)](
-                       std::string& out, std::int64_t i) {
-              out += array.Value(i) ? "true" : "false";
-            };
+            return
+                [&array = static_cast<const arrow::BooleanArray&>(values.array)](
+                    std::string& out, std::int64_t i) { out += array.Value(i) ? "true" : "false"; };
           }};
 }
 
@@ -200,7 +199,9 @@ Spelling nothing_but_null() {
 
 Spelling spelling_of(const LeafType& leaf) {
   const arrow::DataType& type = leaf.type;
-  const auto integer = [](int bits) { return LogicalType{.kind = ValueType::integer, .bits = bits}; };
+  const auto integer = [](int bits) {
+    return LogicalType{.kind = ValueType::integer, .bits = bits};
+  };
   const LogicalType floating{ValueType::number, Form::floating};
   if (leaf.is_interval) return interval();
   switch (leaf.is_label ? Id::STRING : type.id()) {
@@ -244,8 +245,7 @@ Spelling spelling_of(const LeafType& leaf) {
     case Id::TIMESTAMP: return timestamp(static_cast<const arrow::TimestampType&>(type));
     case Id::DURATION: return duration(static_cast<const arrow::DurationType&>(type));
     case Id::EXTENSION: return extension(static_cast<const arrow::ExtensionType&>(type));
-    default:
-      throw Error(ErrorKind::data, "Culvert cannot read its type {}", type.ToString());
+    default: throw Error(ErrorKind::data, "Culvert cannot read its type {}", type.ToString());
   }
 }
 

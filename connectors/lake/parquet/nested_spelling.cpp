@@ -1,8 +1,8 @@
-#include <vector>
-
 #include <arrow/array.h>
 #include <arrow/extension_type.h>
 #include <parquet/schema.h>
+
+#include <vector>
 
 #include "connectors/lake/parquet/schemas.hpp"
 #include "connectors/lake/parquet/spelling.hpp"

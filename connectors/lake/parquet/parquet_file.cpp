@@ -1,11 +1,11 @@
 #include "connectors/lake/parquet/parquet_file.hpp"
 
-#include <algorithm>
-
 #include <arrow/array.h>
 #include <arrow/record_batch.h>
 #include <arrow/util/key_value_metadata.h>
 #include <parquet/arrow/reader.h>
+
+#include <algorithm>
 
 #include "connectors/lake/parquet/schemas.hpp"
 #include "connectors/lake/store/status.hpp"
@@ -42,8 +42,8 @@ std::int64_t batch_rows(const parquet::FileMetaData& footer) {
   std::int64_t row_bytes = 1;
   for (int i = 0; i < footer.num_row_groups(); ++i) {
     const auto group = footer.RowGroup(i);
-    row_bytes =
-        std::max(row_bytes, group->total_byte_size() / std::max<std::int64_t>(group->num_rows(), 1));
+    row_bytes = std::max(row_bytes,
+                         group->total_byte_size() / std::max<std::int64_t>(group->num_rows(), 1));
   }
   return std::clamp<std::int64_t>((4 << 20) / row_bytes, 1, 2048);
 }
@@ -208,9 +208,10 @@ Value ParquetFile::checked(arrow::Result<Value> result) const {
 
 void ParquetFile::check(const arrow::Status& status) const {
   if (status.ok() || is_from_store(status)) return require(status, "read", path_);
-  throw Error(ErrorKind::data,
-              "{} is damaged, cut short, encrypted or no Parquet file ({}). Fetch or export it again",
-              path_, replace_all(trim(status.message()), "\n", " "));
+  throw Error(
+      ErrorKind::data,
+      "{} is damaged, cut short, encrypted or no Parquet file ({}). Fetch or export it again",
+      path_, replace_all(trim(status.message()), "\n", " "));
 }
 
 }  // namespace culvert::lake

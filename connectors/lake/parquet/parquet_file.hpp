@@ -1,11 +1,11 @@
 #pragma once
 
+#include <arrow/io/type_fwd.h>
+
 #include <functional>
 #include <memory>
 #include <string>
 #include <vector>
-
-#include <arrow/io/type_fwd.h>
 
 #include "connectors/lake/parquet/file_note.hpp"
 #include "connectors/lake/parquet/spelling.hpp"

@@ -1,8 +1,5 @@
 #include "connectors/lake/parquet/parquet_writer.hpp"
 
-#include <algorithm>
-#include <charconv>
-
 #include <arrow/array.h>
 #include <arrow/array/builder_binary.h>
 #include <arrow/c/bridge.h>
@@ -12,10 +9,13 @@
 #include <arrow/util/key_value_metadata.h>
 #include <parquet/arrow/writer.h>
 
+#include <algorithm>
+#include <charconv>
+
 #include "connectors/lake/store/status.hpp"
+#include "connectors/lake/store/upload.hpp"
 #include "connectors/shared/arrow/arrow_rows.hpp"
 #include "protocol/uuid.hpp"
-#include "connectors/lake/store/upload.hpp"
 
 namespace culvert::lake {
 namespace {

@@ -15,6 +15,7 @@ const DatabaseTraits& parquet_traits();
 
 /// For batches with a cell for each of `columns`. A row group ends after `group_bytes` of them.
 std::unique_ptr<PartWriter> make_parquet_writer(const std::vector<Column>& columns,
-                                                const FileNote& note, const PartWriter::Output& out);
+                                                const FileNote& note,
+                                                const PartWriter::Output& out);
 
 }  // namespace culvert::lake

@@ -2,11 +2,11 @@
 
 #pragma once
 
+#include <arrow/type_fwd.h>
+
 #include <cstdint>
 #include <functional>
 #include <string>
-
-#include <arrow/type_fwd.h>
 
 #include "protocol/json.hpp"
 

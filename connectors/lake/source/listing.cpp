@@ -167,7 +167,8 @@ class Finder {
   }
 
   /// Adds the committed parts of one folder of a lake, or of all, and returns its manifest.
-  Manifest add_lake(const std::string& root, const std::string& only, const std::string& partition) {
+  Manifest add_lake(const std::string& root, const std::string& only,
+                    const std::string& partition) {
     const ManifestLog log(store_, root);
     Manifest manifest = log.read();
     for (int attempt = 1; !manifest.folders.empty(); ++attempt) {

@@ -16,7 +16,8 @@ Json text_config(Json config, const Dataset& dataset, bool is_only_one) {
   config.erase("endpoint");
   config.erase("region");
   if (!dataset.format.empty()) config.set("format", dataset.format);
-  if (!is_only_one && !config["stream_per_file"].boolean()) config.set("stream", dataset.set.stream);
+  if (!is_only_one && !config["stream_per_file"].boolean())
+    config.set("stream", dataset.set.stream);
   return config;
 }
 
@@ -105,11 +106,13 @@ class LakeSource : public Source {
               std::back_inserter(streams));
         }
       } catch (const Error& error) {
-        if (is_only_one || error.kind() == ErrorKind::transient || error.kind() == ErrorKind::system)
+        if (is_only_one || error.kind() == ErrorKind::transient ||
+            error.kind() == ErrorKind::system)
           throw;
-        streams.push_back({.id = {dataset.set.stream},
-                           .json_schema = Json::object({{"type", "object"}}),
-                           .hints = {.problem = fmt::format("{}. Or leave this stream out", error.what())}});
+        streams.push_back(
+            {.id = {dataset.set.stream},
+             .json_schema = Json::object({{"type", "object"}}),
+             .hints = {.problem = fmt::format("{}. Or leave this stream out", error.what())}});
       }
     }
     return {streams};

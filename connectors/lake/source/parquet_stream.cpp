@@ -1,9 +1,11 @@
 #include "connectors/lake/source/parquet_stream.hpp"
 
 #include <algorithm>
+#include <set>
 #include <span>
 
 #include "connectors/file/source/file_stream.hpp"
+#include "connectors/file/source/heading.hpp"
 #include "connectors/file/source/selection.hpp"
 #include "connectors/file/source/survey.hpp"
 #include "connectors/lake/parquet/parquet_file.hpp"
@@ -11,8 +13,6 @@
 #include "connectors/lake/source/folder_columns.hpp"
 #include "protocol/text.hpp"
 #include "support/parallel.hpp"
-#include "connectors/file/source/heading.hpp"
-#include <set>
 
 namespace culvert::lake {
 namespace {
@@ -25,9 +25,10 @@ class Input {
   Input(const Dataset& dataset, const Json& state)
       : settings_{.stream = dataset.set.stream},
         finder_(dataset.set, settings_),
-        input_(std::move(file::find_streams(dataset.set, finder_, settings_,
-                                            [&](const std::string&) { return state; })
-                             .at(0))) {}
+        input_(
+            std::move(file::find_streams(dataset.set, finder_, settings_, [&](const std::string&) {
+                        return state;
+                      }).at(0))) {}
   Input(const Input&) = delete;
 
   file::StreamInput* operator->() { return &input_; }

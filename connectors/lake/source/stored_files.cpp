@@ -1,14 +1,13 @@
 #include "connectors/lake/source/stored_files.hpp"
 
+#include <arrow/buffer.h>
+#include <arrow/io/interfaces.h>
 #include <fcntl.h>
 
 #include <mutex>
 
-#include <arrow/buffer.h>
-
 #include "connectors/lake/store/status.hpp"
 #include "protocol/temporal.hpp"
-#include <arrow/io/interfaces.h>
 
 namespace culvert::lake {
 namespace {

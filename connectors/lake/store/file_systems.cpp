@@ -1,13 +1,14 @@
 #include "connectors/lake/store/file_systems.hpp"
 
-#include <cstdlib>
-#include <initializer_list>
-#include <string>
-
 #include <arrow/filesystem/azurefs.h>
 #include <arrow/filesystem/gcsfs.h>
 #include <arrow/filesystem/localfs.h>
 #include <arrow/filesystem/s3fs.h>
+
+#include <cstdlib>
+#include <initializer_list>
+#include <string>
+
 #include <openssl/x509.h>
 
 #include "connectors/lake/store/status.hpp"
@@ -41,8 +42,8 @@ std::string variable(std::initializer_list<const char*> names) {
 
 Url endpoint_in(const std::string& text) {
   Url url(text);
-  if (text.empty() || ((url.scheme == "http" || url.scheme == "https") &&
-                       url.host.find('@') == std::string::npos))
+  if (text.empty() ||
+      ((url.scheme == "http" || url.scheme == "https") && url.host.find('@') == std::string::npos))
     return url;
   throw Error(ErrorKind::configuration, "`endpoint` must be like https://HOST:PORT");
 }
@@ -50,8 +51,8 @@ Url endpoint_in(const std::string& text) {
 /// Arrow's own OpenSSL looks where the system that built it keeps certificates.
 void trust_system_certificates() {
   const std::string file = variable({"AWS_CA_BUNDLE", "SSL_CERT_FILE"});
-  require(fs::Initialize({file.empty() ? X509_get_default_cert_file() : file,
-                          X509_get_default_cert_dir()}),
+  require(fs::Initialize(
+              {file.empty() ? X509_get_default_cert_file() : file, X509_get_default_cert_dir()}),
           "set up", "TLS");
 }
 

@@ -1,8 +1,8 @@
 #pragma once
 
-#include <memory>
-
 #include <arrow/filesystem/type_fwd.h>
+
+#include <memory>
 
 #include "protocol/json.hpp"
 

@@ -36,8 +36,8 @@ std::pair<ErrorKind, const char*> classify(const arrow::Status& status) {
   const std::string whole = status.ToString();
   if (whole.find("Permission denied") != std::string::npos) return {ErrorKind::configuration, ""};
   // Another run may have moved the file since it was listed.
-  const bool is_gone = mentions(status, {"Path does not exist"}) ||
-                       whole.find("No such file") != std::string::npos;
+  const bool is_gone =
+      mentions(status, {"Path does not exist"}) || whole.find("No such file") != std::string::npos;
   return {is_gone || is_from_cloud(status) ? ErrorKind::transient : ErrorKind::system, ""};
 }
 

@@ -2,10 +2,10 @@
 
 #pragma once
 
+#include <arrow/result.h>
+
 #include <string_view>
 #include <utility>
-
-#include <arrow/result.h>
 
 #include "protocol/error.hpp"
 

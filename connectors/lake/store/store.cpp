@@ -1,17 +1,17 @@
 #include "connectors/lake/store/store.hpp"
 
+#include <arrow/buffer.h>
+#include <arrow/filesystem/filesystem.h>
+
 #include <algorithm>
 #include <filesystem>
 #include <functional>
 
-#include <arrow/buffer.h>
-#include <arrow/filesystem/filesystem.h>
-
 #include "connectors/file/destination/staged_file.hpp"
 #include "connectors/lake/store/file_systems.hpp"
 #include "connectors/lake/store/status.hpp"
-#include "support/digest.hpp"
 #include "connectors/lake/store/upload.hpp"
+#include "support/digest.hpp"
 
 namespace culvert::lake {
 namespace {
@@ -84,8 +84,8 @@ Store::Store(const Json& config)
     : system_(open_file_system(config)), is_local_(system_->type_name() == "local") {}
 
 std::string Store::own(const std::string& path) const {
-  std::string result =
-      is_local_ ? (std::filesystem::current_path() / path).string() : path.substr(path.find("://") + 3);
+  std::string result = is_local_ ? (std::filesystem::current_path() / path).string()
+                                 : path.substr(path.find("://") + 3);
   while (result.size() > 1 && result.ends_with('/')) result.pop_back();
   return result;
 }
@@ -144,13 +144,14 @@ std::shared_ptr<Upload> Store::create(const std::string& path) const {
   }
   // On GCS an abandoned upload is completed, and Azure empties the file at its start.
   const bool is_atomic = system_->type_name() == "s3";
-  const std::string first = is_atomic ? path : folder_of(path) + ".culvert-" + random_hex(8) + ".tmp";
+  const std::string first =
+      is_atomic ? path : folder_of(path) + ".culvert-" + random_hex(8) + ".tmp";
   const auto publish = [store = *this, first, path] {
     if (first == path || store.move(first, path)) return;
     throw Error(ErrorKind::transient, "{} was removed while it was being written", first);
   };
-  return std::make_shared<CloudUpload>(require(system_->OpenOutputStream(own(first)), "write", path),
-                                       path, publish);
+  return std::make_shared<CloudUpload>(
+      require(system_->OpenOutputStream(own(first)), "write", path), path, publish);
 }
 
 void Store::write(const std::string& path, std::string_view content) const {

@@ -74,6 +74,8 @@ inline std::string as_folder(const std::string& path) {
 }
 
 /// "a/b/" for "a/b/c".
-inline std::string folder_of(const std::string& path) { return path.substr(0, path.rfind('/') + 1); }
+inline std::string folder_of(const std::string& path) {
+  return path.substr(0, path.rfind('/') + 1);
+}
 
 }  // namespace culvert::lake

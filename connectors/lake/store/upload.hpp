@@ -1,9 +1,9 @@
 #pragma once
 
-#include <cstdint>
-
 #include <arrow/io/interfaces.h>
 #include <arrow/result.h>
+
+#include <cstdint>
 
 namespace culvert::lake {
 

@@ -199,7 +199,8 @@ std::string MysqlDialect::groupable(const std::string& value, const Column& colu
 std::string MysqlDialect::digest(const std::vector<std::string>& values) const {
   std::vector<std::string> parts;
   for (const std::string& value : values)
-    parts.push_back(fmt::format("IF(LENGTH({0}) > 1000, SHA2({0}, 256), IFNULL(HEX(CAST({0} AS BINARY)), '-'))", value));
+    parts.push_back(fmt::format(
+        "IF(LENGTH({0}) > 1000, SHA2({0}, 256), IFNULL(HEX(CAST({0} AS BINARY)), '-'))", value));
   return fmt::format(
       "CONVERT(LEFT(SHA2(CONCAT_WS(',', {}), 256), 32) USING ascii) COLLATE ascii_bin",
       join(parts, ", "));

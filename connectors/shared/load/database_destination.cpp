@@ -9,9 +9,9 @@
 #include "connectors/shared/load/compare/compare_run.hpp"
 #include "connectors/shared/load/erase/erase_run.hpp"
 #include "connectors/shared/load/load_run.hpp"
+#include "connectors/shared/load/run_steps.hpp"
 #include "connectors/shared/load/user_table_load.hpp"
 #include "support/digest.hpp"
-#include "connectors/shared/load/run_steps.hpp"
 
 namespace culvert {
 namespace {

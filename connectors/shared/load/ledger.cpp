@@ -172,9 +172,9 @@ std::optional<TableLayout> Ledger::true_layout(const Json& definition) {
 
 Error stale_run_error(const std::string& connection) {
   return {ErrorKind::locked,
-                "another run changed the state of connection '{}' while this one was loading, so "
-                "this one wrote nothing more. Run it again",
-                connection};
+          "another run changed the state of connection '{}' while this one was loading, so "
+          "this one wrote nothing more. Run it again",
+          connection};
 }
 
 void Ledger::advance_state(const StateRow& row) {

@@ -31,7 +31,8 @@ std::string remedy_for(const LoadPlan& plan, const LoadSettings& settings, bool 
   const FieldChoice& stored = plan.before.settings->choice;
   for (const FieldPath& field : stored.fields) {
     const FieldPath in_source = stored.derivation.source_path(field);
-    if (!can_erase || stored.withholds(in_source) || !settings.choice.withholds(in_source)) continue;
+    if (!can_erase || stored.withholds(in_source) || !settings.choice.withholds(in_source))
+      continue;
     return fmt::format("{}. To keep its history, take the field out of it with {}", reset_or_rename,
                        command_for("erase", plan.id(), "--field", join(in_source, ".")));
   }
@@ -39,14 +40,14 @@ std::string remedy_for(const LoadPlan& plan, const LoadSettings& settings, bool 
 }
 
 void require_state_for_rows(const LoadPlan& plan, const LoadSettings& settings) {
-    if (!plan.before.connection.empty() || !plan.keeps_rows() || !settings.incremental ||
-        is_keyed(settings.mode))
-      return;
-    throw Error(ErrorKind::configuration,
-                "'{}' has the rows of a connection that was removed, and without its state they "
-                "would be appended again. Drop its tables, or set another `table:`",
-                plan.before.target.label());
-  }
+  if (!plan.before.connection.empty() || !plan.keeps_rows() || !settings.incremental ||
+      is_keyed(settings.mode))
+    return;
+  throw Error(ErrorKind::configuration,
+              "'{}' has the rows of a connection that was removed, and without its state they "
+              "would be appended again. Drop its tables, or set another `table:`",
+              plan.before.target.label());
+}
 
 class Planner {
  public:
@@ -341,27 +342,26 @@ void LoadPlan::note_commit() {
 
 void decide_on(LoadPlan& plan, LoadSettings& settings, const RunOptions& run, bool can_erase) {
   const ConfiguredStream& stream = *plan.stream;
-    const bool culvert_runs = stream.options.state_version.has_value();
-    plan.decision =
-        decide(stored_stream(plan), {settings, stream.truncates(), culvert_runs,
-                                     run.ignore_state, stream.options.partial});
-    const std::string& conflict = plan.decision.conflict;
-    if (conflict == partial_read_conflict) throw Error(ErrorKind::configuration, "{}", conflict);
-    if (plan.decision.action == Decision::Action::refuse) {
-      throw Error(ErrorKind::configuration, "{}, which does not suit the rows already loaded. {}",
-                  conflict, remedy_for(plan, settings, can_erase));
-    }
-    require_state_for_rows(plan, settings);
-    if (!conflict.empty()) {
-      plan.warn(WarningCode::old_values_kept,
-                conflict + ", but the rows already loaded stay as they are. " +
-                    command_for("reset", plan.id()) + " removes them");
-    }
+  const bool culvert_runs = stream.options.state_version.has_value();
+  plan.decision = decide(stored_stream(plan), {settings, stream.truncates(), culvert_runs,
+                                               run.ignore_state, stream.options.partial});
+  const std::string& conflict = plan.decision.conflict;
+  if (conflict == partial_read_conflict) throw Error(ErrorKind::configuration, "{}", conflict);
+  if (plan.decision.action == Decision::Action::refuse) {
+    throw Error(ErrorKind::configuration, "{}, which does not suit the rows already loaded. {}",
+                conflict, remedy_for(plan, settings, can_erase));
+  }
+  require_state_for_rows(plan, settings);
+  if (!conflict.empty()) {
+    plan.warn(WarningCode::old_values_kept, conflict +
+                                                ", but the rows already loaded stay as they are. " +
+                                                command_for("reset", plan.id()) + " removes them");
+  }
 
-    if (plan.keeps_rows()) {
-      const std::set<FieldPath>& stored_fields = plan.before.settings->choice.fields;
-      settings.choice.fields.insert(stored_fields.begin(), stored_fields.end());
-    }
+  if (plan.keeps_rows()) {
+    const std::set<FieldPath>& stored_fields = plan.before.settings->choice.fields;
+    settings.choice.fields.insert(stored_fields.begin(), stored_fields.end());
+  }
 }
 
 void in_stream(const StreamId& stream, const std::function<void()>& step) {

@@ -6,9 +6,9 @@
 #include "connectors/shared/load/migrator.hpp"
 #include "connectors/shared/load/pruning.hpp"
 #include "connectors/shared/load/retention.hpp"
+#include "connectors/shared/load/run_steps.hpp"
 #include "connectors/shared/load/user_table_load.hpp"
 #include "protocol/temporal.hpp"
-#include "connectors/shared/load/run_steps.hpp"
 
 namespace culvert {
 
@@ -100,7 +100,8 @@ void LoadRun::commit(std::vector<std::size_t> streams, bool is_last) {
     if (run.failure && !continues_on_error()) throw Error(*run.failure);
   }
   std::erase_if(streams, has_failed);
-  for (const std::size_t stream : streams) warn_of_deviations(context_.plans[stream], streams_[stream].deviations, out_);
+  for (const std::size_t stream : streams)
+    warn_of_deviations(context_.plans[stream], streams_[stream].deviations, out_);
   out_.require_no_warning();
   stager_.flush(streams);
   prepare(streams, is_last);

@@ -6,7 +6,8 @@
 
 namespace culvert {
 
-std::vector<std::size_t> take_state(const MessageReader& input, const std::vector<LoadPlan>& plans, RunState& state, PendingEchoes& echoes) {
+std::vector<std::size_t> take_state(const MessageReader& input, const std::vector<LoadPlan>& plans,
+                                    RunState& state, PendingEchoes& echoes) {
   const Json& message = input.message();
   Checkpoint checkpoint = Checkpoint::from_json(message["state"]);
   const std::optional<StreamId> named = checkpoint.stream();
@@ -25,7 +26,9 @@ std::vector<std::size_t> take_state(const MessageReader& input, const std::vecto
   return covered;
 }
 
-std::vector<std::size_t> completed_streams(const MessageReader& input, const std::vector<LoadPlan>& plans, const RunState& state) {
+std::vector<std::size_t> completed_streams(const MessageReader& input,
+                                           const std::vector<LoadPlan>& plans,
+                                           const RunState& state) {
   input.require_completion();
 
   std::vector<std::size_t> completed;

@@ -41,7 +41,11 @@ class Job:
     def source(self):
         if self.kind == "mysql":
             return self.orders.mysql.end
-        return self.orders.database.end if self.kind == "postgres" else str(getattr(self.orders, self.kind))
+        return (
+            self.orders.database.end
+            if self.kind == "postgres"
+            else str(getattr(self.orders, self.kind))
+        )
 
     @property
     def target_url(self):
@@ -165,7 +169,15 @@ class Peer:
 PEERS = {
     "sling": Peer(
         sling,
-        {"csv-postgres": 1, "postgres-postgres": 1, "mysql-postgres": 1, "parquet-postgres": 1, "postgres-parquet": 1, "csv-sqlite": 10, "csv-mysql": 10},
+        {
+            "csv-postgres": 1,
+            "postgres-postgres": 1,
+            "mysql-postgres": 1,
+            "parquet-postgres": 1,
+            "postgres-parquet": 1,
+            "csv-sqlite": 10,
+            "csv-mysql": 10,
+        },
         {"sling": ["sling-linux-amd64==1.4.11"]},
     ),
     "ingestr": Peer(
@@ -207,5 +219,7 @@ PEERS = {
     "pyairbyte": Peer(
         pyairbyte, {"csv-postgres": 10, "postgres-postgres": 10}, {"airbyte": ["airbyte==0.71.3"]}
     ),
-    "pgloader": Peer(pgloader, {"csv-postgres": 10, "postgres-postgres": 1, "mysql-postgres": 1}, {}),
+    "pgloader": Peer(
+        pgloader, {"csv-postgres": 10, "postgres-postgres": 1, "mysql-postgres": 1}, {}
+    ),
 }

@@ -16,10 +16,29 @@ using namespace culvert::mysql_source;
 
 std::vector<ColumnType> every_type() {
   std::vector<ColumnType> types;
-  for (const char* declared :
-       {"tinyint", "mediumint unsigned", "int", "bigint", "year", "float", "double", "decimal(9,2)",
-        "decimal(65,30)", "bit(1)", "bit(64)", "date", "time(3)", "datetime", "timestamp(6)", "text",
-        "binary(4)", "point", "json", "enum('a','b')", "set('a','b')", "uuid", "inet6"})
+  for (const char* declared : {"tinyint",
+                               "mediumint unsigned",
+                               "int",
+                               "bigint",
+                               "year",
+                               "float",
+                               "double",
+                               "decimal(9,2)",
+                               "decimal(65,30)",
+                               "bit(1)",
+                               "bit(64)",
+                               "date",
+                               "time(3)",
+                               "datetime",
+                               "timestamp(6)",
+                               "text",
+                               "binary(4)",
+                               "point",
+                               "json",
+                               "enum('a','b')",
+                               "set('a','b')",
+                               "uuid",
+                               "inet6"})
     types.push_back(ColumnType::parse(declared, ""));
   return types;
 }
@@ -57,7 +76,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     if (const auto* map = std::get_if<binlog::TableMap>(&event)) columns = binlog::columns_of(*map);
     if (const auto* rows = std::get_if<binlog::RowChanges>(&event)) read_rows(*rows, columns);
     if (const auto* query = std::get_if<binlog::Query>(&event)) binlog::Statement::parse(*query);
-    if (const auto* start = std::get_if<binlog::GroupStart>(&event); start != nullptr && start->gtid)
+    if (const auto* start = std::get_if<binlog::GroupStart>(&event);
+        start != nullptr && start->gtid)
       gtids.add(*start->gtid);
   };
   try {
