@@ -89,7 +89,8 @@ LoadMode ConfiguredStream::load_mode() const {
 }
 
 bool ConfiguredStream::reads_log() const {
-  return incremental() &&
+  // Files may hold a log's records, but a full read of them gives every version.
+  return incremental() && !stream.hints.takes_cursor &&
          std::ranges::any_of(stream.json_schema["properties"].members(),
                              [](const auto& field) { return field.first.starts_with(cdc_prefix); });
 }

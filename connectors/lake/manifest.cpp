@@ -54,6 +54,7 @@ Json json_of(const StateRow& row) {
 Folder folder_in(const Json& json, const std::string& name) {
   Folder folder{.layout = {json["connection"].text(), stream_in(json), {"", name}},
                 .format = json["format"].text(),
+                .delimiter = json["delimiter"].text(),
                 .partition_by = json["partition_by"].texts(),
                 .version = json["version"].integer().value_or(0),
                 .commit = json["commit"].text()};
@@ -71,6 +72,7 @@ Json json_of(const Folder& folder) {
   Json json = json_of(layout.stream);
   json.merge(Json::object({{"connection", layout.connection},
                            {"format", folder.format},
+                           {"delimiter", folder.delimiter},
                            {"partition_by", folder.partition_by},
                            {"version", folder.version},
                            {"commit", folder.commit}}));
@@ -95,6 +97,14 @@ void Manifest::retire_parts(const std::string& folder) {
     const std::string path = fmt::format("{}/{}", folder, part);
     unpublished.erase(path);
     retired.insert(path);
+  }
+}
+
+void Manifest::rename_connection(const std::string& from, const std::string& to) {
+  if (from.empty() || !states.contains(from) || states.contains(to)) return;
+  states[to] = std::move(states.extract(from).mapped());
+  for (auto& [name, folder] : folders) {
+    if (folder.layout.connection == from) folder.layout.connection = to;
   }
 }
 

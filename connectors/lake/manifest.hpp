@@ -18,8 +18,9 @@ inline constexpr std::string_view staging_folder = "_culvert/staging/";
 
 /// One stream's folder.
 struct Folder {
-  StreamLayout layout;  ///< Its `target` is the folder's name.
+  StreamLayout layout;  ///< Its `target` is the folder's name. A removed connection leaves no name.
   std::string format;   ///< The extension of its parts, without the dot.
+  std::string delimiter;  ///< Of CSV, unless it is the usual one.
   std::vector<std::string> partition_by;
   std::int64_t version = 0;  ///< Rises with every commit.
   std::string commit;        ///< The id of the last.
@@ -39,6 +40,8 @@ struct Manifest {
   bool is_settled() const { return unpublished.empty() && retired.empty(); }
   bool has_part(const std::string& path) const;
   void retire_parts(const std::string& folder);
+  /// Gives `to` all that `from` has, unless it has state of its own.
+  void rename_connection(const std::string& from, const std::string& to);
   /// Returns false unless `row` follows the stored one.
   bool advance_state(const std::string& connection, const StateRow& row);
 

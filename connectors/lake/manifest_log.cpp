@@ -16,10 +16,10 @@ constexpr std::size_t number_digits = 12;
 constexpr std::size_t remembered_changes = 100;
 
 /// Of an entry such as "000000000007-3fa1c09e.json".
-std::optional<std::int64_t> number_of(const Object& entry) {
-  if (!entry.name.ends_with(".json") && !entry.name.ends_with(".claim")) return std::nullopt;
-  return entry.name.find('-') == number_digits ? parse_integer(entry.name.substr(0, number_digits))
-                                               : std::nullopt;
+std::optional<std::int64_t> number_of(const std::string& entry) {
+  if (!entry.ends_with(".json") && !entry.ends_with(".claim")) return std::nullopt;
+  return entry.find('-') == number_digits ? parse_integer(entry.substr(0, number_digits))
+                                          : std::nullopt;
 }
 
 /// For a time that differs between rivals, so that one of them gets through.
@@ -38,20 +38,20 @@ Error busy_error() {
 ManifestLog::ManifestLog(const Store& store, const std::string& root)
     : store_(store), folder_(root + std::string(own_folder) + "manifest/") {}
 
-std::vector<Object> ManifestLog::entries() const {
-  std::vector<Object> listed = store_.list(folder_);
-  std::erase_if(listed, [](const Object& entry) { return !number_of(entry); });
+std::vector<std::string> ManifestLog::entries() const {
+  std::vector<std::string> listed = store_.names(folder_);
+  std::erase_if(listed, [](const std::string& entry) { return !number_of(entry); });
   return listed;
 }
 
-std::optional<Manifest> ManifestLog::load(const std::vector<Object>& listed) const {
+std::optional<Manifest> ManifestLog::load(const std::vector<std::string>& listed) const {
   for (auto entry = listed.rbegin(); entry != listed.rend(); ++entry) {
-    if (!entry->name.ends_with(".json")) continue;
-    const std::optional<std::string> text = store_.read(folder_ + entry->name, entry->size);
+    if (!entry->ends_with(".json")) continue;
+    const std::optional<std::string> text = store_.read(folder_ + *entry);
     try {
       return text ? std::optional(Manifest::parse(*text)) : std::nullopt;
     } catch (const Error& error) {
-      throw error.within("the lake's manifest " + folder_ + entry->name);
+      throw error.within("the lake's manifest " + folder_ + *entry);
     }
   }
   return Manifest();
@@ -69,13 +69,13 @@ Manifest ManifestLog::update(const std::function<void(Manifest&)>& change) const
   bool may_be_stored = false;
   try {
     for (int attempt = 0; attempt < max_attempts; back_off(++attempt)) {
-      std::vector<Object> listed = entries();
+      std::vector<std::string> listed = entries();
       const std::string ticket =
           fmt::format("{:0{}}-{}", listed.empty() ? 1 : *number_of(listed.back()) + 1,
                       number_digits, random_hex(8));
       const auto is_highest = [&] {
         listed = entries();
-        return !listed.empty() && listed.back().name.starts_with(ticket);
+        return !listed.empty() && listed.back().starts_with(ticket);
       };
       store_.write(folder_ + ticket + ".claim", "\n");
       std::optional<Manifest> manifest = is_highest() ? load(listed) : std::nullopt;
@@ -100,9 +100,10 @@ Manifest ManifestLog::update(const std::function<void(Manifest&)>& change) const
   }
 }
 
-void ManifestLog::remove_all_but(const std::string& name, const std::vector<Object>& listed) const {
-  for (const Object& entry : listed) {
-    if (entry.name != name) store_.remove(folder_ + entry.name);
+void ManifestLog::remove_all_but(const std::string& name,
+                                 const std::vector<std::string>& listed) const {
+  for (const std::string& entry : listed) {
+    if (entry != name) store_.remove(folder_ + entry);
   }
 }
 

@@ -35,10 +35,10 @@ class ManifestLog {
 
  private:
   /// In the order of their tickets.
-  std::vector<Object> entries() const;
+  std::vector<std::string> entries() const;
   /// Empty if a writer has removed it since it was listed.
-  std::optional<Manifest> load(const std::vector<Object>& listed) const;
-  void remove_all_but(const std::string& name, const std::vector<Object>& listed) const;
+  std::optional<Manifest> load(const std::vector<std::string>& listed) const;
+  void remove_all_but(const std::string& name, const std::vector<std::string>& listed) const;
 
   const Store& store_;
   std::string folder_;

@@ -48,10 +48,14 @@ std::string table_format_of(const std::string& name) {
 }
 
 bool has_folder_per_table(const std::vector<Object>& objects) {
+  const auto is_dated = [](const Object& object) {
+    return is_digit(object.name[0]) || object.name.find('/') == std::string::npos;
+  };
+  if (std::ranges::all_of(objects, is_dated)) return false;
   return std::ranges::none_of(objects, [](const Object& object) {
     const std::string& name = object.name;
     const std::size_t slash = name.find('/');
-    if (slash != std::string::npos) return is_digit(name[0]) || name.find('=') < slash;
+    if (slash != std::string::npos) return name.find('=') < slash;
     const file::FileName kind(name);
     return is_parquet_name(name) || kind.format() || kind.is_workbook();
   });

@@ -215,13 +215,12 @@ void Connection::prepare_session(const LockWait& wait) {
   // A connection is idle, or in the middle of a LOAD DATA, for as long as the source likes. The
   // timeouts are the longest that a server on any system takes.
   execute(fmt::format(R"(
-      SET collation_connection = '{0}', time_zone = '+00:00', autocommit = 1,
+      SET time_zone = '+00:00', autocommit = 1,
           sql_mode = 'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION,NO_AUTO_VALUE_ON_ZERO,ALLOW_INVALID_DATES',
           sql_safe_updates = 0, sql_auto_is_null = 0, completion_type = 0,
-          max_sort_length = 1024, sql_big_selects = 1, sql_select_limit = 18446744073709551615, {1} = 0,
+          max_sort_length = 1024, sql_big_selects = 1, sql_select_limit = 18446744073709551615, {0} = 0,
           wait_timeout = 2147483, net_read_timeout = 2147483, net_write_timeout = 2147483,
-          lock_wait_timeout = {2}, innodb_lock_wait_timeout = {2})",
-                      binary_collation(),
+          lock_wait_timeout = {1}, innodb_lock_wait_timeout = {1})",
                       is_mariadb() ? "max_statement_time" : "max_execution_time",
                       std::chrono::ceil<std::chrono::seconds>(wait.limit).count()));
   if (purpose_ == Purpose::reading) {
@@ -232,6 +231,7 @@ void Connection::prepare_session(const LockWait& wait) {
     max_statement_bytes_ = SIZE_MAX;
     return;
   }
+  execute(fmt::format("SET collation_connection = '{}'", binary_collation()));
   // Stricter levels lock the gaps between rows, and so the rows of other streams' runs.
   execute("SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED");
 

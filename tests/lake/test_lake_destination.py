@@ -84,6 +84,7 @@ def test_the_log_under_append_is_a_change_log_that_can_be_replayed(work, local, 
         source.execute(change)
         sync(work)
         work.run("sync", "on.yaml", "--strict")
+        work.run("compare", "on.yaml")
     log = [(row["id"], row["v"], bool(row["_ab_cdc_deleted_at"])) for row in local.rows("t")]
     assert log == [(1, None, False), (2, None, False), (1, "x", False), (2, None, True)]
     assert sqlite.rows("SELECT id, v FROM t") == [(1, "x")]
@@ -185,6 +186,63 @@ def test_columns_stay_and_only_widen(work, local):
         sync(work, options=["--accept=schema_changed"])
     assert pq.read_table(f"{local.root}users").to_pydict()["id"] == [1.5, 2]
     assert len({str(pq.read_schema(local.root + name).types) for name in local.files("users")}) == 1
+
+
+def test_a_connection_is_renamed_and_removed(work, local, shop):
+    work.connection(shop.end, local.end(), defaults=APPEND)
+    sync(work)
+    work.connection(shop.end, local.end(), defaults=APPEND, name="new", renamed_from="test")
+    assert sync(work) == 0
+    work.run("compare", code=2, error="Copy it into a database first")
+    work.run("erase", "--stream=t", "--where=id=1", "--yes", code=2, error="never rewritten")
+    work.run("remove", "--yes")
+    work.run("sync", code=2, error="would be appended again")
+    assert local.ids() == [1, 2]
+    local.delete(local.files("t")[0])
+    sync(work, "read_restarted")
+    assert local.ids() == [1, 2]
+    work.run("remove", "--yes", "--drop-tables")
+    assert not local.files("t")
+    work.connection(shop.end, local.end(), name="other")
+    assert sync(work) == 2
+
+
+@pytest.mark.parametrize(
+    "config", [{"format": "csv"}, {"format": "tsv"}, {"format": "csv", "delimiter": ";"}]
+)
+def test_a_lake_of_csv_is_read_back_without_guessing(work, local, shop, config):
+    shop.execute("""
+        CREATE TABLE wide ("2020" text, "2021" real);
+        INSERT INTO wide VALUES ('1,200', 1.5), (NULL, NULL), ('1e5', NULL), ('Total', 2);
+        CREATE TABLE narrow (v text); INSERT INTO narrow VALUES (NULL), (''), ('007'), (NULL)""")
+    work.connection(shop.end, local.end(**config))
+    sync(work)
+    for table in ("wide", "narrow"):
+        rows = [tuple(row.values()) for row in read_back(work, local, table)]
+        assert rows == shop.rows(f"SELECT * FROM {table}")
+
+
+@pytest.mark.parametrize("write", ["overwrite", "append"])
+def test_an_empty_partitioned_table_is_still_a_table(work, local, shop, sqlite, write):
+    shop.execute("DELETE FROM t")
+    work.connection(shop.end, local.end(partition_by="v"), defaults={"write": write})
+    sync(work)
+    work.run("copy", "lake:lake", sqlite.end, "--strict")
+    assert sqlite.rows("SELECT id, v FROM t") == []
+
+
+def test_a_reader_is_told_what_became_of_the_parts(work, local, shop, sqlite):
+    shop.execute("CREATE TABLE u AS SELECT * FROM t")
+    work.connection(shop.end, local.end(), defaults=APPEND)
+    follow = ("copy", "lake:lake", sqlite.end, "--read=incremental", "--write=append", "--json")
+    sync(work)
+    assert not work.run(*follow).warnings
+    work.run("copy", "lake:.", "-", code=2, error="holds the lake ./lake/")
+    work.run("reset", "--yes", "--stream=t")
+    sync(work)
+    assert work.run(*follow).warnings == ["rows_may_repeat"] and not work.run(*follow).warnings
+    local.delete(local.files("u")[0])
+    work.run(*follow, code=2, error="all its committed parts in")
 
 
 def test_one_stream_may_fail_alone(work, local):

@@ -4,6 +4,7 @@ import pytest
 
 from harness.mysql import MYSQL_BIN
 from harness.mysql_source import AS_STATEMENTS, Replica, numbers
+from harness.proxy import Proxy
 
 TABLE = "CREATE TABLE t (id int PRIMARY KEY, a int, b varchar(9)); INSERT INTO t VALUES (1, 1, 'x')"
 only_mysql = pytest.mark.skipif(not MYSQL_BIN, reason="needs MySQL; see ./dev test engines")
@@ -73,6 +74,7 @@ HARMLESS = [
     "ALTER TABLE t ADD COLUMN c int unsigned DEFAULT NULL COMMENT 'default, first' FIRST",
     "ALTER TABLE t ADD (c date, d decimal(4,2)), ADD e text AFTER id, ALGORITHM = COPY",
     "ALTER TABLE t DROP a",
+    "ALTER TABLE t ADD (c int, INDEX (c)), MAX_ROWS = 1000",
     "ALTER TABLE t ADD c int AFTER id; INSERT INTO t (id, c) VALUES (7, 7); ALTER TABLE t DROP c",
     "ALTER TABLE t MODIFY id bigint NOT NULL, CHANGE b b varchar(400) AFTER id",
     "ALTER TABLE t ADD UNIQUE (a, b), ALTER a SET DEFAULT 5, COMMENT 't', ENGINE InnoDB",
@@ -90,6 +92,9 @@ CHANGES_OLD_ROWS = {
     "ALTER TABLE t RENAME COLUMN a TO c": "'c' was renamed",
     "SET sql_mode = ''; ALTER TABLE t MODIFY b varchar(0)": "'b' changed its type",
     "ALTER TABLE t ADD c int; ALTER TABLE t CHANGE a c int, CHANGE c a int": "rearranged",
+    "SET sql_mode = ''; ALTER TABLE t MODIFY b char(9)": "'b' changed its type",
+    "ALTER TABLE t PARTITION BY LIST (id) (PARTITION p VALUES IN (1, 2, 3, 4));"
+    " ALTER TABLE t REORGANIZE PARTITION p INTO (PARTITION p VALUES IN (1, 3, 4))": "REORGANIZE",
     "ALTER TABLE t CONVERT TO CHARACTER SET utf8mb4": "altered with CONVERT TO",
     "CREATE TABLE new LIKE t; ALTER TABLE new ADD c int FIRST; INSERT INTO new SELECT 5, t.* FROM t;"
     " RENAME /* online */ TABLE t TO old, new TO t; DROP TABLE old": "swapped for another table",
@@ -122,6 +127,58 @@ def test_other_ddl_has_a_keyed_stream_read_again(replica, origin, statement):
     origin.execute("SET sql_mode = ''; INSERT INTO t (id) VALUES (4)")
     assert replica.sync() == 1
     replica.assert_equal()
+
+
+@pytest.mark.parametrize(
+    "columns, value, change",
+    [
+        ("a decimal(5,2)", "-3", "MODIFY a decimal(5,2) unsigned"),
+        ("a varchar(200) CHARSET utf8mb4", "repeat('é', 200)", "MODIFY a tinytext CHARSET utf8mb4"),
+        ("a decimal(5,1), g char(9) AS (concat(a))", "1.5", "MODIFY a decimal(7,3)"),
+        ("a enum('😀') CHARSET utf8mb4", "1", "MODIFY a enum('😁') COLLATE utf8mb4_bin"),
+        *[("a int", "1", "ADD c int, ALTER c SET DEFAULT 5")] * (not MYSQL_BIN),
+    ],
+)
+def test_an_alter_that_only_looks_harmless_is_noticed(work, origin, sqlite, columns, value, change):
+    origin.execute(f"CREATE TABLE t (id int PRIMARY KEY, {columns})")
+    origin.execute(f"INSERT INTO t (id, a) VALUES (1, {value})")
+    replica = Replica(work, origin, sqlite)
+    replica.sync()
+    origin.execute(f"SET sql_mode = ''; ALTER TABLE t {change}")
+    replica.sync("table_reread")
+    replica.assert_equal()
+
+
+def test_a_log_that_is_cut_short_fails_the_run(journal, origin):
+    origin.execute("INSERT INTO t (id) VALUES (2); INSERT INTO t (id, b) VALUES (3, 'last')")
+
+    def end_before_it(chunk):
+        """As the server does for KILL QUERY: an end-of-file packet between two transactions."""
+        start = next_start = 0
+        while b"last" not in chunk[:next_start]:
+            # Of either server, a GTID event starts a transaction.
+            start = next_start if chunk[next_start + 9] in (33, 162) else start
+            next_start += 4 + int.from_bytes(chunk[next_start : next_start + 3], "little")
+        return chunk[:start] + b"\5\0\0" + chunk[start + 3 : start + 4] + b"\xfe\0\0\2\0"
+
+    with Proxy(origin) as proxy:
+        journal.url = proxy.end + "?ssl-mode=DISABLED"
+        proxy.once("\4last", end_before_it)
+        journal.run("sync", code=1, error="stopped sending its log")
+        assert journal.sync() == 2
+
+
+@pytest.mark.skipif(bool(MYSQL_BIN), reason="only MariaDB has system versioning")
+def test_a_cascade_from_a_versioned_table_is_noticed(work, origin, sqlite):
+    origin.execute("""
+        CREATE TABLE p (id int PRIMARY KEY) WITH SYSTEM VERSIONING; INSERT INTO p VALUES (1);
+        CREATE TABLE t (id int PRIMARY KEY, FOREIGN KEY (id) REFERENCES p (id) ON DELETE CASCADE);
+        INSERT INTO t VALUES (1)""")
+    replica = Replica(work, origin, sqlite, streams={"t": None})
+    replica.sync()
+    origin.execute("DELETE FROM p")
+    replica.sync("table_reread")
+    assert sqlite.count("t") == 0
 
 
 def test_an_append_goes_on_past_a_swap_and_warns_from_then_on(journal, origin):

@@ -73,6 +73,13 @@ def test_a_database_that_the_server_does_not_log_is_refused(work, sqlite):
         origin = Mysql(server)
         origin.execute(TABLE)
         Replica(work, origin, sqlite).run("sync", code=2, error="Change binlog_do_db")
+        server.execute("CREATE DATABASE other")
+        server.execute(f"""CREATE TABLE other.t (id int PRIMARY KEY,
+            FOREIGN KEY (id) REFERENCES {origin.name}.t (id) ON DELETE CASCADE)""")
+        child = Replica(work, origin, sqlite)
+        child.url = server.url("other")
+        child.run("check", error="omits a TRUNCATE or an ALTER")
+        child.run("sync", code=2, error="leaves that database out of the log")
 
 
 @pytest.mark.parametrize("gtids", [True, False][: 1 + bool(GTIDS)])

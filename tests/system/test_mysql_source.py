@@ -132,6 +132,8 @@ def test_lookback_finds_a_late_commit_and_a_range_is_read_again(work, origin, sq
     [
         ("MODIFY n bigint, MODIFY d decimal(9,3), MODIFY e enum('a', 'b'), ADD x int", False),
         ("MODIFY d decimal(4,1)", True),
+        ("MODIFY n tinyint", True),
+        ("MODIFY n bigint unsigned", True),
         ("ADD x int DEFAULT 1", True),
     ],
 )
@@ -151,6 +153,8 @@ def test_where_and_sql_only_read(work, origin, sqlite):
 
     copy('--where=t.v = "$1" -- the second')
     assert sqlite.column("SELECT id FROM t") == [2]
+    copy("--where=date_format('2024-01-01', '%W') = 'monday'")
+    assert sqlite.count("t") == 2
     copy("--sql=SELECT sum(id) / 4 AS part FROM t")
     assert sqlite.column("SELECT part FROM query") == [0.75]
     copy("--where=1) UNION (SELECT 2", code=2, error="must be one condition that only reads")

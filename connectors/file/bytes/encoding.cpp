@@ -123,7 +123,9 @@ constexpr std::array<Entry, 11> other_formats{{
      "unpack it"},
     {"\xD0\xCF\x11\xE0",
      "an encrypted workbook, or one in the old .xls format. Save it as .xlsx, without a password"},
-    {"PAR1\x15", "a Parquet file. Read it, or its folder, as lake:PATH"},
+    {"PAR1\x15",
+     "a Parquet file. Read it, or its folder, as lake:PATH, with `format: parquet` if it has no "
+     "such extension"},
     {"SQLite format 3\0"sv, "a SQLite database. Read it as sqlite:PATH"},
     {"#!/", "a script. To run it as a connector, write command:PATH"},
     {"\177ELF", "a program. To run it as a connector, write command:PATH"},

@@ -68,8 +68,8 @@ class CsvWriter : public StreamWriter {
       if (value != nullptr && value->kind != JsonKind::null)
         append_value(*value, static_cast<std::size_t>(&value - values_.data()));
     }
-    // Readers pass over an empty line.
-    if (line_.empty()) line_ = "\"\"";
+    // Most readers pass over an empty line.
+    if (line_.empty() && !target_.has_empty_lines) line_ = "\"\"";
     file_.write(line_ += line_break_);
   }
 

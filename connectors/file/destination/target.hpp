@@ -17,6 +17,7 @@ struct Target {
   bool gzip = false;
   std::optional<char> delimiter;
   bool escape_formulas = true;
+  bool has_empty_lines = false;  ///< A row of one NULL is one, and not an empty text.
 
   static Json spec();
   /// `config` has been checked against the spec. Throws a configuration Error.

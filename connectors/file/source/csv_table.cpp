@@ -99,7 +99,7 @@ bool CsvTable::next(std::uint64_t end) {
     // A row that was skipped may have led past the end.
     if (rows_.offset() >= layout_.footer_offset) break;
     cells_ = rows_.cells();
-    if (is_empty_row()) {
+    if (!settings_.keeps_empty_rows && is_empty_row()) {
       after_gap_ = true;
       continue;
     }

@@ -132,7 +132,8 @@ FileSet FileSet::list(const Settings& settings) {
   FileSet set = list_path(settings.path, settings.stream_per_file == true);
   if (set.files.empty()) {
     throw Error(ErrorKind::configuration,
-                "there are no files at {}. Check `path`; a glob with ** looks into subfolders",
+                "there are no files at {}. Check `path`; a glob with ** looks into subfolders, and "
+                "lake:PATH reads a lake",
                 settings.path);
   }
   if (!settings.stream.empty()) set.stream = settings.stream;

@@ -17,20 +17,25 @@ StoredFields stored_fields(const Inspection& destination, const std::string& str
   return found == destination.streams.end() ? StoredFields() : StoredFields(*found);
 }
 
-Stream stream_of(const StreamInput& input, const StoredFields& stored) {
-  Stream stream{.id = {input.all.stream},
+Stream stream_of(const std::string& name, const StoredFields& stored) {
+  Stream stream{.id = {name},
                 .json_schema = Json::object({{"type", "object"}}),
                 .supports_incremental = true,
                 .source_defined_cursor = true,
                 .default_cursor = {std::string(modified_field)}};
-  stream.hints.named_only = input.hidden;
   stream.hints.takes_cursor = true;
-  stream.hints.is_inbox = input.is_inbox;
   if (stored.cursor() == stream.default_cursor) {
     stream.hints.cursor_problem =
         fmt::format("its stored rows are ordered by the times of their files until after {}",
                     command_for("reset", stream.id));
   }
+  return stream;
+}
+
+Stream stream_of(const StreamInput& input, const StoredFields& stored) {
+  Stream stream = stream_of(input.all.stream, stored);
+  stream.hints.named_only = input.hidden;
+  stream.hints.is_inbox = input.is_inbox;
   return stream;
 }
 

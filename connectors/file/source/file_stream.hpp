@@ -16,6 +16,7 @@ StoredFields stored_fields(const Inspection& destination, const std::string& str
                            bool is_only_one);
 
 /// Its schema has no fields yet.
+Stream stream_of(const std::string& name, const StoredFields& stored);
 Stream stream_of(const StreamInput& input, const StoredFields& stored);
 
 /// An incremental read only warns of files that are still being written.

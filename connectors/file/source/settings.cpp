@@ -51,6 +51,7 @@ Settings Settings::from_json(const Json& config) {
                     .encoding = config["encoding"].text(),
                     .stream_per_file = flag("stream_per_file"),
                     .skips_bad_rows = config["on_bad_row"] == "skip",
+                    .keeps_empty_rows = config["keeps_empty_rows"].boolean(),
                     .unwrap = flag("unwrap"),
                     .json = {.header = flag("header"),
                              .names = config["header"].texts(),

@@ -24,6 +24,7 @@ struct Settings {
   std::map<std::string, ValueType> types;
   std::optional<bool> stream_per_file;
   bool skips_bad_rows = false;
+  bool keeps_empty_rows = false;  ///< No setting: a lake says so of files that Culvert wrote.
   std::optional<bool> unwrap;
   JsonLayout json;
   std::string sheet;

@@ -45,7 +45,7 @@ void apply(const Commit::FolderChange& change, const std::string& id, Manifest& 
 }
 
 /// Returns false, and changes nothing, if the commit was planned on another manifest's contents.
-bool try_to_apply(const Commit& commit, Manifest& manifest) {
+bool try_to_apply(const Commit& commit, const std::string& connection, Manifest& manifest) {
   for (const Commit::FolderChange& change : commit.folders) {
     const auto stored = manifest.folders.find(change.next.layout.target.name);
     if (change.next.commit != (stored == manifest.folders.end() ? "" : stored->second.commit))
@@ -53,7 +53,7 @@ bool try_to_apply(const Commit& commit, Manifest& manifest) {
   }
   const auto states = manifest.states;
   for (const StateRow& row : commit.states) {
-    if (manifest.advance_state(commit.connection, row)) continue;
+    if (manifest.advance_state(connection, row)) continue;
     manifest.states = states;
     return false;
   }
@@ -63,25 +63,51 @@ bool try_to_apply(const Commit& commit, Manifest& manifest) {
 
 }  // namespace
 
-Lake::Lake(const Store& store, const Target& target)
+Lake::Lake(const Store& store, const Target& target, const RunOptions& run)
     : store_(store),
+      run_(run),
       root_(target.path),
       log_(store, root_),
-      manifest_(target.is_one_file() ? Manifest() : log_.read()) {}
+      manifest_(target.is_one_file() ? Manifest() : log_.read()) {
+  manifest_.rename_connection(run.renamed_from, run.connection);
+}
+
+void Lake::update(const std::function<void(Manifest&)>& change) {
+  manifest_ = log_.update([&](Manifest& manifest) {
+    manifest.rename_connection(run_.renamed_from, run_.connection);
+    change(manifest);
+  });
+}
 
 void Lake::commit(const Commit& commit) {
   // Which attempt counted shows only in the result, so the verdict is stored too.
-  manifest_ = log_.update([&](Manifest& manifest) {
-    if (try_to_apply(commit, manifest))
+  update([&](Manifest& manifest) {
+    if (try_to_apply(commit, run_.connection, manifest))
       manifest.changes.insert(manifest.changes.begin(), commit.id);
   });
   if (std::ranges::count(manifest_.changes, commit.id) > 0) return;
   settle();
-  throw stale_run_error(commit.connection);
+  throw stale_run_error(run_.connection);
+}
+
+void Lake::remove_connection(bool drops_parts) {
+  update([&](Manifest& manifest) {
+    manifest.states.erase(run_.connection);
+    for (auto& [name, folder] : manifest.folders) {
+      if (folder.layout.connection != run_.connection) continue;
+      // A run that is under way can then commit nothing.
+      ++folder.version;
+      folder.commit = random_hex(8);
+      folder.layout.connection.clear();
+      if (!drops_parts) continue;
+      folder.layout.settings.reset();
+      manifest.retire_parts(name);
+    }
+  });
 }
 
 void Lake::confirm() {
-  manifest_ = log_.update([](Manifest&) {});
+  update([](Manifest&) {});
 }
 
 std::vector<Warning> Lake::settle() {
@@ -91,7 +117,7 @@ std::vector<Warning> Lake::settle() {
     const auto published = manifest_.unpublished;
     const auto retired = manifest_.retired;
     remove({retired.begin(), retired.end()});
-    manifest_ = log_.update([&](Manifest& manifest) {
+    update([&](Manifest& manifest) {
       for (const auto& entry : published) manifest.unpublished.erase(entry.first);
       for (const std::string& path : retired) manifest.retired.erase(path);
     });

@@ -20,7 +20,6 @@ struct Commit final : StateStore {
   };
 
   std::string id = random_hex(8);
-  std::string connection;
   std::vector<FolderChange> folders;
   std::vector<StateRow> states;
 
@@ -34,12 +33,15 @@ struct Commit final : StateStore {
 class Lake {
  public:
   /// One file has no manifest, and reads as an empty lake.
-  Lake(const Store& store, const Target& target);
+  Lake(const Store& store, const Target& target, const RunOptions& run);
 
   const Manifest& manifest() const { return manifest_; }
 
   /// Throws a `locked` Error if another run has changed the same folders or state.
   void commit(const Commit& commit);
+
+  /// Forgets the connection's state, and lets any other take its folders.
+  void remove_connection(bool drops_parts);
 
   /// Makes the manifest that it finds the true one, whoever else was writing.
   void confirm();
@@ -48,10 +50,12 @@ class Lake {
   std::vector<Warning> settle();
 
  private:
+  void update(const std::function<void(Manifest&)>& change);
   std::vector<std::string> publish() const;
   void remove(const std::vector<std::string>& paths) const;
 
   const Store& store_;
+  const RunOptions& run_;
   std::string root_;
   ManifestLog log_;
   Manifest manifest_;

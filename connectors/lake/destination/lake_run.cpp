@@ -14,7 +14,8 @@ Folder stored_folder(const Run& run, const LoadPlan& plan) {
   const auto found = run.lake.manifest().folders.find(folder_name(plan));
   if (found == run.lake.manifest().folders.end()) return {plan.after};
   const Folder& folder = found->second;
-  return {folder.layout, folder.format, folder.partition_by, folder.version, folder.commit};
+  return {folder.layout,       folder.format,  folder.delimiter,
+          folder.partition_by, folder.version, folder.commit};
 }
 
 /// The run must not pass for failed, because its rows and state are committed.
@@ -118,13 +119,12 @@ class Sync {
     const std::string& run_id = run_.options.run_id;
     const std::string stored_id = is_last ? run_id : fmt::format("{}/{}", run_id, ++commits_);
     Commit commit;
-    commit.connection = run_.options.connection;
     for (const std::size_t index : indexes) {
       const LoadPlan& plan = run_.plans[index];
       Stream& stream = streams_[index];
       commit.folders.push_back(
-          {{plan.after, run_.target.extension(), partition_keys(plan, run_.target),
-            stream.folder.version, stream.folder.commit},
+          {{plan.after, run_.target.extension(), run_.target.delimiter(),
+            partition_keys(plan, run_.target), stream.folder.version, stream.folder.commit},
            !plan.keeps_rows(),
            stream.output.take_parts()});
       run_.state.save(commit, plan, stored_id, "");
@@ -153,6 +153,20 @@ class Sync {
 
 void sync(const Run& run, MessageReader& input, Emitter& out) { Sync(run, input, out).run(); }
 
+void remove_connection(Lake& lake, const Target& target, const RunOptions& options,
+                       MessageReader& input, Emitter& out) {
+  while (input.next() != MessageReader::Event::end) continue;
+  input.require_completion();
+  for (const auto& [name, folder] : lake.manifest().folders) {
+    if (folder.layout.connection == options.connection && folder.layout.settings)
+      out.send(TableEffect{folder.layout.stream, target.path + name, 0, options.drop_tables}
+                   .to_message());
+  }
+  if (options.dry_run || !lake.manifest().states.contains(options.connection)) return;
+  lake.remove_connection(options.drop_tables);
+  lake.settle();
+}
+
 void edit(const Run& run, MessageReader& input, Emitter& out) {
   if (run.target.is_one_file()) {
     throw Error(ErrorKind::configuration,
@@ -161,7 +175,6 @@ void edit(const Run& run, MessageReader& input, Emitter& out) {
   }
   const std::vector<Json> echoes = take_new_state(input, run.state);
   Commit commit;
-  commit.connection = run.options.connection;
   std::vector<StreamResult> results;
   for (const LoadPlan& plan : run.plans) {
     run.state.save(commit, plan, run.options.run_id, "");

@@ -20,6 +20,9 @@ struct Run {
 
 void sync(const Run& run, MessageReader& input, Emitter& out);
 
+void remove_connection(Lake& lake, const Target& target, const RunOptions& options,
+                       MessageReader& input, Emitter& out);
+
 /// Resets the streams, or replaces their state.
 void edit(const Run& run, MessageReader& input, Emitter& out);
 

@@ -12,6 +12,24 @@ std::vector<StateRow> states_of(const Manifest& manifest, const std::string& con
   return found == manifest.states.end() ? std::vector<StateRow>() : found->second;
 }
 
+/// Of upkeep, a lake has only what rewrites no part.
+void require_supported(const ConfiguredCatalog& catalog) {
+  if (compares(catalog.options.action)) {
+    throw Error(ErrorKind::configuration,
+                "a lake cannot be compared with its source. Copy it into a database first");
+  }
+  if (catalog.options.action == RunAction::erase) {
+    throw Error(ErrorKind::configuration,
+                "a lake's parts are never rewritten, so nothing can be erased from them. Run "
+                "`culvert reset`, and load the stream again");
+  }
+  for (const ConfiguredStream& stream : catalog.streams) {
+    if (stream.options.keep_raw_millis || stream.options.keep_history_millis)
+      throw Error(ErrorKind::configuration,
+                  "a lake has no `keep_raw` or `keep_history`. Remove them");
+  }
+}
+
 /// Only trying shows whether credentials may write.
 void require_write_access(const Store& store, const Target& target) {
   if (store.is_local() || target.is_one_file()) return;
@@ -39,7 +57,7 @@ class LakeDestination : public Destination {
  public:
   Json spec() const override {
     Json spec = Target::spec();
-    Capabilities{.state = true, .reset = true}.add_to(spec);
+    Capabilities{.state = true, .reset = true, .upkeep = true}.add_to(spec);
     return spec;
   }
 
@@ -47,7 +65,8 @@ class LakeDestination : public Destination {
     const Store store(config);
     const Target target = Target::from_json(config);
     target.require_place(store);
-    const Lake readable(store, target);
+    const RunOptions options;
+    const Lake readable(store, target, options);
     require_write_access(store, target);
   }
 
@@ -55,7 +74,8 @@ class LakeDestination : public Destination {
     const Store store(config);
     const Target target = Target::from_json(config);
     target.require_place(store);
-    Lake lake(store, target);
+    require_supported(catalog);
+    Lake lake(store, target, catalog.options);
     std::vector<Warning> warnings;
     // That run has died in its commit. If we say that it counts, its files must be in place.
     if (!catalog.options.run_id.empty()) {
@@ -88,12 +108,13 @@ class LakeDestination : public Destination {
     RunOptions options = catalog.options;
     if (options.run_id.empty()) options.run_id = random_hex(8);
     const bool syncs = options.action == RunAction::sync;
-    if (!syncs && options.action != RunAction::reset && options.action != RunAction::set_state)
-      throw Error(ErrorKind::configuration, "a lake can only be synced or reset");
+    require_supported(catalog);
     const Store store(config);
     const Target target = Target::from_json(config);
+    Lake lake(store, target, options);
+    if (options.action == RunAction::remove)
+      return remove_connection(lake, target, options, input, out);
     require_write_access(store, target);
-    Lake lake(store, target);
     if (!lake.manifest().is_settled()) {
       lake.confirm();
       for (const Warning& warning : lake.settle()) out.warn(warning);

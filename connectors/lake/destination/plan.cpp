@@ -70,12 +70,16 @@ class Planner {
 
     require_supported_mode(stream, target_);
     claim(name, stream.id());
-    if (folder != nullptr && !is_ours && folder->layout.settings) {
-      throw Error(ErrorKind::configuration,
-                  "{}{} belongs to stream '{}' of connection '{}'. Set another `table:` or `path`",
-                  target_.path, name, folder->layout.stream.label(), folder->layout.connection);
+    if (folder != nullptr && !is_ours && folder->layout.settings &&
+        !has_lost_parts(plan, *folder)) {
+      throw Error(
+          ErrorKind::configuration,
+          "{}{} belongs to stream '{}' of connection '{}'. Set another `table:` or `path`. Only "
+          "if this is the same job under a new name, name that connection in `renamed_from:`",
+          target_.path, name, folder->layout.stream.label(), folder->layout.connection);
     }
-    if (is_ours && stream.load_mode() == LoadMode::append) notice_lost_files(plan, *folder);
+    if (is_ours && stream.load_mode() == LoadMode::append && has_lost_parts(plan, *folder))
+      restart(plan);
     const Field schema = parse_schema(stream.stream.json_schema);
     LoadSettings settings = LoadSettings::of(stream, schema);
     settings.tables = TableSet::typed;
@@ -93,6 +97,7 @@ class Planner {
 
  private:
   bool owns(const ConfiguredStream& stream, const StreamLayout& layout) const {
+    if (layout.connection.empty()) return run_.action == RunAction::sync;
     // Naming the folder is consent: it is how a renamed stream, or the next file, carries on.
     return layout.connection == run_.connection &&
            (layout.stream == stream.id() ||
@@ -115,17 +120,21 @@ class Planner {
   std::string path_of(const LoadPlan& plan) const { return target_.path + folder_name(plan) + "/"; }
 
   /// Deleting all of a stream's files is like dropping its table.
-  void notice_lost_files(LoadPlan& plan, const Folder& folder) const {
+  bool has_lost_parts(const LoadPlan& plan, const Folder& folder) const {
     const auto is_waiting = [&](const auto& entry) {
       return entry.first.starts_with(folder_name(plan) + "/");
     };
-    if (folder.parts.empty() || std::ranges::any_of(manifest_.unpublished, is_waiting)) return;
+    if (folder.parts.empty() || std::ranges::any_of(manifest_.unpublished, is_waiting))
+      return false;
     const auto newest =
         std::ranges::max_element(folder.parts, {}, [](auto& p) { return p.second; });
-    if (store_.find(path_of(plan) + newest->first)) return;
-    for (const Object& object : store_.list(path_of(plan), Store::any_depth)) {
-      if (folder.parts.contains(object.name)) return;
-    }
+    if (store_.find(path_of(plan) + newest->first)) return false;
+    return std::ranges::none_of(
+        store_.list(path_of(plan), Store::any_depth),
+        [&](const Object& object) { return folder.parts.contains(object.name); });
+  }
+
+  void restart(LoadPlan& plan) const {
     plan.restarts = true;
     plan.before.settings.reset();
     if (!plan.stream->incremental()) return;
@@ -161,6 +170,8 @@ class Planner {
 
   void require_same_shape(const LoadPlan& plan, const Folder& folder) const {
     const std::vector<std::string> keys = partition_keys(plan, target_);
+    if (!folder.parts.empty() && folder.delimiter != target_.delimiter())
+      throw Error(ErrorKind::configuration, "its files have another `delimiter`. Put that back");
     if (folder.parts.empty() ||
         (folder.format == target_.extension() && folder.partition_by == keys))
       return;

@@ -69,7 +69,8 @@ Target Target::from_json(const Json& config) {
   Target target{.path = is_file ? path : as_folder(path),
                 .text = {.gzip = config["gzip"].boolean(is_file && name.packing == "gz"),
                          .delimiter = file::parse_delimiter(config["delimiter"]),
-                         .escape_formulas = config["escape_formulas"].boolean(true)},
+                         .escape_formulas = config["escape_formulas"].boolean(true),
+                         .has_empty_lines = !is_file},
                 .partition_by = keys.is_string() ? std::vector{keys.text()} : keys.texts()};
   if (path.find('*') != std::string::npos)
     throw Error(ErrorKind::configuration, "cannot write to '{}'. Name a file or a folder", path);

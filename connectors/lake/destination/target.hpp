@@ -27,6 +27,8 @@ struct Target {
   bool is_one_file() const { return !path.ends_with('/'); }
   /// Such as "parquet" or "csv.gz".
   std::string extension() const;
+  /// Empty for the format's usual one.
+  std::string delimiter() const { return text.delimiter ? std::string(1, *text.delimiter) : ""; }
   /// Throws a configuration Error if the place is missing or closed to us. It changes nothing.
   void require_place(const Store& store) const;
 };

@@ -6,6 +6,7 @@
 
 #include "connectors/lake/manifest_log.hpp"
 #include "connectors/lake/names.hpp"
+#include "connectors/lake/parquet/schemas.hpp"
 #include "connectors/lake/source/stored_files.hpp"
 #include "protocol/text.hpp"
 
@@ -35,6 +36,33 @@ struct TableFolder {
   bool is_top() const { return parent.empty() || parent.ends_with("://"); }
 };
 
+/// Without its files.
+Dataset dataset_of(const Folder& folder, const std::string& stream) {
+  const std::string format = folder.format.substr(0, folder.format.find('.'));
+  Dataset dataset{.set = {stream}, .is_parquet = format == "parquet", .columns = Json::object()};
+  Json types;
+  for (const Column& column : folder.layout.tables.at(0).columns) {
+    if (column.part != Part::field) continue;
+    dataset.columns.set(column.name, schema_for(column.type));
+    types.set(column.name, to_string(column.type.kind));
+  }
+  Json& settings = dataset.text_settings.set("format", format);
+  if (format != "csv" && format != "tsv") return dataset;
+  const char* const usual_delimiter = format == "csv" ? "," : "tab";
+  settings.merge(
+      Json::object({{"delimiter", folder.delimiter.empty() ? usual_delimiter : folder.delimiter},
+                    {"header", true},
+                    {"skip_rows", 0},
+                    {"skip_after_header", 0},
+                    {"skip_footer", 0},
+                    {"decimal", "."},
+                    {"quoting", "doubled"},
+                    {"unwrap", false},
+                    {"types", types},
+                    {"keeps_empty_rows", true}}));
+  return dataset;
+}
+
 class Finder {
  public:
   Finder(const Store& store, const Json& config)
@@ -48,7 +76,9 @@ class Finder {
     const bool may_be_file = !path.ends_with('/') && (wildcard == path.npos || store_.is_local());
     if (const std::optional<Object> object = may_be_file ? store_.find(path) : std::nullopt) {
       add({file::FileName(path).stem, true, {file_of(folder_of(path), *object)}}, folder_of(path));
-    } else if (wildcard == std::string::npos) {
+    } else if (std::error_code absent;
+               wildcard == std::string::npos ||
+               (store_.is_local() && std::filesystem::is_directory(path, absent))) {
       add_folder(as_folder(path));
     } else {
       const std::string folder = folder_of(path.substr(0, wildcard));
@@ -83,7 +113,7 @@ class Finder {
     if (const TableFolder table(store_, folder); add_if_in_lake(table)) return;
     const Manifest manifest = add_lake(folder, "", "");
     std::vector<Object> objects = store_.list(folder, Store::any_depth);
-    for (const Object& object : objects) refuse_table_format(folder, object.name);
+    for (const Object& object : objects) refuse_nested_tables(folder, object.name);
     std::erase_if(objects, [&](const Object& object) {
       return !is_match(object.name, "**") ||
              manifest.folders.contains(object.name.substr(0, object.name.find('/')));
@@ -103,7 +133,12 @@ class Finder {
     for (const auto& [name, own] : tables) add_data_files(folder + name, own);
   }
 
-  static void refuse_table_format(const std::string& folder, const std::string& name) {
+  static void refuse_nested_tables(const std::string& folder, const std::string& name) {
+    if (const std::size_t own = name.find(fmt::format("/{}manifest/", own_folder));
+        own != name.npos) {
+      throw Error(ErrorKind::configuration, "{} holds the lake {}. Make that the `path`", folder,
+                  folder + name.substr(0, own + 1));
+    }
     const std::string format = table_format_of(name);
     if (format.empty()) return;
     throw Error(ErrorKind::configuration,
@@ -175,7 +210,7 @@ class Finder {
       found_.clear();
       bool is_whole = true;
       for (const auto& [name, folder] : manifest.folders) {
-        if (only.empty() || name == only)
+        if (folder.layout.settings && (only.empty() || name == only))
           is_whole = add_parts(root, manifest, name, partition) && is_whole;
       }
       if (is_whole || attempt == 5) break;
@@ -197,12 +232,8 @@ class Finder {
       if (is_match(object.name, "**") && !manifest.retired.contains(place + object.name))
         present[object.name] = object;
     }
-    Dataset dataset{.set = {config_["stream"].optional_text().value_or(name)},
-                    .is_parquet = folder.format == "parquet",
-                    .format = folder.format.substr(0, folder.format.find('.')),
-                    .outer_folders = partition,
-                    .is_overwritten = folder.layout.settings &&
-                                      folder.layout.settings->mode == LoadMode::replace};
+    Dataset dataset = dataset_of(folder, config_["stream"].optional_text().value_or(name));
+    dataset.outer_folders = partition;
     std::vector<std::string> missing;
     for (const auto& [part, millis] : folder.parts) {
       if (!part.starts_with(partition)) continue;
@@ -218,7 +249,14 @@ class Finder {
       dataset.set.files.push_back(
           {path, below, static_cast<std::uint64_t>(object->size), millis * 1'000'000, parts_});
     }
-    if (dataset.set.files.empty()) return missing.empty();
+    if (dataset.set.files.empty() && missing.empty() && !partition.empty()) return true;
+    if (dataset.set.files.empty() && !missing.empty()) {
+      dataset.problem = fmt::format(
+          "all its committed parts in {}{} are gone. Sync it again, or leave this stream out", root,
+          place);
+      found_.push_back(std::move(dataset));
+      return false;
+    }
     found_.push_back(std::move(dataset));
     if (!missing.empty()) {
       warn(WarningCode::file_skipped,

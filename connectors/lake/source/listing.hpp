@@ -15,11 +15,15 @@ namespace culvert::lake {
 struct Dataset {
   file::FileSet set;
   bool is_parquet = false;
-  std::string format = {};  ///< Of text files, if a manifest says which.
   /// The KEY=VALUE folders that end the user's `path`. The files' names do not have them.
   std::string outer_folders = {};
-  bool is_overwritten = false;  ///< Each of Culvert's runs replaces its files.
+  // What a manifest says of it, if it is in a lake that Culvert wrote. It may then have no files.
+  Json columns = {};        ///< Their schemas.
+  Json text_settings = {};  ///< With which the file source reads its parts exactly.
+  std::string problem = {};
   std::vector<Warning> warnings = {};
+
+  bool has_text() const { return !is_parquet && !set.files.empty(); }
 };
 
 /// Those at the config's `path`. Throws a configuration Error if there are none.

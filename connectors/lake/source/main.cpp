@@ -2,6 +2,7 @@
 #include <array>
 
 #include "connectors/file/source/file_source.hpp"
+#include "connectors/file/source/file_stream.hpp"
 #include "connectors/file/source/read_history.hpp"
 #include "connectors/file/source/survey.hpp"
 #include "connectors/lake/source/folder_columns.hpp"
@@ -15,7 +16,9 @@ namespace {
 Json text_config(Json config, const Dataset& dataset, bool is_only_one) {
   config.erase("endpoint");
   config.erase("region");
-  if (!dataset.format.empty()) config.set("format", dataset.format);
+  for (const auto& [name, value] : dataset.text_settings.members()) {
+    if (config[name].is_null()) config.set(name, value);
+  }
   if (!is_only_one && !config["stream_per_file"].boolean())
     config.set("stream", dataset.set.stream);
   return config;
@@ -57,14 +60,23 @@ void read_text(Dataset& dataset, const Json& config, const ConfiguredCatalog& ca
   file::read_files(dataset.set, config, catalog, state, out);
 }
 
+Stream empty_stream(const Dataset& dataset) {
+  Stream stream = file::stream_of(dataset.set.stream, {});
+  file::add_origin_fields(stream.json_schema.at("properties") = dataset.columns);
+  return stream;
+}
+
 void warn_of_repeats(const Dataset& dataset, const ConfiguredStream& stream, const Json& state,
                      Emitter& out) {
-  if (!dataset.is_overwritten || !stream.incremental() || state.is_null() ||
-      file::ReadHistory(state, dataset.set.files).has_read(dataset.set.files[0]))
+  if (dataset.columns.is_null() || !stream.incremental()) return;
+  const file::ReadHistory history(state, dataset.set.files);
+  const auto is_read = [&](const file::SourceFile& file) { return history.has_read(file); };
+  if (history.size() == 0 || dataset.set.files.empty() ||
+      std::ranges::any_of(dataset.set.files, is_read))
     return;
   out.warn(Warning::about(stream.id(), WarningCode::rows_may_repeat,
                           "its files were replaced, so all its rows come again, and those that "
-                          "were deleted stay. Use `read: full_refresh`"));
+                          "were deleted stay. Run `culvert reset`, or use `read: full_refresh`"));
 }
 
 class LakeSource : public Source {
@@ -98,7 +110,10 @@ class LakeSource : public Source {
     for (const Dataset& dataset : datasets) {
       for (const Warning& warning : dataset.warnings) out.warn(warning);
       try {
-        if (dataset.is_parquet) {
+        if (!dataset.problem.empty()) throw Error(ErrorKind::configuration, "{}", dataset.problem);
+        if (dataset.set.files.empty()) {
+          streams.push_back(empty_stream(dataset));
+        } else if (dataset.is_parquet) {
           streams.push_back(discover_parquet(store, dataset, destination, is_only_one, out));
         } else {
           std::ranges::move(
@@ -123,7 +138,7 @@ class LakeSource : public Source {
     const Store store(config);
     std::vector<Dataset> datasets = find_datasets(store, config);
     const bool is_only_one = datasets.size() == 1;
-    if (is_only_one && !datasets[0].is_parquet) {
+    if (is_only_one && datasets[0].has_text()) {
       for (const ConfiguredStream& stream : catalog.streams)
         warn_of_repeats(datasets[0], stream, state.of(stream.id()), out);
       return read_text(datasets[0], text_config(config, datasets[0], true), catalog, state, out);
@@ -133,7 +148,7 @@ class LakeSource : public Source {
                                              [](const Dataset& each) { return each.set.stream; });
       if (dataset != datasets.end()) {
         warn_of_repeats(*dataset, stream, state.of(stream.id()), out);
-        if (!dataset->is_parquet) {
+        if (dataset->has_text()) {
           read_text(*dataset, text_config(config, *dataset, false), {{stream}, catalog.options},
                     state, out);
           continue;
@@ -144,6 +159,9 @@ class LakeSource : public Source {
           throw Error(ErrorKind::configuration, "no file at {} holds it any longer",
                       config["path"].text());
         }
+        if (!dataset->problem.empty())
+          throw Error(ErrorKind::configuration, "{}", dataset->problem);
+        if (dataset->set.files.empty()) return;
         read_parquet(store, *dataset, stream, state.of(stream.id()), out);
       });
     }

@@ -134,8 +134,11 @@ Stream discover_parquet(const Store& store, const Dataset& dataset, const Inspec
   }
 
   Json& properties = stream.json_schema.at("properties") = std::move(footers.properties);
-  for (const auto& [key, schema] : of_folders.members()) {
-    if (!properties.contains(key)) properties.set(key, schema);
+  // An empty table has no folders, so only its manifest knows the fields that would be in them.
+  for (const Json* more : {&dataset.columns, &of_folders}) {
+    for (const auto& [key, schema] : more->members()) {
+      if (!properties.contains(key)) properties.set(key, schema);
+    }
   }
   const std::vector<std::string> discovered = names_in(properties);
   file::add_origin_fields(properties);

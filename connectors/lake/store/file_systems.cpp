@@ -5,6 +5,7 @@
 #include <arrow/filesystem/localfs.h>
 #include <arrow/filesystem/s3fs.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <initializer_list>
 #include <string>
@@ -124,12 +125,15 @@ std::shared_ptr<fs::FileSystem> open_file_system(const Json& config) {
   const std::string& path = config["path"].text();
   const Url url(path);
   if (url.scheme.empty() && !path.empty()) return std::make_shared<fs::LocalFileSystem>();
-  // A key may hold a slash, so that its @ is not in the host.
-  if (url.host.find_first_of("@:") != std::string::npos || path.find("sig=") != std::string::npos) {
+  if (url.host.find_first_of("@:") != std::string::npos ||
+      path.find("&sig=") != std::string::npos || path.find("?sig=") != std::string::npos) {
     throw Error(ErrorKind::configuration,
                 "`path` must name only a bucket and a key. Give credentials in the environment, "
                 "such as AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, and a server as `endpoint`");
   }
+  const std::string key = path.substr(std::min(path.size(), url.scheme.size() + 2));
+  if (key.find("//") != std::string::npos || (key + "/").find("/../") != std::string::npos)
+    throw Error(ErrorKind::configuration, "`path` has // or .. in it. Spell the key in full");
   trust_system_certificates();
   if (!url.host.empty()) {
     if (url.scheme == "s3") return open_s3(config, url.host);

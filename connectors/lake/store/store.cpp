@@ -105,6 +105,21 @@ std::vector<Object> Store::list(const std::string& folder, int depth) const {
   return objects;
 }
 
+std::vector<std::string> Store::names(const std::string& folder) const {
+  std::vector<std::string> found;
+  if (!is_local_) {
+    for (Object& object : list(folder)) found.push_back(std::move(object.name));
+    return found;
+  }
+  std::error_code error;
+  for (const auto& entry : std::filesystem::directory_iterator(own(folder), error))
+    found.push_back(entry.path().filename());
+  if (error && error != std::errc::no_such_file_or_directory && error != std::errc::not_a_directory)
+    throw Error(ErrorKind::configuration, "cannot list {}: {}", folder, error.message());
+  std::ranges::sort(found);
+  return found;
+}
+
 std::optional<Object> Store::find(const std::string& path) const {
   const arrow::fs::FileInfo info = require(system_->GetFileInfo(own(path)), "look at", path);
   return info.IsFile() ? std::optional(object_of(info, info.base_name())) : std::nullopt;
@@ -128,9 +143,10 @@ std::shared_ptr<arrow::io::RandomAccessFile> Store::open(const std::string& path
   return require(system_->OpenInputFile(info), "open", path);
 }
 
-std::optional<std::string> Store::read(const std::string& path, std::int64_t size) const {
+std::optional<std::string> Store::read(const std::string& path) const {
   try {
-    return require(open(path, size)->Read(size), "read", path)->ToString();
+    const auto file = require(system_->OpenInputFile(own(path)), "open", path);
+    return require(file->Read(require(file->GetSize(), "read", path)), "read", path)->ToString();
   } catch (const Error&) {
     if (find(path)) throw;
     return std::nullopt;

@@ -43,6 +43,8 @@ class Store {
 
   /// The files up to `depth` folders down, in name order. None if there is no such folder.
   std::vector<Object> list(const std::string& folder, int depth = 0) const;
+  /// The same of one folder. On a disk it shows them as of one moment, which list() does not.
+  std::vector<std::string> names(const std::string& folder) const;
   /// Empty unless it is a file.
   std::optional<Object> find(const std::string& path) const;
   /// To a listing, a missing bucket looks like an empty one.
@@ -51,7 +53,7 @@ class Store {
   std::shared_ptr<arrow::io::RandomAccessFile> open(const std::string& path,
                                                     std::int64_t size) const;
   /// Empty if it is gone.
-  std::optional<std::string> read(const std::string& path, std::int64_t size) const;
+  std::optional<std::string> read(const std::string& path) const;
 
   std::shared_ptr<Upload> create(const std::string& path) const;
   void write(const std::string& path, std::string_view content) const;

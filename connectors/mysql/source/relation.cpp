@@ -79,7 +79,8 @@ class CatalogReader {
           checks_.contains({relation->table.id, "json_valid(" + quote_name(*row[2]) + ")"});
       relation->columns.push_back(
           {*row[2], ColumnType::parse(is_json ? "json" : *row[3], row[4].value_or("")),
-           row[5] == "YES", row[6].value_or("").find("auto_increment") != std::string::npos});
+           row[5] == "YES", row[6].value_or("").find("auto_increment") != std::string::npos,
+           row[6].value_or("").find(" GENERATED") != std::string::npos});
       if (row[7].value_or("").find("select") != std::string::npos)
         relation->table.columns.push_back(to_source_column(relation->columns.back()));
     }

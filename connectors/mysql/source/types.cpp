@@ -132,11 +132,22 @@ bool is_usable_as_cursor(const ColumnType& type) {
   return std::ranges::count(rising, type.kind) > 0;
 }
 
+/// Before the point, of the numbers that it holds all of.
+std::int64_t whole_digits(const ColumnType& type) {
+  if (type.kind == Kind::decimal) return type.size - type.scale;
+  if (type.kind != Kind::integer) return 0;
+  constexpr std::array digits{0, 2, 4, 6, 9, 0, 0, 0, 18};
+  return digits.at(static_cast<std::size_t>(type.size)) + (type.is_unsigned ? 1 : 0);
+}
+
 /// The catalog keeps no past. But values change only if their column loses one of these facts.
 extract::ColumnMark mark_of(const ColumnType& type, const LogicalType& logical) {
   const ValueType kind = logical.kind == ValueType::integer ? ValueType::number : logical.kind;
   extract::ColumnMark mark{.spelling = std::string(to_string(kind))};
   for (int digit = 1; digit <= type.scale; ++digit) mark.facts[std::to_string(digit)];
+  for (std::int64_t digit = 1; digit <= whole_digits(type); ++digit)
+    mark.facts[std::to_string(-digit)];
+  if (kind == ValueType::number && !type.is_unsigned) mark.facts["-"];
   for (const std::string& label : type.labels) mark.facts["'" + label];
   return mark;
 }
@@ -170,8 +181,14 @@ bool ColumnType::widens_to(const ColumnType& next) const {
     case Kind::integer:
       if (is_unsigned == next.is_unsigned) return size <= next.size;
       return is_unsigned && size < next.size;
-    case Kind::decimal: return scale <= next.scale && size - scale <= next.size - next.scale;
-    case Kind::text: return size <= next.size && (is_padded() || !next.is_padded());
+    case Kind::decimal:
+      return scale <= next.scale && size - scale <= next.size - next.scale &&
+             (is_unsigned || !next.is_unsigned);
+    case Kind::text: {
+      // The size of a CHAR or a VARCHAR is in characters, and that of a TEXT in bytes.
+      const int bytes = name.ends_with("char") && !next.name.ends_with("char") ? 4 : 1;
+      return size * bytes <= next.size && is_padded() == next.is_padded();
+    }
     case Kind::bytes: return next.is_padded() ? declared == next.declared : size <= next.size;
     case Kind::enumeration:
     case Kind::set: return std::ranges::mismatch(labels, next.labels).in1 == labels.end();

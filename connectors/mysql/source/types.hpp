@@ -57,6 +57,7 @@ struct TableColumn {
   ColumnType type;
   bool nullable = true;
   bool is_numbered = false;  ///< AUTO_INCREMENT.
+  bool is_generated = false;
 };
 
 extract::SourceColumn to_source_column(const TableColumn& column);

@@ -72,6 +72,9 @@ def program(environment, name, *arguments):
 def sling(job):
     """Straight into the final table, without the temporary one."""
     [binary] = ENVIRONMENTS.glob("sling/lib/*/site-packages/sling_linux_amd64/bin/sling-*")
+    # For Parquet it would download this.
+    [duckdb] = ENVIRONMENTS.glob("sling/lib/*/site-packages/duckdb_cli/duckdb")
+    os.environ["DUCKDB_PATH"] = str(duckdb)
     if job.kind in ("csv", "parquet"):
         source = ["--src-stream", f"file://{job.source}"]
     elif job.kind == "mysql":
@@ -178,7 +181,7 @@ PEERS = {
             "csv-sqlite": 10,
             "csv-mysql": 10,
         },
-        {"sling": ["sling-linux-amd64==1.4.11"]},
+        {"sling": ["sling-linux-amd64==1.4.11", "duckdb-cli==1.4.4.post2"]},
     ),
     "ingestr": Peer(
         ingestr,

@@ -28,6 +28,11 @@ TEST(Statement, CountsWhatItDoesNotKnowAsAChange) {
   EXPECT_THAT(merge.tables, Contains(StreamId{"t", "other"}));
 }
 
+TEST(Statement, TakesTheQueryOfANewTableForAWrite) {
+  EXPECT_THAT(parse("CREATE TABLE o AS (SELECT f())").words, Contains("f"));
+  EXPECT_EQ(parse("CREATE VIEW v AS SELECT f()").kind, Statement::Kind::other);
+}
+
 TEST(Statement, SeesBothTablesOfAnExchange) {
   const Statement statement = parse("ALTER TABLE t EXCHANGE PARTITION p WITH TABLE u");
   EXPECT_FALSE(statement.obscure_clause.empty());

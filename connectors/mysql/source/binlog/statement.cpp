@@ -1,5 +1,7 @@
 #include "connectors/mysql/source/binlog/statement.hpp"
 
+#include <algorithm>
+
 #include "protocol/text.hpp"
 
 namespace culvert::mysql_source::binlog {
@@ -9,6 +11,22 @@ using Kind = Statement::Kind;
 
 bool accept_condition(Tokens& tokens) {
   return tokens.accept({"if", "exists"}) || tokens.accept({"if", "not", "exists"});
+}
+
+/// Within parentheses too.
+bool has_anywhere(Tokens tokens, std::string_view keyword) {
+  return std::ranges::any_of(tokens.rest(), [&](const Token& token) { return token.is(keyword); });
+}
+
+/// Whether a clause of ALTER TABLE that starts with this word leaves all values as they are.
+bool is_harmless_option(const std::string& word) {
+  constexpr std::string_view words =
+      " algorithm lock comment auto_increment force row_format key_block_size max_rows "
+      "min_rows avg_row_length pack_keys checksum stats_persistent stats_auto_recalc "
+      "stats_sample_pages default character charset collate encryption encrypted compression "
+      "page_compressed tablespace enable disable order partition remove coalesce analyze "
+      "optimize rebuild check ";
+  return words.find(" " + ascii_lower(word) + " ") != std::string_view::npos;
 }
 
 /// `definition` is all that follows the column's name.
@@ -45,6 +63,7 @@ class Parser {
     } else if (tokens.accept({"create"})) {
       // Any other CREATE of a known table's name has come after a DROP or a RENAME.
       if (tokens.accept({"or", "replace"})) read_replacement(tokens, false);
+      read_creation(tokens);
     } else if (!tokens.empty() &&
                !tokens.accept_any({"grant", "revoke", "set", "flush", "analyze", "optimize",
                                    "repair", "install", "uninstall", "savepoint", "release"})) {
@@ -86,11 +105,24 @@ class Parser {
     } while (has_list && !tokens.empty());
   }
 
-  void read_write(Tokens tokens) {
+  /// The query of a CREATE TABLE may call a function that writes.
+  void read_creation(Tokens tokens) {
+    tokens.accept({"temporary"});
+    if (!tokens.accept({"table"}) || !has_anywhere(tokens, "select")) return;
+    note_write(tokens);
+    accept_condition(tokens);
+    statement_.tables.push_back(take_table(tokens));
+  }
+
+  void note_write(Tokens tokens) {
     statement_.kind = Kind::write;
     for (const Token& token : tokens.rest()) {
       if (token.is_name()) statement_.words.insert(fold_case(token.text));
     }
+  }
+
+  void read_write(Tokens tokens) {
+    note_write(tokens);
     if (tokens.accept_any({"insert", "replace"})) {
       while (tokens.accept_any({"low_priority", "delayed", "high_priority", "ignore", "into"}))
         continue;
@@ -142,42 +174,27 @@ class Parser {
       read_column(clause, ColumnChange::Kind::redefine, renames);
       return true;
     }
+    if (clause.accept({"alter"})) return read_default(clause);
+    // Rows whose value is in no new list are deleted.
+    if (clause.accept({"reorganize"})) return !has_anywhere(clause, "in");
     // Options need no commas between them.
     if (clause.skip_past({"engine"})) {
       clause.accept({"="});
       return ascii_lower(clause.take()) == "innodb";
     }
-    return clause.empty() || clause.accept_any({"alter",
-                                                "algorithm",
-                                                "lock",
-                                                "comment",
-                                                "auto_increment",
-                                                "force",
-                                                "row_format",
-                                                "key_block_size",
-                                                "stats_persistent",
-                                                "stats_auto_recalc",
-                                                "stats_sample_pages",
-                                                "default",
-                                                "character",
-                                                "charset",
-                                                "collate",
-                                                "encryption",
-                                                "encrypted",
-                                                "compression",
-                                                "page_compressed",
-                                                "tablespace",
-                                                "enable",
-                                                "disable",
-                                                "order",
-                                                "partition",
-                                                "remove",
-                                                "reorganize",
-                                                "coalesce",
-                                                "analyze",
-                                                "optimize",
-                                                "rebuild",
-                                                "check"});
+    return clause.empty() || is_harmless_option(clause.take());
+  }
+
+  /// A column that the same statement adds is filled with its new default.
+  bool read_default(Tokens clause) {
+    clause.accept({"column"});
+    accept_condition(clause);
+    const std::string name = fold_case(clause.take());
+    for (ColumnChange& change : statement_.columns) {
+      if (change.kind == ColumnChange::Kind::add && fold_case(change.name) == name)
+        change.fills_rows = true;
+    }
+    return true;
   }
 
   bool read_addition(Tokens clause) {
@@ -189,9 +206,17 @@ class Parser {
         clause.accept({"vector", "index"}))
       return true;
     clause.accept({"column"});
-    Tokens list = clause.take_enclosed();
+    Tokens rest = clause;
+    const bool is_conditional = accept_condition(rest);
+    Tokens list = rest.take_enclosed();
     if (list.empty()) read_column(clause, ColumnChange::Kind::add, false);
-    while (!list.empty()) read_column(list.take_item(), ColumnChange::Kind::add, false);
+    const std::size_t first = statement_.columns.size();
+    while (!list.empty()) {
+      Tokens item = list.take_item();
+      if (!item.take_enclosed().empty() || !read_addition(item)) return false;
+    }
+    for (ColumnChange& change : std::span(statement_.columns).subspan(first))
+      change.is_conditional = is_conditional;
     return true;
   }
 

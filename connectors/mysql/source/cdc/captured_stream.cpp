@@ -42,6 +42,15 @@ void CapturedStream::bind(const Relations& relations, const LogEnd& end, Foreign
     relation_.table.hints.incremental_problem = problem_of(relation_, &end);
     narrow(relation_.table);
     cascades_ = keys.cascades_into(id());
+    for (const Cascade& cascade : cascades_) {
+      if (end.has_changes_of(cascade.parent.space) ||
+          out().accepts({WarningCode::missed_changes, id()}))
+        continue;
+      throw Error(ErrorKind::configuration,
+                  "foreign keys carry changes of '{}' into it, and the server leaves that database "
+                  "out of the log. Change binlog_do_db or binlog_ignore_db, and restart it",
+                  cascade.parent.label());
+    }
   } catch (const Error& error) {
     throw error.within(extract::stream_context(id()));
   }

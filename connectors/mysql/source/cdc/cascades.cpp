@@ -17,6 +17,7 @@ std::vector<std::string> take_names(Tokens& tokens) {
 bool Cascade::is_set_off_by(const binlog::RowChanges& changes, const binlog::TableMap& map) const {
   using Kind = binlog::RowChanges::Kind;
   if (!changes.checks_foreign_keys || changes.kind == Kind::insert) return false;
+  if (is_versioned) return true;
   if (is_delete || changes.kind == Kind::remove) return is_delete && changes.kind == Kind::remove;
   const std::vector<binlog::WireColumn> logged = binlog::columns_of(map);
   if (changes.kind == Kind::patch || std::ranges::max(columns) >= logged.size()) return true;
@@ -58,6 +59,7 @@ ForeignKeys::Definition ForeignKeys::parse_definition(const std::string& sql,
     key.on_delete = action_on("delete");
     key.on_update = action_on("update");
   }
+  definition.is_versioned = tokens.has({"system", "versioning"});
   return definition;
 }
 
@@ -98,7 +100,8 @@ std::vector<Cascade> ForeignKeys::cascades_into(const StreamId& table) {
   }
   std::vector<Cascade> cascades;
   for (const auto& [parent, columns] : traced_) {
-    Cascade& cascade = cascades.emplace_back(Cascade{parent, columns.empty()});
+    Cascade& cascade = cascades.emplace_back(
+        Cascade{parent, columns.empty(), {}, definition_of(parent).is_versioned});
     const std::vector<std::string>& all = definition_of(parent).columns;
     for (const std::string& column : columns)
       cascade.columns.push_back(

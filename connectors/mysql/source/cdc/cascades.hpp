@@ -15,6 +15,7 @@ struct Cascade {
   StreamId parent;
   bool is_delete = false;
   std::vector<std::size_t> columns = {};  ///< Otherwise it is an update of one of these, by place.
+  bool is_versioned = false;              ///< The log has the parent's deletes as updates.
 
   bool is_set_off_by(const binlog::RowChanges& changes, const binlog::TableMap& map) const;
 };
@@ -45,6 +46,7 @@ class ForeignKeys {
   struct Definition {
     std::vector<std::string> columns;
     std::vector<Key> keys;
+    bool is_versioned = false;
   };
 
   static Definition parse_definition(const std::string& sql, const std::string& database);

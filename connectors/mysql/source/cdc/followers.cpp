@@ -118,7 +118,8 @@ void Followers::notice_write(const Statement& statement) {
     if (!targets.contains(id) && !reached[id.space]) continue;
     writer.stream().fall_behind(
         {"a statement that may have changed it was logged in place of its rows (every session "
-         "needs binlog_format = ROW)",
+         "needs binlog_format = ROW. With the TRIGGER privilege, Culvert can tell which statements "
+         "are harmless)",
          true});
   }
   for (const StreamId& table : targets) doubt_cascades(table, "was changed by a statement");

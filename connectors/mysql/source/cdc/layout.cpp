@@ -16,8 +16,17 @@ auto find_column(std::vector<TableColumn>& columns, const std::string& name) {
 /// Without a strict sql_mode, NOT NULL turns NULL into a default, and AUTO_INCREMENT 0 into a
 /// number.
 bool keeps_values(const TableColumn& before, const TableColumn& after) {
+  // The catalog shows different labels as the same question mark.
+  const auto is_in_doubt = [](const std::string& label) { return label.find('?') != label.npos; };
+  if (std::ranges::any_of(before.type.labels, is_in_doubt)) return false;
   return before.type.widens_to(after.type) && (after.nullable || !before.nullable) &&
          (before.is_numbered || !after.is_numbered);
+}
+
+bool selects_generated(const Relation& now) {
+  return std::ranges::any_of(now.columns, [&](const TableColumn& column) {
+    return column.is_generated && now.table.column(column.name) != nullptr;
+  });
 }
 
 bool is_alike(const TableColumn& left, const TableColumn& right) {
@@ -94,9 +103,14 @@ std::optional<extract::Lapse> Layout::alter(const ColumnChange& change, const Re
   const TableColumn* const present = now.column(change.new_name);
   const TableColumn& after =
       *columns_.insert(place, present != nullptr ? *present : TableColumn{change.new_name});
-  if (now.table.column(after.name) == nullptr) return {};
-  const std::string harm = harm_of(change, before ? &*before : nullptr, after);
-  sent_.insert(after.name);
+  std::string harm;
+  if (now.table.column(after.name) != nullptr) {
+    harm = harm_of(change, before ? &*before : nullptr, after);
+    sent_.insert(after.name);
+  }
+  if (harm.empty() && before && before->type.declared != after.type.declared &&
+      selects_generated(now))
+    harm = "changed its type, and a generated column may depend on it";
   if (harm.empty()) return {};
   return extract::Lapse{fmt::format("the column '{}' {}", after.name, harm)};
 }

@@ -25,7 +25,10 @@ class LogReader {
       std::visit([this](const auto& content) { handle(content); }, event);
     };
     while (!finished_ && dump_->next(handler)) continue;
-    if (group_) throw cut_off_error();
+    // A dump that is killed ends as if the log did.
+    const bool is_short = !finished_ && !state_.place.file.empty() &&
+                          FilePlace{here_.file, dump_->offset()}.is_before(target_.place);
+    if (group_ || is_short) throw cut_off_error();
     return !is_other_file_;
   }
 
@@ -194,7 +197,12 @@ class LogReader {
 
 bool read_log(const mysql::Server& server, SharedState& state, const LogEnd& target,
               Followers& followers, const extract::ChangeLog::Checkpointer& checkpoint) {
-  return LogReader(server, state, target, followers, checkpoint).read();
+  // By GTIDs alone there is no offset to show that a dump was whole, so it takes an empty one.
+  for (std::int64_t count = -1; std::exchange(count, state.count) != state.count;) {
+    if (!LogReader(server, state, target, followers, checkpoint).read()) return false;
+    if (!state.place.file.empty()) break;
+  }
+  return true;
 }
 
 }  // namespace culvert::mysql_source::cdc

@@ -146,6 +146,13 @@ void check(Connection& connection, const mysql::Server& server, const Relations&
   }
   require_none(faults);
 
+  if (!end->only_databases.empty() || !end->ignored_databases.empty()) {
+    out.warn({WarningCode::stream_problem,
+              {},
+              "the server filters its log by database, and so omits a TRUNCATE or an ALTER from a "
+              "session whose default database it leaves out. Remove binlog_do_db and "
+              "binlog_ignore_db, or have such sessions USE the table's database"});
+  }
   ForeignKeys keys(connection, settings);
   for (const auto& [id, relation] : relations) {
     if (relation.table.hints.named_only || !relation.table.hints.problem.empty()) continue;
