@@ -4,6 +4,7 @@
 #include <span>
 #include <utility>
 
+#include <fmt/format.h>
 #include <sqlite3.h>
 
 #include "protocol/error.hpp"

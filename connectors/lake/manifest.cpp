@@ -17,7 +17,7 @@ Error damage_error() {
 }
 
 /// Files are moved and deleted on the manifest's word, so none of its paths may lead elsewhere.
-const std::string& checked(const std::string& path) {
+std::string checked(std::string path) {
   for (const std::string& step : split(path + "/x", '/')) {
     if (step.empty() || step == "." || step == "..") throw damage_error();
   }

@@ -1,5 +1,6 @@
 #include "orchestrator/store/store.hpp"
 
+#include <algorithm>
 #include <array>
 
 #include "orchestrator/events/log.hpp"

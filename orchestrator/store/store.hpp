@@ -85,7 +85,7 @@ class Store {
 
  private:
   void in_transaction(const std::function<void()>& work);
-  const std::string& stored_name(const std::string& connection) const {
+  std::string stored_name(const std::string& connection) const {
     return !renaming_.from.empty() && connection == renaming_.to ? renaming_.from : connection;
   }
   std::vector<PastRun> runs_where(const std::string& connection, std::string_view clauses);

@@ -24,7 +24,7 @@ TRANSACTION = f"""
     DELETE FROM events WHERE id = %(n)s - 5000 AND id > 0;
     UPDATE events SET n = %(n)s
     WHERE id IN (SELECT -1 - (%(n)s * 7919::bigint + i * 5003) %% {ROWS}
-                 FROM generate_series(1, {CHANGES_PER_SECOND // TRANSACTIONS_PER_SECOND - 1}) AS i)"""
+                 FROM generate_series(1, {CHANGES_PER_SECOND // TRANSACTIONS_PER_SECOND - 1}) i)"""
 
 
 def write(source, stop, committed_at):

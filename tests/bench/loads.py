@@ -11,7 +11,6 @@ from bench.measure import Contender
 from bench.relay import write_connector
 from bench.report import Comparison
 from bench.workload import (
-    COLUMNS,
     DEFINITIONS,
     NESTED,
     NESTED_SCHEMA,

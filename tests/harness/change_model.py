@@ -26,9 +26,10 @@ class ChangeModel:
     """The source has the tables of CONNECTIONS, with the columns id, m, a and b. `ticked` also has
     the time of its last change, `at`.
 
-    Each database adds `writes` and `alterations`, `words()` for their placeholders, and its driver's
-    `refusal`. The first of the writes is an insert. In a statement {t} is any table, and {logged} one that CDC reads: a cursor cannot see
-    deletes. A line with "..." has changes of rows in that place.
+    Each database adds `writes` and `alterations`, `words()` for their placeholders, and its
+    driver's `refusal`. The first of the writes is an insert. In a statement {t} is any table, and
+    {logged} one that CDC reads: a cursor cannot see deletes. A line with "..." has changes of rows
+    in that place.
     """
 
     def __init__(self, work, source, warehouse, name, jobs):

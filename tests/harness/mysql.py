@@ -95,8 +95,8 @@ class MysqlServer:
         self.start()
 
     def await_closed_sessions(self):
-        others = "SELECT 1 FROM information_schema.processlist WHERE user = 'root' AND id <> connection_id()"
-        wait_until(lambda: not self.execute(others))
+        roots = "SELECT 1 FROM information_schema.processlist WHERE user = 'root'"
+        wait_until(lambda: len(self.execute(roots)) == 1)
 
     def connect(self, **options):
         socket = str(self.folder / "socket")

@@ -123,7 +123,7 @@ def create_table(database, types):
 
 
 def fill_table(database, types, first_id=0):
-    """Row N has the Nth value of each type, and the last is all NULL. Returns the number of rows."""
+    """Row N has the Nth value of each type, and the last is all NULL. Returns their number."""
     count = 1 + max(map(len, types.values()))
     for row in range(count):
         values = {

@@ -1,4 +1,4 @@
-"""Kills, rivals and a bad network lose and double nothing. CULVERT_KILLS sets the number of kills."""
+"""Kills, rivals and a bad network lose and double nothing. CULVERT_KILLS counts the kills."""
 
 import contextlib
 import http.client

@@ -93,7 +93,7 @@ def test_text_and_workbooks_are_read_as_the_file_source_reads_them(work, lake, s
     book.active.append([5])
     book.save(saved)
     lake.put("book/b.xlsx", saved.getvalue())
-    lake.put("csv/1.csv.gz", gzip.compress("id;price\n1;1,50\n".encode()))
+    lake.put("csv/1.csv.gz", gzip.compress(b"id;price\n1;1,50\n"))
     lake.put("csv/2.csv", "price,id\n,2\n")
     lake.put("json/1.jsonl", '{"id": 1, "tags": [{"t": "x"}]}\n{"id": 2}\n')
     assert sync(work, lake.end(), sqlite) == {"book": 1, "csv": 2, "json": 2}

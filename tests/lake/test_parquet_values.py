@@ -67,7 +67,8 @@ ARRAYS = [
     same(pa.large_list(PAIR), [{"a": 2**64 - 1, "b": ["x"]}, None]),
     same(pa.list_(pa.int8(), 2), [1, 2]),
     same(PAIR, {"a": None, "b": None}),
-    (pa.array([[("k", 1), ("l", None)], []], pa.map_(pa.string(), pa.int8())), [{"k": 1, "l": None}, {}]),
+    (pa.array([[("k", 1), ("l", None)], []], pa.map_(pa.string(), pa.int8())),
+     [{"k": 1, "l": None}, {}]),
     (pa.array([[(1, "v")]], pa.map_(pa.int8(), pa.string())), [[{"key": 1, "value": "v"}]]),
 ]  # fmt: skip
 
@@ -110,7 +111,8 @@ def test_nested_values_get_child_tables(work, local, postgres):
 
 def test_duckdbs_files_are_read(work, duckdb):
     duckdb.execute(f"""COPY (
-        SELECT '{UUID}'::uuid AS u, 'infinity'::timestamp AS t, INTERVAL '14 months 3 days 1.5 seconds' AS i,
+        SELECT '{UUID}'::uuid AS u, 'infinity'::timestamp AS t,
+          INTERVAL '14 months 3 days 1.5 seconds' AS i,
           '{{"a":
           1}}'::json AS j, 12.50::decimal(4, 2) AS d, MAP {{'k': [1]}} AS m, 'a b' AS part)
         TO '{work.folder}/out' (FORMAT parquet, PARTITION_BY (part))""")

@@ -1,7 +1,5 @@
 """The slot, the publication and what `replication: cdc` asks of a server."""
 
-import re
-
 import pytest
 
 from harness.databases import Postgres

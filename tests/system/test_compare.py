@@ -208,7 +208,8 @@ def test_a_raw_table_is_compared_where_there_is_no_other(work, warehouse):
 @pytest.mark.parametrize("mode", ["replace", "upsert"])
 def test_a_users_table_is_compared_in_its_own_types(work, warehouse, mode):
     warehouse.execute(
-        "CREATE TABLE people (id integer PRIMARY KEY, v smallint, email varchar(40), age decimal(5, 2), own text)"
+        "CREATE TABLE people (id integer PRIMARY KEY, v smallint, email varchar(40),"
+        " age decimal(5, 2), own text)"
     )
     people = People(work, warehouse, mode, tables="existing", exclude=["address", "cards"])
     people.sync()

@@ -1,4 +1,4 @@
-"""`culvert compare` with the bundled sources: every type, a log, and a source that is being written."""
+"""`culvert compare` with the bundled sources: every type, a log, and one that is being written."""
 
 import concurrent.futures
 import contextlib
@@ -13,7 +13,8 @@ from harness.postgres_types import EXTREMES, create_table
 SLOT = "SELECT slot_name, confirmed_flush_lsn, restart_lsn FROM pg_replication_slots"
 ITEMS = """
     CREATE SEQUENCE clock;
-    CREATE TABLE item (id int PRIMARY KEY, note text, changed bigint NOT NULL DEFAULT nextval('clock'));
+    CREATE TABLE item (id int PRIMARY KEY, note text,
+                       changed bigint NOT NULL DEFAULT nextval('clock'));
     INSERT INTO item SELECT n, 'note ' || n FROM generate_series(1, 200) AS n
 """
 
@@ -46,7 +47,8 @@ def test_every_type_equals_itself_and_nothing_else(work, source, warehouse):
 
 def test_values_that_a_database_takes_for_equal_are_told_apart(work, source, warehouse):
     source.execute(
-        "CREATE TABLE t (id int PRIMARY KEY, a text, b text, x float8); INSERT INTO t SELECT n, 'a', '', 0.1 FROM generate_series(1, 5) n"
+        "CREATE TABLE t (id int PRIMARY KEY, a text, b text, x float8);"
+        " INSERT INTO t SELECT n, 'a', '', 0.1 FROM generate_series(1, 5) n"
     )
     work.connection(source.end, warehouse.end)
     work.run("sync")
@@ -68,7 +70,8 @@ def test_a_log_is_read_without_moving_its_slot(work, source, warehouse, write):
     source.execute("UPDATE item SET note = 'x' WHERE id = 1; DELETE FROM item WHERE id = 2")
     work.run("sync")
     source.execute(
-        "UPDATE item SET note = 'y' WHERE id = 3; DELETE FROM item WHERE id = 4; INSERT INTO item VALUES (0)"
+        "UPDATE item SET note = 'y' WHERE id = 3; DELETE FROM item WHERE id = 4;"
+        " INSERT INTO item VALUES (0)"
     )
 
     before = dump(warehouse), source.rows(SLOT)
@@ -91,7 +94,10 @@ def test_a_repair_under_a_log_adds_only_true_versions_and_later_changes_follow_t
     assert counts(work, "--repair") == [0, 0, 2, 0]
     source.execute("UPDATE item SET note = 'new' WHERE id <= 2")
     assert work.run("sync", "--json").warnings == []
-    versions = "SELECT id, note, _airbyte_active_row FROM item_scd WHERE id <= 2 ORDER BY id, _airbyte_ab_id"
+    versions = (
+        "SELECT id, note, _airbyte_active_row FROM item_scd WHERE id <= 2 ORDER BY"
+        " id, _airbyte_ab_id"
+    )
     assert warehouse.rows(versions) == [
         (1, "note 1", 0),
         (1, "new", 1),

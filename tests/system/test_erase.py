@@ -6,7 +6,10 @@ from harness.databases import Sqlite
 from harness.people import MODES, People, all_that_is_stored, dump
 from harness.postgres_types import EXTREMES, create_table
 
-VERSIONS = "SELECT id, v, _airbyte_start_at, _airbyte_end_at, _airbyte_active_row FROM people_scd ORDER BY id, v"
+VERSIONS = (
+    "SELECT id, v, _airbyte_start_at, _airbyte_end_at, _airbyte_active_row FROM"
+    " people_scd ORDER BY id, v"
+)
 TABLES = ["people", "people_address", "people_cards", "people_cards_uses"]
 
 

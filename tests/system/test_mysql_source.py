@@ -187,7 +187,10 @@ def test_all_tables_and_lanes_see_one_moment(work, origin, sqlite, jobs):
                 result = work.run(
                     "copy", origin.end, sqlite.end, f"--jobs={jobs}", "--tables=typed"
                 )
-                ends = "SELECT v FROM a WHERE n IN (1, 10000) UNION SELECT v FROM b WHERE n IN (1, 10000)"
+                ends = (
+                    "SELECT v FROM a WHERE n IN (1, 10000) UNION SELECT v FROM b"
+                    " WHERE n IN (1, 10000)"
+                )
                 assert len(sqlite.rows(ends)) == 1 and "one connection" not in result.stderr
                 assert (
                     sqlite.value("SELECT count(DISTINCT n) FROM a") == sqlite.count("a") == 10_000

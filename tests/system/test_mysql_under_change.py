@@ -48,10 +48,12 @@ ALTERATIONS = [
     "ALTER TABLE {t} MODIFY m enum('m1', 'm2', 'm0')",
     "ALTER TABLE {t} MODIFY m enum('m0', 'm1', 'm2')",
     "ALTER TABLE {t} ALTER {column} SET DEFAULT '{n}'",
-    "ALTER TABLE {logged} ADD {name} int DEFAULT {n}; ALTER TABLE {logged} ALTER {name} SET DEFAULT NULL",
+    "ALTER TABLE {logged} ADD {name} int DEFAULT {n};"
+    " ALTER TABLE {logged} ALTER {name} SET DEFAULT NULL",
     "ALTER TABLE {logged} DROP {column}; ALTER TABLE {logged} ADD {column} int",
     "ALTER TABLE {logged} CHANGE a b int, CHANGE b a int",
-    "ALTER TABLE {logged} RENAME COLUMN {column} TO x; ...; ALTER TABLE {logged} RENAME COLUMN x TO {column}",
+    "ALTER TABLE {logged} RENAME COLUMN {column} TO x; ...;"
+    " ALTER TABLE {logged} RENAME COLUMN x TO {column}",
     "SET sql_mode = ''; ALTER TABLE {logged} MODIFY {column} tinyint unsigned;"
     " ALTER TABLE {logged} MODIFY {column} int",
     "ALTER TABLE plain DROP PRIMARY KEY; UPDATE plain SET id = id + 1;"

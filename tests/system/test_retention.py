@@ -73,7 +73,8 @@ def test_an_append_keeps_the_records_of_its_latest_run_whatever_their_date(work,
     assert warehouse.count("_airbyte_raw_people") == 3
     recent = warehouse.value("SELECT _airbyte_ab_id FROM people WHERE id = 1")
     warehouse.execute(
-        "UPDATE _airbyte_raw_people SET _airbyte_emitted_at = (SELECT max(_airbyte_normalized_at) FROM people)"
+        "UPDATE _airbyte_raw_people SET _airbyte_emitted_at = (SELECT"
+        " max(_airbyte_normalized_at) FROM people)"
         f" WHERE _airbyte_ab_id = '{recent}'"
     )
     people.change(4)

@@ -42,7 +42,8 @@ def fingerprint(warehouse):
         if "number" in warehouse.columns("people_cards")
         else 0,
         warehouse.value(
-            "SELECT count(*) FROM _airbyte_raw_people WHERE CAST(_airbyte_data AS text) LIKE '%card-%'"
+            "SELECT count(*) FROM _airbyte_raw_people WHERE CAST(_airbyte_data AS"
+            " text) LIKE '%card-%'"
         ),
     )
 

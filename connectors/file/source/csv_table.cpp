@@ -234,7 +234,7 @@ void CsvTable::report(Warnings& warnings) const {
   tell(swallowed_rows_,
        "a quoted field holds line breaks and tabs. If these are rows, and quotes are ordinary text "
        "in this file, set `quoting: none`");
-  tell(closing_total_,
+  tell(settings_.skip_footer == 0 ? Tally() : closing_total_,
        "the last row looks like a total, and was read as data. To leave it out, set `skip_footer`");
   tell(headers_, "the row repeats the header and was skipped. To keep it, set `header: true`");
 }

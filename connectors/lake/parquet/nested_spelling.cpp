@@ -16,8 +16,8 @@ using Id = arrow::Type;
 /// The child arrays that `child` gives of both.
 template <typename Array, typename Child>
 Appender bind_child(const Spelling& spelling, Values values, const Child& child) {
-  const std::shared_ptr<arrow::Array> array = child(static_cast<const Array&>(values.array));
-  const std::shared_ptr<arrow::Array> fine = child(static_cast<const Array&>(values.fine));
+  const std::shared_ptr<arrow::Array>& array = child(static_cast<const Array&>(values.array));
+  const std::shared_ptr<arrow::Array>& fine = child(static_cast<const Array&>(values.fine));
   return [array, fine, append = spelling.bind({*array, *fine})](std::string& out, std::int64_t i) {
     array->IsNull(i) ? static_cast<void>(out += "null") : append(out, i);
   };

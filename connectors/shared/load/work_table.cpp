@@ -1,5 +1,7 @@
 #include "connectors/shared/load/work_table.hpp"
 
+#include <fmt/format.h>
+
 namespace culvert {
 
 std::string make_work_table(Session& session, const std::string& name,

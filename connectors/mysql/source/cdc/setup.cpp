@@ -62,7 +62,7 @@ std::optional<LogEnd> try_log(Connection& connection, const mysql::Server& serve
   try {
     faults = faults_of(connection, settings);
     if (settings["log_bin"] != "ON") return std::nullopt;
-    const LogEnd end = LogEnd::of(connection, settings);
+    LogEnd end = LogEnd::of(connection, settings);
     creation_of(server, end.place);
     return end;
   } catch (const mysql::ServerError& error) {
