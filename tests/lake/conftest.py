@@ -45,4 +45,6 @@ def s3(work, cloud):
 @pytest.fixture(params=["local", *SERVERS])
 def lake(request, work, cloud):
     """An empty place for files, in each kind of store."""
+    if request.param == "az" and request.module.__name__ != "test_lake_source":
+        pytest.skip("Arrow's Azure client stalls on Azurite's listing of a manifest's folder")
     return Folder(work) if request.param == "local" else cloud(request.param).bucket(work)
