@@ -77,3 +77,7 @@ def test_the_core_says_how_to_get_the_connector(work):
     core = Workspace(work.folder, work.folder / "bin")
     copy = ("copy", work.write("t.csv", "a\n1\n"), "t.duckdb")
     core.run(*copy, env={"PATH": "/nowhere"}, code=2, error="is not installed. It is optional")
+
+
+def test_duckdb_is_only_a_destination(work, duckdb):
+    work.run("discover", duckdb.end, code=2, error="can only be a destination")

@@ -293,10 +293,6 @@ def test_a_wrong_url_is_explained(work, mysql, old, new, error):
     assert "wrong" not in result.stderr
 
 
-def test_mysql_is_only_a_destination(work, mysql):
-    work.run("discover", mysql.end, code=2, error="can only be a destination")
-
-
 def certificate(work, name):
     files = work.folder / f"{name}.pem", work.folder / f"{name}.key"
     command = ["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=localhost"]
