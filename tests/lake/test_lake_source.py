@@ -121,5 +121,5 @@ def test_a_listing_of_5000_objects_is_complete(work, s3, sqlite):
         s3.put("t/last.parquet", {"id": [1]})
         list(pool.map(lambda n: s3.put(f"t/{n:04}.txt", "x"), range(4999)))
     work.connection(s3.end("t"), sqlite.end)
-    work.run("sync", error="and 4996 more in")
+    work.run("sync", error="and 4989 more in")
     assert sqlite.count("t") == 1

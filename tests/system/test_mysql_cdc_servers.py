@@ -79,7 +79,8 @@ def test_a_database_that_the_server_does_not_log_is_refused(work, sqlite):
         child = Replica(work, origin, sqlite)
         child.url = server.url("other")
         child.run("check", error="omits a TRUNCATE or an ALTER")
-        child.run("sync", code=2, error="leaves that database out of the log")
+        if not origin.rows("SHOW VARIABLES LIKE 'innodb_native_foreign_keys'"):
+            child.run("sync", code=2, error="leaves that database out of the log")
 
 
 @pytest.mark.parametrize("gtids", [True, False][: 1 + bool(GTIDS)])

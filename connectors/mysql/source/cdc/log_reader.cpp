@@ -139,7 +139,8 @@ class LogReader {
         followers_.apply(followers_.parse(*query), position);
       is_over = std::holds_alternative<binlog::Prepare>(event);
     };
-    for (LogDump dump(server_, start); !is_over;) {
+    LogDump dump(server_, start);
+    while (!is_over) {
       if (!dump.next(apply)) throw cut_off_error();
     }
   }
