@@ -72,19 +72,13 @@ def program(environment, name, *arguments):
 def sling(job):
     """Straight into the final table, without the temporary one."""
     [binary] = ENVIRONMENTS.glob("sling/lib/*/site-packages/sling_linux_amd64/bin/sling-*")
-    # For Parquet it would download this.
-    [duckdb] = ENVIRONMENTS.glob("sling/lib/*/site-packages/duckdb_cli/duckdb")
-    os.environ["DUCKDB_PATH"] = str(duckdb)
-    if job.kind in ("csv", "parquet"):
+    if job.from_csv:
         source = ["--src-stream", f"file://{job.source}"]
     elif job.kind == "mysql":
         table = f"{job.orders.mysql.name}.orders"
         source = ["--src-conn", job.source.replace("mysql:", "mariadb:"), "--src-stream", table]
     else:
         source = ["--src-conn", f"{job.source}?sslmode=disable", "--src-stream", "public.orders"]
-    if job.target.kind == "parquet":
-        file = f"{job.target_url}/orders.parquet"
-        return shlex.join([str(binary), "run", *source, "--tgt-object", file])
     target = {
         "sqlite": job.target_url.replace("///", "//", 1),
         "postgres": f"{job.target.end}?sslmode=disable",
@@ -176,12 +170,10 @@ PEERS = {
             "csv-postgres": 1,
             "postgres-postgres": 1,
             "mysql-postgres": 1,
-            "parquet-postgres": 1,
-            "postgres-parquet": 1,
             "csv-sqlite": 10,
             "csv-mysql": 10,
         },
-        {"sling": ["sling-linux-amd64==1.4.11", "duckdb-cli==1.4.4.post2"]},
+        {"sling": ["sling-linux-amd64==1.4.11"]},
     ),
     "ingestr": Peer(
         ingestr,
