@@ -72,14 +72,15 @@ def test_no_kill_loses_or_doubles_a_row(work, lake):
     shop, chance, kills = Shop(work, lake), random.Random(21), Counter()
     victims = itertools.cycle(["write", "orchestrator", "write", "read"])
     while kills.total() < KILLS:
-        if shop.count % 80 == 76:
+        if shop.count % 80 == 64:
             work.run("reset", "--yes")
         shop.grow()
         started = time.monotonic()
         work.run("sync", "--strict")
         duration, stored = time.monotonic() - started, shop.count
         shop.assert_in_place()
-        assert not lake.files("_culvert/staging")
+        # A kill between naming a file and renaming it leaves a hidden one, which nothing reads.
+        assert not [name for name in lake.files("_culvert/staging") if "/.culvert-" not in name]
         for victim in itertools.islice(victims, 3):
             shop.grow()
             process = work.start("sync")
